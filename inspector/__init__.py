@@ -1,0 +1,13 @@
+"""A surface-inspection station for steel strip."""
+
+import os
+
+__version__ = "0.1.0"
+
+# ONNX Runtime reads this once, on import. A plant PC opens no connection of its own accord.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+# OpenCV reads these on import too. It checks the size in an image's header, before it decodes.
+MAX_IMAGE_PIXELS = 200_000_000
+os.environ["OPENCV_IO_MAX_IMAGE_PIXELS"] = str(MAX_IMAGE_PIXELS)
+os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")

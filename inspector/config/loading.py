@@ -1,0 +1,105 @@
+"""Reads a YAML file into checked settings, or says which key is wrong and what to write."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import yaml
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    model_validator,
+)
+from pydantic_core import ErrorDetails
+
+from inspector.domain.errors import InspectorError
+
+MAX_FILE_BYTES = 256 * 1024
+MAX_NESTING = 20
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        """Pydantic would refuse them too, but without naming the keys that it would take."""
+        for key in values if isinstance(values, Mapping) else ():
+            if key not in cls.model_fields:
+                close = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
+                known = ", ".join(cls.model_fields)
+                remedy = f"did you mean '{close[0]}'?" if close else f"the keys here are {known}"
+                raise ValueError(f"unknown key '{key}'; {remedy}")
+        return values
+
+
+def beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    folder: Path = (info.context or {}).get("folder", Path())
+    return folder / path.expanduser()
+
+
+RelativePath = Annotated[Path, AfterValidator(beside_the_file)]
+S = TypeVar("S", bound=Settings)
+
+
+def load_yaml(path: Path, schema: type[S]) -> S:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InspectorError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 1024} kB")
+        values = yaml.load(path.read_bytes(), _StrictLoader)
+        return schema.model_validate(values or {}, context={"folder": path.resolve().parent})
+    except OSError as error:
+        raise InspectorError(f"{path}: {error.strerror}") from error
+    except yaml.reader.ReaderError as error:
+        raise InspectorError(f"{path}: cannot be read as text; save it as UTF-8") from error
+    except yaml.YAMLError as error:
+        raise InspectorError(f"{path}: not valid YAML: {error}") from error
+    except ValidationError as error:
+        faults = (f"{path}: {_explain(fault)}" for fault in error.errors()[:10])
+        raise InspectorError("\n".join(faults)) from error
+
+
+def _explain(fault: ErrorDetails) -> str:
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
+    if fault["type"] == "missing":
+        message = "this key is required; add it"
+    elif fault["type"] in {"model_type", "model_attributes_type", "dict_type"}:
+        message = "expected 'key: value' pairs"
+    elif isinstance(fault["input"], str | int | float):
+        message = f"{fault['msg']}, not {fault['input']!r}"
+    else:
+        message = fault["msg"]
+    return ": ".join(filter(None, [key.lstrip("."), message.removeprefix("Value error, ")]))
+
+
+class _StrictLoader(yaml.SafeLoader):
+    """Refuses a repeated key, which would silently undo the first, and runaway nesting."""
+
+    _depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
+        if self._depth >= MAX_NESTING:
+            raise yaml.YAMLError(f"nested deeper than the limit of {MAX_NESTING} levels")
+        self._depth += 1
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        if isinstance(node, yaml.MappingNode):
+            for key in _repeated_keys(node):
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats key '{key.value}'")
+        return node
+
+
+def _repeated_keys(mapping: yaml.MappingNode) -> Iterator[yaml.Node]:
+    seen = set()
+    for key, _ in mapping.value:
+        if isinstance(key, yaml.ScalarNode):
+            if key.value in seen:
+                yield key
+            seen.add(key.value)

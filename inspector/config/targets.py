@@ -1,0 +1,35 @@
+"""From what a user names to a station: a station file, a folder, a video, or nothing at all."""
+
+import hashlib
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from inspector.config.loading import load_yaml
+from inspector.config.station import Camera, FolderSource, Station, VideoSource
+from inspector.resources import RESOURCES
+
+_TRIAL_FPS = 4  # Slow enough to watch.
+
+
+def load_station(path: Path) -> Station:
+    return load_yaml(path, Station)
+
+
+def trial_station(media: Path | None) -> Station:
+    """A station with default settings for a folder or a video, or else for the simulated line."""
+    home = user_state_path("inspector", appauthor=False)
+    if media is None:
+        station = load_station(RESOURCES / "stations" / "simulated.yaml")
+        return station.model_copy(update={"data_dir": home / "simulated"})
+    media = media.resolve()
+    source = (
+        FolderSource(kind="folder", path=media, fps=_TRIAL_FPS)
+        if media.is_dir()
+        else VideoSource(kind="video", path=media)
+    )
+    return Station(
+        name=media.name[:100] or str(media),
+        data_dir=home / hashlib.sha256(bytes(media)).hexdigest()[:12],
+        cameras=[Camera(source=source)],
+    )

@@ -1,0 +1,1 @@
+"""The plant's nouns and rules. No I/O."""

@@ -1,0 +1,43 @@
+"""Pictures of the strip, and the stretches for which there is none."""
+
+from dataclasses import dataclass
+
+from inspector.domain.pixels import Pixels
+
+
+@dataclass(frozen=True, eq=False)
+class Frame:
+    """Eight-bit grey. Frames with consecutive numbers adjoin; a jump is strip that went unseen.
+
+    `image` is None for a frame that came but could not be read, and `origin` then says why.
+    """
+
+    number: int
+    image: Pixels | None
+    origin: str = ""
+    coil: str | None = None
+    coil_position_m: float = 0.0  # Of the first row. Given with `coil` only.
+
+
+@dataclass(frozen=True)
+class Scale:
+    """Millimetres of strip for each pixel."""
+
+    across: float
+    along: float
+
+    def metres(self, rows: float) -> float:
+        return rows * self.along / 1000
+
+    def square_mm(self, pixels: float) -> float:
+        return pixels * self.across * self.along
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """`run_m` counts from the engine's start, and `position_m` from the coil's."""
+
+    coil: str
+    position_m: float
+    run_m: float
+    length_m: float

@@ -1,0 +1,122 @@
+"""Joins regions across frame borders, so that one flaw is one defect."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from inspector.domain.findings import Findings, Region
+from inspector.domain.pixels import Box
+
+# The network sees less at a frame's border, so a mark may stop this short of it, or step aside.
+_SLACK_PX = 6
+
+
+@dataclass(eq=False)
+class Track:
+    """The regions of one defect so far. Rows in `box` count from the joiner's first frame."""
+
+    id: int
+    box: Box
+    area_px: int = 0
+    severity: int = 0
+    confidence: float = 0.0
+    critical: bool = False
+    votes: Counter[str] = field(default_factory=Counter)
+    absorbed: list[int] = field(
+        default_factory=list
+    )  # Ids that the last frame showed to be this one.
+
+    @property
+    def type(self) -> str:
+        return self.votes.most_common(1)[0][0]
+
+    def take(self, other: "Track") -> None:
+        """Once any part is of a critical type, only such parts name the defect."""
+        if other.critical and not self.critical:
+            self.votes, self.confidence, self.critical = Counter(), 0.0, True
+        if other.critical == self.critical:
+            self.votes += other.votes
+            self.confidence = max(self.confidence, other.confidence)
+        self.box = self.box.union(other.box)
+        self.area_px += other.area_px
+        self.severity = max(self.severity, other.severity)
+
+
+class Joiner:
+    """Keeps only what touches the last frame's end, so an endless scratch costs no memory."""
+
+    def __init__(self, critical_types: Collection[str] = (), first_id: int = 1) -> None:
+        self._critical_types = critical_types
+        self._ids = count(first_id)
+        self._open: list[tuple[Track, range]] = []
+        self._columns = 0
+        self.rows = 0
+
+    def cut(self) -> None:
+        """The next frame does not adjoin the last: there is a gap, or a new coil."""
+        self._open = []
+
+    def add(self, findings: Findings) -> list[Track]:
+        """The track of each region, in the regions' order."""
+        rows, columns = findings.shape
+        if columns != self._columns:
+            self.cut()
+        for track, _ in self._open:
+            track.absorbed = []
+        tracks: list[Track] = []
+        for region in findings.regions:
+            piece = self._piece(region)
+            start = _columns_within(region, 0, _SLACK_PX)
+            met = {t for t, end in self._open if start and _continues(t, end, piece, start)}
+            if not met:
+                piece.id = next(self._ids)
+                tracks.append(piece)
+                continue
+            eldest, *others = sorted(met, key=lambda track: track.id)
+            for other in others:
+                eldest.take(other)
+                eldest.absorbed += [other.id, *other.absorbed]
+            if others:
+                self._open = [(eldest if t in met else t, end) for t, end in self._open]
+                tracks = [eldest if track in met else track for track in tracks]
+            eldest.take(piece)
+            tracks.append(eldest)
+        ends = (_columns_within(region, rows - _SLACK_PX, rows) for region in findings.regions)
+        self._open = [(track, end) for track, end in zip(tracks, ends, strict=True) if end]
+        self._columns = columns
+        self.rows += rows
+        return tracks
+
+    def _piece(self, region: Region) -> Track:
+        return Track(
+            id=0,
+            box=region.box.moved(0, self.rows),
+            area_px=region.area_px,
+            severity=region.severity,
+            confidence=region.confidence,
+            critical=region.type in self._critical_types,
+            votes=Counter({region.type: region.area_px}),
+        )
+
+
+def _columns_within(region: Region, top: int, bottom: int) -> range:
+    """The columns that a region spans between two rows of its frame."""
+    if region.box.top >= bottom or region.box.bottom <= top:
+        return range(0)
+    rows = region.mask[max(top - region.box.top, 0) : bottom - region.box.top]
+    marked = np.flatnonzero(rows.any(axis=0)) + region.box.left
+    return range(marked[0], marked[-1] + 1)
+
+
+def _continues(track: Track, end: range, piece: Track, start: range) -> bool:
+    slack = _SLACK_PX if track.type == piece.type else 0
+    if start.start >= end.stop + slack or end.start >= start.stop + slack:
+        return False
+    if track.critical == piece.critical:
+        return True
+    # The cut-off tip of a hole is often given another type. A long scratch into one is not its tip.
+    critical, other = (track, piece) if track.critical else (piece, track)
+    return other.area_px <= critical.area_px

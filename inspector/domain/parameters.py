@@ -1,0 +1,36 @@
+"""Process parameters: what the line was doing to the steel."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from inspector.domain.errors import InspectorError
+
+# Values by parameter name. One that is not known is left out, and is never given as zero.
+Readings = Mapping[str, float | str]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """A number that usually lies between `low` and `high`, or one of `choices`."""
+
+    name: str
+    unit: str = ""
+    low: float = 0.0
+    high: float = 1.0
+    choices: tuple[str, ...] = ()
+
+    def encode(self, value: float | str) -> float:
+        """As a model takes it: the number itself, or the choice's index. NaN is missing."""
+        if self.choices:
+            folded = [choice.casefold() for choice in self.choices]
+            if (wanted := str(value).strip().casefold()) not in folded:
+                raise InspectorError(
+                    f"{self.name} is one of {', '.join(self.choices)}, not '{value}'"
+                )
+            return float(folded.index(wanted))
+        try:
+            number = float(value)
+        except ValueError:
+            raise InspectorError(f"{self.name} is a number such as 12.5, not '{value}'") from None
+        return number if math.isfinite(number) else math.nan

@@ -1,0 +1,67 @@
+import pytest
+
+from inspector.config.targets import load_station
+from inspector.domain.errors import InspectorError
+
+FULL = """\
+name: Line 1
+data_dir: sessions
+model: steel
+line: {speed_m_per_min: 300}
+cameras:
+  - name: top
+    source: {kind: folder, path: frames, fps: 20, loop: true}
+    mm_per_px: {across: 0.5, along: 0.5}
+feeds:
+  - {kind: serial, port: /dev/ttyUSB0, baud: 9600, format: key_value}
+  - kind: opcua
+    url: opc.tcp://127.0.0.1:4840
+    security: none
+    tags: {roll_force: "ns=2;s=Stand1.Force"}
+alarms: {critical_types: [hole]}
+grades: {A: 0.5, B: 2.0}
+"""
+
+
+def load(tmp_path, text, encoding="utf-8"):
+    (tmp_path / "line.yaml").write_bytes(text.encode(encoding))
+    return load_station(tmp_path / "line.yaml")
+
+
+def test_paths_are_relative_to_the_file(tmp_path):
+    station = load(tmp_path, FULL.replace("model: steel", "model: own/line.onnx"))
+    assert station.data_dir == tmp_path / "sessions"
+    assert station.camera.source.path == tmp_path / "frames"
+    assert station.model == str(tmp_path / "own" / "line.onnx")
+
+
+def test_the_default_data_folder_is_beside_the_file(tmp_path):
+    assert load(tmp_path, FULL.replace("data_dir: sessions", "")).data_dir == tmp_path / "sessions"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_from_notepad_reads_the_same(tmp_path, encoding):
+    text = FULL.replace("Line 1", "Straße 1")
+    assert load(tmp_path, text.replace("\n", "\r\n"), encoding) == load(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("alarms:", "alarm:", "unknown key 'alarm'; did you mean 'alarms'"),
+        ("fps: 20", "colour: red", r"cameras\[0\].source.*unknown key 'colour'.*kind, path, fps"),
+        ("fps: 20", "fps: -1", "fps: Input should be greater than or equal to 0.1, not -1"),
+        ("300", ".nan", "line.speed_m_per_min: .*finite"),
+        ("name: Line 1", "", "name: this key is required"),
+        ("kind: folder", "kind: usb", "'simulator', 'folder', 'video'"),
+        ("grades:", "alarms: {}\ngrades:", "line 16 repeats key 'alarms'"),
+        ("B: 2.0", "B: 0.5", "grades: two grades have the same limit"),
+        ("[hole]", "[" * 500 + "]" * 500, "nested deeper"),
+        ("[hole]", "[hole", "not valid YAML"),
+        ("Line 1", "x" * 300_000, "larger than the limit"),
+    ],
+    ids=range(11),
+)
+def test_a_bad_setting_names_the_file_the_key_and_the_remedy(tmp_path, old, new, message):
+    with pytest.raises(InspectorError, match=f"line.yaml: .*{message}"):
+        load(tmp_path, FULL.replace(old, new))
