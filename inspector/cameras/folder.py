@@ -1,0 +1,57 @@
+"""A folder of images, played as consecutive frames."""
+
+from pathlib import Path
+
+from inspector.cameras.images import UnreadableError, list_images, read_image
+from inspector.cameras.source import CameraError, Pacer
+from inspector.config.station import FolderSource
+from inspector.domain.errors import InspectorError
+from inspector.domain.frames import Frame
+
+
+class FolderCamera:
+    """Without `fps`, each image takes as long as its length of strip does at the line's speed."""
+
+    live = False
+
+    def __init__(self, settings: FolderSource, rows_per_s: float, first: int = 0) -> None:
+        self._settings = settings
+        self._rows_per_s = rows_per_s
+        self._files = self._list()
+        self._number = first
+        self._index = first % len(self._files) if settings.loop else first
+        self._pacer = Pacer()
+        self.period_s = 1 / settings.fps if settings.fps else 0.0
+
+    def read(self) -> Frame | None:
+        if self._index >= len(self._files):
+            if not self._settings.loop:
+                return None
+            self._files, self._index = self._list(), 0
+        path = self._files[self._index]
+        name = path.relative_to(self._settings.path).as_posix()
+        try:
+            image = read_image(path)
+            frame = Frame(self._number, image, name)
+            if not self._settings.fps:
+                self.period_s = len(image) / self._rows_per_s
+        except UnreadableError as error:
+            if not path.exists():
+                self._list()  # One missing file is a gap, but a missing folder is a lost camera.
+            frame = Frame(self._number, None, f"{name}: {error}")
+        self._number += 1
+        self._index += 1
+        self._pacer.wait(self.period_s or 0.05)
+        return frame
+
+    def close(self) -> None:
+        """No file stays open between frames."""
+
+    def _list(self) -> list[Path]:
+        try:
+            files = list_images(self._settings.path)
+        except InspectorError as error:
+            raise CameraError(str(error)) from error
+        if not files:
+            raise CameraError(f"{self._settings.path}: the folder holds no images")
+        return files

@@ -1,0 +1,84 @@
+"""Image files, as cameras and people save them."""
+
+import os
+import re
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from inspector import MAX_IMAGE_PIXELS
+from inspector.domain.errors import InspectorError
+from inspector.domain.pixels import Pixels
+
+IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".webp"})
+MAX_FILE_BYTES = 2**30
+_OWN_RESULTS = (".types.png", ".severity.png", ".overlay.jpg")
+
+
+class UnreadableError(InspectorError):
+    """Says why a file cannot be read. The caller knows which file."""
+
+
+def read_image(path: Path) -> Pixels:
+    """Eight-bit grey, whatever the file's depth and colours."""
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+        # Unlike imread, this takes any path on Windows.
+        data = np.fromfile(path, np.uint8)
+        if not data.size:
+            raise UnreadableError("the file is empty")
+        flags = cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH
+        _, pages = cv2.imdecodemulti(data, flags, range=(0, 2))
+    except OSError as error:
+        raise UnreadableError(error.strerror) from error
+    except cv2.error as error:
+        limit = f"{MAX_IMAGE_PIXELS // 10**6} million pixels"
+        raise UnreadableError(f"damaged, or larger than the limit of {limit}") from error
+    if not pages:
+        raise UnreadableError("not an image, or damaged")
+    if len(pages) > 1:
+        raise UnreadableError("it has several pages; save each as a file of its own")
+    return to_eight_bits(pages[0])
+
+
+def to_eight_bits(image: Pixels) -> Pixels:
+    """A 16-bit file does not say how many bits the camera filled, so its brightest pixel does."""
+    if image.dtype == np.uint8:
+        return image
+    if image.dtype != np.uint16:
+        raise UnreadableError(f"its pixels are {image.dtype}; save it with 8 or 16 bits")
+    bits = next(bits for bits in (8, 10, 12, 16) if image.max() < 2**bits)
+    return (image >> (bits - 8)).astype(np.uint8)
+
+
+def write_image(path: Path, image: Pixels) -> None:
+    encoded, data = cv2.imencode(path.suffix, image)
+    if not encoded:
+        raise InspectorError(f"{path}: an image of this size cannot be saved in this format")
+    path.write_bytes(data.tobytes())
+
+
+def list_images(folder: Path, suffixes: frozenset[str] = IMAGE_SUFFIXES) -> list[Path]:
+    """In subfolders too, with frame2 before frame10. Hidden files and results are passed over."""
+
+    def refuse(error: OSError) -> None:
+        raise InspectorError(f"{error.filename}: {error.strerror}")
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=refuse):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        found += [
+            Path(parent, name)
+            for name in names
+            if os.path.splitext(name)[1].lower() in suffixes  # noqa: PTH122 - Path is slow in bulk.
+            and not name.startswith(".")
+            and not name.endswith(_OWN_RESULTS)
+        ]
+    return sorted(found, key=_natural_order)
+
+
+def _natural_order(path: Path) -> tuple[list[str | int], str]:
+    parts = re.split(r"([0-9]+)", str(path).casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], str(path)

@@ -1,0 +1,86 @@
+"""A video file, played as consecutive frames."""
+
+from pathlib import Path
+
+import cv2
+
+from inspector.cameras.images import UnreadableError
+from inspector.cameras.source import CameraError, Pacer
+from inspector.config.station import VideoSource
+from inspector.domain.frames import Frame
+from inspector.domain.pixels import Pixels
+
+VIDEO_SUFFIXES = frozenset({".avi", ".mp4", ".mkv", ".mov", ".m4v", ".webm", ".wmv", ".mpg"})
+
+
+class VideoFile:
+    def __init__(self, path: Path) -> None:
+        if not path.is_file():
+            raise UnreadableError("No such file")
+        # An absolute path cannot be taken for a URL.
+        self._capture = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
+        if not self._capture.isOpened():
+            raise UnreadableError("not a video, or damaged")
+        self.fps = self._capture.get(cv2.CAP_PROP_FPS) or 25.0
+        self.frames = max(int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
+        self._index = 0
+
+    def seek(self, index: int) -> None:
+        self._capture.set(cv2.CAP_PROP_POS_FRAMES, index)
+        self._index = index
+
+    def read(self) -> Pixels | None:
+        """None at the end. A video that breaks off early raises instead."""
+        decoded, image = self._capture.read()
+        if decoded:
+            self._index += 1
+            return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+        # Some containers give only an estimate of their frame count.
+        if self._index < max(0.98 * self.frames - 1, 1):
+            raise UnreadableError(f"it breaks off after {self._index} of {self.frames} frames")
+        return None
+
+    def close(self) -> None:
+        self._capture.release()
+
+
+class VideoCamera:
+    live = False
+
+    def __init__(self, settings: VideoSource, first: int = 0) -> None:
+        self._settings = settings
+        self._video = self._open()
+        self._number = first
+        self._broken = False
+        self._pacer = Pacer()
+        self.period_s = 1 / (settings.fps or self._video.fps)
+        if first:
+            self._video.seek(first % max(self._video.frames, 1) if settings.loop else first)
+
+    def read(self) -> Frame | None:
+        name = self._settings.path.name
+        try:
+            image = None if self._broken else self._video.read()
+            if image is None:
+                if not self._settings.loop:
+                    return None
+                self._video.close()
+                self._broken = True  # Until it has opened again.
+                self._video, self._broken = self._open(), False
+                image = self._video.read()
+            frame = Frame(self._number, image, name)
+        except UnreadableError as error:
+            self._broken = True
+            frame = Frame(self._number, None, f"{name}: {error}")
+        self._number += 1
+        self._pacer.wait(self.period_s)
+        return frame
+
+    def close(self) -> None:
+        self._video.close()
+
+    def _open(self) -> VideoFile:
+        try:
+            return VideoFile(self._settings.path)
+        except UnreadableError as error:
+            raise CameraError(f"{self._settings.path}: {error}") from error

@@ -1,0 +1,1 @@
+"""The simulated line: seeded, procedural, and with true masks."""

@@ -1,0 +1,127 @@
+"""The simulated line. Any frame can be asked for, and depends only on the seed and its number."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.random import Generator
+
+from inspector.domain.parameters import Readings
+from inspector.domain.pixels import Box, Pixels
+from inspector.simulation.catalogue import CATALOGUE, TYPE_NAMES, FlawType
+from inspector.simulation.painters import MAX_SPRITE_ROWS, Sprite
+from inspector.simulation.process import Process, pull
+from inspector.simulation.surface import FRAME_ROWS, Look, Surface
+
+_SURFACE, _COIL, _FLAWS = range(3)  # Independent random streams.
+_FRAMES_SPANNED = 1 + MAX_SPRITE_ROWS // FRAME_ROWS
+
+
+@dataclass(frozen=True, eq=False)
+class Flaw:
+    """A true defect. Rows in `box` count from the line's first frame."""
+
+    type: str
+    severity: int
+    box: Box
+    sprite: Sprite
+
+
+class SimulatedLine:
+    def __init__(
+        self,
+        seed: int,
+        columns: int = 1600,
+        coil_length_m: float = 400,
+        defect_rate: float = 1.0,
+        mm_per_row: float = 0.5,
+    ) -> None:
+        self._seed = seed
+        self._defect_rate = defect_rate
+        self._frame_m = FRAME_ROWS * mm_per_row / 1000
+        self._coil_frames = max(round(coil_length_m / self._frame_m), 1)
+        self._surface = Surface(self._rng(_SURFACE, 0), columns)
+        self._coil = lru_cache(2)(self._make_coil)
+        self.flaws_starting_in = lru_cache(2 * _FRAMES_SPANNED)(self._make_flaws)
+
+    def coil_id(self, number: int) -> str:
+        return f"SIM-{number // self._coil_frames + 1:04d}"
+
+    def position_m(self, number: int) -> float:
+        """Where on its coil the frame starts."""
+        return number % self._coil_frames * self._frame_m
+
+    def readings(self, number: int) -> Readings:
+        process, _ = self._coil(number // self._coil_frames)
+        return process.readings(self.position_m(number))
+
+    def image(self, number: int) -> Pixels:
+        _, look = self._coil(number // self._coil_frames)
+        image = self._surface.steel(look, number)
+        for flaw, in_frame, in_sprite in self._in_view(number, image.shape):
+            image[in_frame] = np.clip(image[in_frame] * flaw.sprite.gain[in_sprite], 0, 255)
+        self._surface.trim(image, look, number)
+        return image
+
+    def truth(self, number: int) -> tuple[Pixels, Pixels]:
+        """The frame's type map, where n is the nth of `TYPE_NAMES`, and its severity map."""
+        _, look = self._coil(number // self._coil_frames)
+        types, severity = np.zeros_like(look.light), np.zeros_like(look.light)
+        for flaw, in_frame, in_sprite in self._in_view(number, types.shape):
+            mask = flaw.sprite.mask[in_sprite]
+            types[in_frame][mask] = TYPE_NAMES.index(flaw.type) + 1
+            severity[in_frame][mask] = flaw.severity
+        return types, severity
+
+    def _in_view(
+        self, number: int, shape: tuple[int, ...]
+    ) -> Iterator[tuple[Flaw, tuple[slice, slice], tuple[slice, slice]]]:
+        first = max(number - _FRAMES_SPANNED + 1, number - number % self._coil_frames)
+        flaws = [
+            flaw for start in range(first, number + 1) for flaw in self.flaws_starting_in(start)
+        ]
+        # Last drawn is what the truth shows, and nothing can lie on top of a hole.
+        for flaw in sorted(flaws, key=lambda flaw: -TYPE_NAMES.index(flaw.type)):
+            whole = flaw.box.moved(0, -number * FRAME_ROWS)
+            seen = whole.clipped(shape)
+            if seen.height and seen.width:
+                yield flaw, seen.slices, seen.moved(-whole.left, -whole.top).slices
+
+    def _make_coil(self, index: int) -> tuple[Process, Look]:
+        rng = self._rng(_COIL, index)
+        process = Process.draw(rng)
+        return process, self._surface.new_look(rng, process.choices["surface_finish"])
+
+    def _make_flaws(self, number: int) -> list[Flaw]:
+        process, look = self._coil(number // self._coil_frames)
+        levels = process.levels(self.position_m(number))
+        pulls = np.array([pull(kind.causes, levels) for kind in CATALOGUE])
+        per_100_m = np.exp(pulls) * [kind.per_100_m for kind in CATALOGUE]
+        rng = self._rng(_FLAWS, number)
+        counts = rng.poisson(per_100_m * self._defect_rate * self._frame_m / 100)
+        return [
+            _place(CATALOGUE[index], pulls[index], number, look, rng)
+            for index in np.repeat(np.arange(len(CATALOGUE)), counts)
+        ]
+
+    def _rng(self, stream: int, index: int) -> Generator:
+        return np.random.default_rng([self._seed, stream, index])
+
+
+def _place(kind: FlawType, cause: float, number: int, look: Look, rng: Generator) -> Flaw:
+    """What makes a type more common also makes it worse."""
+    severity = max(1 + int(np.digitize(rng.normal(0.5 * cause), (0.3, 1.3))), kind.lowest_severity)
+    sprite = kind.paint(rng, severity)
+    rows, columns = sprite.mask.shape
+    top = number * FRAME_ROWS + int(rng.integers(FRAME_ROWS))
+    left_edge, right_edge = (round(float(edge[0])) for edge in look.edges(np.array([top])))
+    if not kind.at_edge:
+        free = max(right_edge - left_edge - columns - 40, 1)
+        left = left_edge + 20 + int(rng.integers(free))
+    elif rng.random() < 0.5:
+        left = left_edge - 1
+    else:
+        left = right_edge - columns + 2
+        sprite = Sprite(sprite.gain[:, ::-1], sprite.mask[:, ::-1])
+    return Flaw(kind.name, severity, Box(left, top, left + columns, top + rows), sprite)
