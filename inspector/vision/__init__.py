@@ -1,0 +1,1 @@
+"""From grey levels to marked regions: ONNX sessions, tiling, strip edges."""

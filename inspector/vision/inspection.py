@@ -1,0 +1,21 @@
+"""The one path from a picture to its findings, for the engine, the commands and training alike."""
+
+from inspector.domain.findings import Findings
+from inspector.domain.parameters import Readings
+from inspector.domain.pixels import Pixels
+from inspector.vision.edges import find_strip
+from inspector.vision.model import Model
+from inspector.vision.regions import find_regions
+
+
+def inspect_image(model: Model, image: Pixels, readings: Readings | None = None) -> Findings:
+    shape = (image.shape[0], image.shape[1])
+    strip = find_strip(image)
+    if not strip.area_px:
+        return Findings(shape, 0, (0, 0), ())
+    maps = model.predict(image, readings)
+    marked = maps.defect >= round(255 * model.card.outline_threshold)
+    if marked.any():
+        marked &= strip.cells(marked.shape, maps.stride)
+    regions = find_regions(maps, marked, shape, model.card)
+    return Findings(shape, strip.area_px, strip.columns, tuple(regions))

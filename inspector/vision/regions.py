@@ -1,0 +1,82 @@
+"""Turns the network's maps into typed and graded regions."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from inspector.domain.findings import Region
+from inspector.domain.pixels import Box, Mask, Pixels
+from inspector.vision.card import ModelCard
+from inspector.vision.model import Maps
+
+# A second type inside a mark stands as a defect of its own only where the network is this sure.
+_OWN_TYPE_CERTAINTY = 0.9
+
+
+def find_regions(maps: Maps, marked: Mask, shape: tuple[int, int], card: ModelCard) -> list[Region]:
+    """Outlines are the `marked` cells. One is kept if its peak reaches its type's threshold."""
+    min_cells = card.min_area_px / maps.stride**2
+    regions = []
+    for box, cells in _components(marked, min_cells):
+        for number, part_box, part in _split_by_type(maps, box, cells, min_cells):
+            kind = card.types[number - 1]
+            peak = maps.defect[part_box.slices][part].max() / 255
+            if peak >= kind.threshold:
+                regions.append(_region(maps, number, kind.name, part_box, part, shape))
+    return regions
+
+
+def _components(marked: Mask, min_cells: float) -> Iterator[tuple[Box, Mask]]:
+    left, top, width, height = cv2.boundingRect(marked.view(np.uint8))
+    if not width:
+        return
+    window = np.ascontiguousarray(marked[top : top + height, left : left + width])
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(window.view(np.uint8))
+    for label in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= min_cells) + 1:
+        x, y, across, along, _ = stats[label].tolist()
+        box = Box(x, y, x + across, y + along)
+        yield box.moved(left, top), labels[box.slices] == label
+
+
+def _split_by_type(
+    maps: Maps, box: Box, cells: Mask, min_cells: float
+) -> Iterator[tuple[int, Box, Mask]]:
+    """A mark takes its commonest type, but a hole in a stain must not be outvoted by the stain."""
+    types, certainty = maps.type[box.slices], maps.certainty[box.slices]
+    votes = np.bincount(types[cells], weights=certainty[cells])
+    main = int(votes.argmax())
+    rest = cells.copy()
+    for number in np.flatnonzero(votes).tolist():
+        if number == main:
+            continue
+        for inner, part in _components(cells & (types == number), min_cells):
+            sure = certainty[inner.slices][part] >= 255 * _OWN_TYPE_CERTAINTY
+            if np.count_nonzero(sure) >= min_cells:
+                rest[inner.slices][part] = False
+                yield number, inner.moved(box.left, box.top), part
+    left, top, width, height = cv2.boundingRect(rest.view(np.uint8))
+    tight = Box(left, top, left + width, top + height)
+    yield main, tight.moved(box.left, box.top), rest[tight.slices]
+
+
+def _region(
+    maps: Maps, number: int, name: str, box: Box, cells: Mask, shape: tuple[int, int]
+) -> Region:
+    def values(plane: Pixels) -> Pixels:
+        return plane[box.slices][cells]
+
+    of_type = values(maps.type) == number
+    both = values(maps.defect)[of_type].astype(np.uint16) * values(maps.certainty)[of_type]
+    pixel_box = Box(*(side * maps.stride for side in box)).clipped(shape)
+    mask = cells.repeat(maps.stride, 0).repeat(maps.stride, 1)[
+        : pixel_box.height, : pixel_box.width
+    ]
+    return Region(
+        type=name,
+        severity=int(np.bincount(values(maps.severity)).argmax()),
+        confidence=float(both.max()) / 255**2,
+        box=pixel_box,
+        mask=mask,
+        area_px=int(np.count_nonzero(mask)),
+    )
