@@ -1,0 +1,1 @@
+"""`inspector inspect`: files in; masks, overlays and results.json out."""

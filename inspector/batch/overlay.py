@@ -1,0 +1,45 @@
+"""Draws findings on their picture: filled by type, outlined by severity, and named."""
+
+import cv2
+import numpy as np
+
+from inspector.domain.defects import type_label
+from inspector.domain.findings import Findings, Region
+from inspector.domain.palette import SEVERITY_COLOURS, type_style
+from inspector.domain.pixels import Pixels
+
+_OPACITY = 0.3
+_FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.4
+
+
+def draw_overlay(image: Pixels, findings: Findings, types: tuple[str, ...]) -> Pixels:
+    """In OpenCV's blue, green, red order."""
+    canvas = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
+    for region in findings.regions:
+        window = canvas[region.box.slices]
+        fill = np.array(_bgr(type_style(types.index(region.type)).colour))
+        window[region.mask] = (1 - _OPACITY) * window[region.mask] + _OPACITY * fill
+        mask = np.ascontiguousarray(region.mask).view(np.uint8)
+        outlines, _ = cv2.findContours(
+            mask, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=region.box[:2]
+        )
+        cv2.drawContours(canvas, outlines, -1, _bgr(SEVERITY_COLOURS[region.severity]))
+    for region in findings.regions:
+        _label(canvas, region)
+    return canvas
+
+
+def _label(canvas: Pixels, region: Region) -> None:
+    text = f"{type_label(region.type)} {region.severity}"
+    (width, height), _ = cv2.getTextSize(text, _FONT, _FONT_SCALE, 1)
+    left = max(min(region.box.left, canvas.shape[1] - width - 4), 0)
+    below = min(region.box.bottom + height + 6, canvas.shape[0] - 1)
+    bottom = region.box.top - 1 if region.box.top > height + 6 else below
+    cv2.rectangle(canvas, (left, bottom - height - 4), (left + width + 4, bottom), (24, 20, 18), -1)
+    cv2.putText(
+        canvas, text, (left + 2, bottom - 3), _FONT, _FONT_SCALE, (255, 255, 255), 1, cv2.LINE_AA
+    )
+
+
+def _bgr(colour: str) -> tuple[int, ...]:
+    return tuple(bytes.fromhex(colour[1:])[::-1])

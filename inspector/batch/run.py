@@ -1,0 +1,136 @@
+"""Inspects a list of files. One that cannot be read is reported, and the rest go on."""
+
+import json
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from inspector.batch.inputs import Input, list_inputs
+from inspector.batch.overlay import draw_overlay
+from inspector.cameras.images import UnreadableError, read_image, write_image
+from inspector.cameras.video import VideoFile
+from inspector.domain.findings import Findings, Region
+from inspector.domain.grading import grade
+from inspector.domain.joining import Joiner
+from inspector.domain.parameters import Readings
+from inspector.domain.pixels import Pixels
+from inspector.vision.inspection import inspect_image
+from inspector.vision.model import Model
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Results:
+    images: list[Json] = field(default_factory=list)
+    errors: list[Json] = field(default_factory=list)
+
+
+def inspect_files(
+    paths: Iterable[Path], out: Path, model: Model, readings: Readings, *, overlays: bool
+) -> Results:
+    model.card.encode(readings)  # Refuses a wrong parameter before any work is done.
+    inputs, empty_folders = list_inputs(paths)
+    results = Results(errors=[{"file": name, "error": why} for name, why in empty_folders.items()])
+    out.mkdir(parents=True, exist_ok=True)
+    (out / "results.json").unlink(
+        missing_ok=True
+    )  # Or a run that is cut short would pass for done.
+    types = model.card.type_names
+    progress: tqdm[Any] = tqdm(total=len(inputs), unit=" images", delay=1, leave=False)
+    with progress, closing(_Writer(out, types, overlays=overlays)) as writer:
+        for source in inputs:
+            joiner = Joiner()
+            try:
+                for number, image in enumerate(_images(source, progress), 1):
+                    findings = inspect_image(model, image, readings)
+                    entry = _entry(source, findings)
+                    if source.is_video:
+                        entry |= {"stem": f"{source.stem}.{number:06d}", "frame": number}
+                        for defect, track in zip(
+                            entry["defects"], joiner.add(findings), strict=True
+                        ):
+                            defect["id"] = track.id
+                    writer.write(entry["stem"], image, findings)
+                    results.images.append(entry)
+                    progress.update()
+            except UnreadableError as error:
+                results.errors.append({"file": source.name, "error": str(error)})
+                progress.update()
+    document = {
+        "model": model.card.name,
+        "provider": model.provider,
+        "types": types,
+        **vars(results),
+    }
+    (out / "results.json").write_text(json.dumps(document, indent=1), "utf-8")
+    return results
+
+
+def _images(source: Input, progress: "tqdm[Any]") -> Iterator[Pixels]:
+    if not source.is_video:
+        yield read_image(source.path)
+        return
+    with closing(VideoFile(source.path)) as video:
+        progress.total = (progress.total or 0) + max(video.frames - 1, 0)
+        while (image := video.read()) is not None:
+            yield image
+
+
+def _entry(source: Input, findings: Findings) -> Json:
+    return {
+        "file": source.name,
+        "stem": source.stem,
+        "strip_px": findings.strip_px,
+        "area_percent": round(findings.area_percent or 0.0, 4),
+        "grade": grade(findings.area_percent),
+        "defects": [_defect(region) for region in findings.regions],
+    }
+
+
+def _defect(region: Region) -> Json:
+    return {
+        "type": region.type,
+        "severity": region.severity,
+        "confidence": round(region.confidence, 3),
+        "box": list(region.box),
+        "area_px": region.area_px,
+    }
+
+
+class _Writer:
+    """Saves one image's results while the next is inspected."""
+
+    def __init__(self, out: Path, types: tuple[str, ...], *, overlays: bool) -> None:
+        self._out = out
+        self._types = types
+        self._overlays = overlays
+        self._thread = ThreadPoolExecutor(1)
+        self._pending: Future[None] | None = None
+
+    def write(self, stem: str, image: Pixels, findings: Findings) -> None:
+        self._wait()
+        self._pending = self._thread.submit(self._save, stem, image, findings)
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        self._wait()
+
+    def _wait(self) -> None:
+        if pending := self._pending:
+            self._pending = None
+            pending.result()
+
+    def _save(self, stem: str, image: Pixels, findings: Findings) -> None:
+        (self._out / stem).parent.mkdir(parents=True, exist_ok=True)
+        write_image(self._out / f"{stem}.types.png", findings.type_map(self._types))
+        write_image(self._out / f"{stem}.severity.png", findings.severity_map())
+        if self._overlays:
+            write_image(
+                self._out / f"{stem}.overlay.jpg", draw_overlay(image, findings, self._types)
+            )

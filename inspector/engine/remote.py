@@ -1,0 +1,83 @@
+"""A window's hold on a station that runs apart from it, and outlives it."""
+
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from inspector.domain.errors import InspectorError
+from inspector.engine.job import Job
+from inspector.engine.launcher import Patience
+from inspector.engine.locks import is_running
+from inspector.link.client import LinkClient
+
+if sys.platform == "win32":
+    _DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
+else:
+    _DETACHED = {"start_new_session": True}
+
+
+class RemoteStation:
+    """A `trial` is the simulated line, or a folder or video opened without a station file."""
+
+    def __init__(self, job: Job) -> None:
+        self._job = job.model_copy(update={"outlive_source": True})
+        self._launcher: subprocess.Popen[bytes] | None = None
+        self.trial = job.file is None
+        self.name = job.station.name
+        self.settings_digest = job.station.digest
+        self.data_dir = job.station.data_dir
+
+    @property
+    def started_here(self) -> bool:
+        return self._launcher is not None
+
+    @property
+    def _log(self) -> Path:
+        return self.data_dir / "engine.log"
+
+    def is_running(self) -> bool:
+        return is_running(self.data_dir)
+
+    def start(self) -> None:
+        """Returns once an engine answers, and raises with the engine's own reason if it refuses."""
+        with self._job.blaming_the_file():
+            if self.is_running():
+                self._check_it_is_this_station()
+                return
+        with self._log.open("ab") as log:
+            start = log.tell()
+            self._launcher = launcher = self._job.start(
+                "launcher", stdout=log, stderr=log, **_DETACHED
+            )
+        assert launcher.stdin is not None
+        launcher.stdin.close()
+        deadline = time.monotonic() + Patience().start_s
+        with closing(LinkClient(self.data_dir, status_only=True)) as link:
+            while link.poll(0.03) is None and time.monotonic() < deadline:
+                if launcher.poll():
+                    said = self._log.read_bytes()[start:].decode(errors="replace").strip()
+                    raise InspectorError(said.removeprefix("inspector: ")[-2000:])
+                if launcher.returncode == 0:
+                    return
+
+    def stop(self) -> None:
+        deadline = time.monotonic() + 10
+        with closing(LinkClient(self.data_dir, status_only=True)) as link:
+            while self.is_running() and time.monotonic() < deadline:
+                link.stop_engine()
+                link.poll(0.1)
+                time.sleep(0.05)
+        if self._launcher:
+            self._launcher.terminate()
+            self._launcher.wait()
+
+    def _check_it_is_this_station(self) -> None:
+        with closing(LinkClient(self.data_dir, status_only=True)) as link:
+            update = link.poll(1.0)
+        if update and update.setup.station != self.name:
+            raise InspectorError(
+                f"data_dir: the station '{update.setup.station}' is running in "
+                f"{self.data_dir}; stop it, or choose another folder"
+            )

@@ -1,0 +1,118 @@
+"""The latest defects, each as a labelled close-up."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QWidget
+
+from inspector.domain.defects import type_label
+from inspector.domain.palette import SEVERITY_COLOURS
+from inspector.link.messages import CloseUp
+from inspector.ui import theme
+from inspector.ui.overlay import Overlay, paint_picture
+from inspector.ui.state import LiveState
+from inspector.ui.strip_painter import paint_chip
+
+_CARD = QSizeF(165, 150)  # The least; cards stretch to fill the grid.
+_GAP_PX = 8
+_CAPTION_PX = 56
+
+
+class CloseUps(QWidget):
+    """The last critical defect keeps the first place, however many lesser ones follow it."""
+
+    chosen = Signal(object)
+
+    def __init__(self, state: LiveState) -> None:
+        super().__init__()
+        self.setMinimumSize(_CARD.toSize())
+        self._state = state
+        self._overlay = Overlay()
+        self.shown: list[CloseUp] = []
+
+    def set_overlay(self, overlay: Overlay) -> None:
+        # A close-up is for seeing the steel, so its fill is lighter.
+        self._overlay = replace(overlay, opacity=overlay.opacity / 2)
+        self.update()
+
+    def refresh(self) -> None:
+        first = self._state.last_critical
+        latest = [first] if first else []
+        latest += [close_up for close_up in self._state.close_ups if close_up is not first]
+        if latest != self.shown:
+            self.shown = latest
+            self.update()
+
+    def cells(self) -> list[QRectF]:
+        columns = max(int((self.width() + _GAP_PX) // (_CARD.width() + _GAP_PX)), 1)
+        width = (self.width() + _GAP_PX) / columns
+        rows = max(round((self.height() + _GAP_PX) / (0.6 * width + _CAPTION_PX + _GAP_PX)), 1)
+        height = (self.height() + _GAP_PX) / rows
+        return [
+            QRectF(
+                round(column * width),
+                round(row * height),
+                int(width) - _GAP_PX,
+                int(height) - _GAP_PX,
+            )
+            for row in range(rows)
+            for column in range(columns)
+        ]
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            if not self.shown:
+                painter.setPen(QColor(theme.MUTED))
+                painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "None so far")
+            for cell, close_up in zip(self.cells(), self.shown, strict=False):
+                self._paint_card(painter, cell, close_up)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        for cell, close_up in zip(self.cells(), self.shown, strict=False):
+            if cell.contains(event.position()):
+                self.chosen.emit(close_up)
+
+    def _paint_card(self, painter: QPainter, cell: QRectF, close_up: CloseUp) -> None:
+        defect, picture = close_up.defect, close_up.picture
+        frame = cell.adjusted(0, 0, 0, -_CAPTION_PX)
+        painter.fillRect(cell, QColor(theme.RAISED))
+        painter.fillRect(frame, QColor(theme.INK))
+        size = QSizeF(picture.width, picture.height).scaled(
+            frame.size(), Qt.AspectRatioMode.KeepAspectRatio
+        )
+        if size.width() * size.height() > 0.75 * frame.width() * frame.height():
+            size = size.scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
+        target = QRectF(frame.topLeft(), size)
+        target.moveCenter(frame.center())
+        painter.save()
+        painter.setClipRect(frame.intersected(target))
+        paint_picture(painter, picture, target)
+        self._overlay.paint_marks(painter, [close_up.mark], picture, target)
+        painter.restore()
+
+        line = QRectF(cell.left() + 7, frame.bottom() + 4, cell.width() - 14, 18)
+        painter.setFont(theme.font(13, bold=True))
+        badge = QRectF(line.right() - 18, line.top(), 18, 18)
+        ink = "#ffffff" if defect.severity == max(SEVERITY_COLOURS) else theme.INK
+        paint_chip(painter, badge, str(defect.severity), SEVERITY_COLOURS[defect.severity], ink)
+        _write(painter, line.adjusted(0, 0, -22, 0), type_label(defect.type), theme.TEXT)
+        painter.setFont(theme.font(11))
+        place = f"{defect.position_m:.2f} m · {defect.across_mm:.0f} mm across"
+        extent = f"{defect.length_mm:.0f} × {defect.width_mm:.0f} mm · {defect.confidence:.0%} sure"
+        _write(painter, line.translated(0, 17), place, theme.MUTED)
+        _write(painter, line.translated(0, 32), extent, theme.MUTED)
+        if defect.critical:
+            painter.setPen(QPen(QColor(theme.ALARM), 2, j=Qt.PenJoinStyle.MiterJoin))
+            painter.drawRect(cell.adjusted(1, 1, -1, -1))
+            painter.setFont(theme.font(11, bold=True))
+            paint_chip(
+                painter, QRectF(cell.left(), cell.top(), 68, 18), "CRITICAL", theme.ALARM, "#ffffff"
+            )
+
+
+def _write(painter: QPainter, box: QRectF, text: str, colour: str) -> None:
+    painter.setPen(QColor(colour))
+    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+    painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, fitted)

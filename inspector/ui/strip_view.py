@@ -1,0 +1,173 @@
+"""The scrolling strip, with zoom and hold."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
+from PySide6.QtWidgets import QWidget
+
+from inspector.link.messages import CloseUp, Slice
+from inspector.ui import theme
+from inspector.ui.overlay import Overlay
+from inspector.ui.state import LiveState
+from inspector.ui.strip_painter import (
+    LEFT_RULER_PX,
+    TOP_RULER_PX,
+    chip_box,
+    paint_chip,
+    paint_strip,
+)
+from inspector.ui.viewport import Viewport
+
+_ZOOMS = (1 / 8, 16.0)
+_FIT_SHOWS_S = 0.8  # How long the eye is given, as far as compressing by `_FIT_LEAST_ZOOM` allows.
+_FIT_LEAST_ZOOM = 1 / 2
+_GLIDE_S = 0.15
+
+
+class StripView(QWidget):
+    hold_changed = Signal(bool)
+
+    def __init__(self, state: LiveState) -> None:
+        super().__init__()
+        self.setMinimumSize(420, 180)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self._state = state
+        self._overlay = Overlay()
+        self._held: tuple[Slice, ...] | None = None
+        self._zoom: float | None = None  # None leaves it to `fit`.
+        self._fitted_zoom = 1.0
+        self._end_m = 0.0
+        self._centre = 0.5
+        self._dragged_from: QPointF | None = None
+        self._painted: object = None
+
+    @property
+    def is_held(self) -> bool:
+        return self._held is not None
+
+    @property
+    def viewport(self) -> Viewport | None:
+        if not (self._state.setup and self._slices):
+            return None
+        widths = [piece.picture.width for piece in self._slices if piece.picture]
+        return Viewport(
+            self.width() - LEFT_RULER_PX,
+            self.height() - TOP_RULER_PX,
+            max(widths[-12:], default=1600),
+            self._state.setup.scale,
+            self._zoom or self._fitted_zoom,
+            self._end_m,
+            self._centre,
+        )
+
+    @property
+    def _slices(self) -> Sequence[Slice]:
+        return self._state.slices if self._held is None else self._held
+
+    def set_overlay(self, overlay: Overlay) -> None:
+        self._overlay = overlay
+        self.update()
+
+    def set_held(self, held: bool) -> None:
+        if held != self.is_held:
+            self._held = tuple(self._state.slices) if held else None
+            self.setCursor(Qt.CursorShape.OpenHandCursor if held else Qt.CursorShape.ArrowCursor)
+            self.hold_changed.emit(held)
+            self.update()
+
+    def fit(self) -> None:
+        self._zoom, self._centre = None, 0.5
+        self.update()
+
+    def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
+        """What lies under `about` stays there."""
+        if (before := self.viewport) is None:
+            return
+        point = about or QPointF(before.width / 2, before.height / 2)
+        self._zoom = min(max(before.zoom * factor, _ZOOMS[0]), _ZOOMS[1])
+        after = replace(before, zoom=self._zoom)
+        under = (point.x() - before.left) / before.picture_width
+        self._centre = under - (point.x() - after.width / 2) / after.picture_width
+        if self.is_held:
+            self._scroll_to(self._end_m + before.run_m(point.y()) - after.run_m(point.y()))
+        self.update()
+
+    def show_defect(self, close_up: CloseUp) -> bool:
+        """Holds the picture on a defect. False if that stretch is no longer in memory."""
+        middle_m = close_up.run_m + close_up.defect.length_mm / 2000
+        for slices in (self._slices, self._state.slices):
+            if any(
+                mark.defect_id == close_up.defect.id for piece in slices for mark in piece.marks
+            ):
+                self.set_held(True)
+                self._held, self._zoom, self._centre = tuple(slices), 1.0, 0.5
+                if view := self.viewport:
+                    self._scroll_to(middle_m + view.length_m / 2)
+                return True
+        return False
+
+    def advance(self, elapsed_s: float) -> None:
+        """Glides towards the newest strip, and repaints only if something has changed."""
+        status = self._state.status
+        if not self.is_held and (view := self.viewport):
+            newest = self._slices[-1].stretch
+            behind_m = newest.run_m + newest.length_m - self._end_m
+            jump = not 1 / view.px_per_m < behind_m < view.length_m
+            self._end_m += behind_m * (1 if jump else 1 - math.exp(-elapsed_s / _GLIDE_S))
+            if status and status.speed_m_per_min:
+                passes_s = view.length_m * view.zoom / (status.speed_m_per_min / 60)
+                wanted = min(max(passes_s / _FIT_SHOWS_S, _FIT_LEAST_ZOOM), 1)
+                if abs(wanted - self._fitted_zoom) > 0.15:
+                    self._fitted_zoom = round(wanted * 4) / 4
+        if (
+            now := (self._end_m, self._fitted_zoom, status is None, len(self._slices))
+        ) != self._painted:
+            self._painted = now
+            self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), QColor(theme.PANEL))
+            painter.translate(LEFT_RULER_PX, TOP_RULER_PX)
+            area = QRectF(0, 0, self.width() - LEFT_RULER_PX, self.height() - TOP_RULER_PX)
+            painter.fillRect(area, QColor(theme.INK))
+            if (view := self.viewport) and (setup := self._state.setup):
+                paint_strip(painter, view, self._slices, self._overlay, setup.critical_types)
+            if self._state.status is None:
+                painter.fillRect(area, QColor(13, 15, 18, 170))
+                self._paint_flag(painter, area, "NO LIVE PICTURE", theme.MUTED)
+            elif self.is_held:
+                self._paint_flag(painter, area, "PICTURE HELD · inspection goes on", theme.ACCENT)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        about = event.position() - QPointF(LEFT_RULER_PX, TOP_RULER_PX)
+        self.zoom_by(2 ** (event.angleDelta().y() / 360), about)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._dragged_from = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if self._dragged_from is not None and (view := self.viewport):
+            moved, self._dragged_from = event.position() - self._dragged_from, event.position()
+            self._centre = view.held_centre - moved.x() / view.picture_width
+            if self.is_held:
+                self._scroll_to(self._end_m - moved.y() / view.px_per_m)
+            self.update()
+
+    def _scroll_to(self, end_m: float) -> None:
+        if view := self.viewport:
+            first, last = self._slices[0].stretch, self._slices[-1].stretch
+            self._end_m = min(max(end_m, first.run_m + view.length_m), last.run_m + last.length_m)
+            self.update()
+
+    def _paint_flag(self, painter: QPainter, area: QRectF, text: str, colour: str) -> None:
+        painter.setPen(QPen(QColor(colour), 2))
+        painter.drawRect(area.adjusted(1, 1, -1, -1))
+        painter.setFont(theme.font(14, bold=True))
+        chip = chip_box(painter, text)
+        paint_chip(
+            painter, chip.translated((area.width() - chip.width()) / 2, 0), text, colour, theme.INK
+        )

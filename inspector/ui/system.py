@@ -1,0 +1,74 @@
+"""Checks for what Qt needs of a Linux system. Qt itself would abort without naming a package."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Mapping
+
+from inspector.domain.errors import InspectorError
+
+# Each library's package on Debian and Ubuntu, and on Fedora and its relatives.
+Packages = Mapping[str, tuple[str, str]]
+QT: Packages = {
+    "libEGL.so.1": ("libegl1", "libglvnd-egl"),
+    "libGL.so.1": ("libgl1", "libglvnd-glx"),
+    "libX11.so.6": ("libx11-6", "libX11"),
+    "libdbus-1.so.3": ("libdbus-1-3", "dbus-libs"),
+    "libfontconfig.so.1": ("libfontconfig1", "fontconfig"),
+    "libglib-2.0.so.0": ("libglib2.0-0", "glib2"),
+    "libxkbcommon.so.0": ("libxkbcommon0", "libxkbcommon"),
+}
+X11: Packages = {
+    "libX11-xcb.so.1": ("libx11-xcb1", "libX11-xcb"),
+    "libxcb-cursor.so.0": ("libxcb-cursor0", "xcb-util-cursor"),
+    "libxcb-icccm.so.4": ("libxcb-icccm4", "xcb-util-wm"),
+    "libxcb-image.so.0": ("libxcb-image0", "xcb-util-image"),
+    "libxcb-keysyms.so.1": ("libxcb-keysyms1", "xcb-util-keysyms"),
+    "libxcb-randr.so.0": ("libxcb-randr0", "libxcb"),
+    "libxcb-render-util.so.0": ("libxcb-render-util0", "xcb-util-renderutil"),
+    "libxcb-shape.so.0": ("libxcb-shape0", "libxcb"),
+    "libxcb-sync.so.1": ("libxcb-sync1", "libxcb"),
+    "libxcb-xfixes.so.0": ("libxcb-xfixes0", "libxcb"),
+    "libxkbcommon-x11.so.0": ("libxkbcommon-x11-0", "libxkbcommon-x11"),
+}
+SOUND: Packages = {
+    "libgssapi_krb5.so.2": ("libgssapi-krb5-2", "krb5-libs"),
+    "libpulse.so.0": ("libpulse0", "pulseaudio-libs"),
+    "libva-drm.so.2": ("libva-drm2", "libva"),
+}
+
+
+def require_desktop() -> None:
+    if sys.platform != "linux":
+        return
+    platform = os.environ.get("QT_QPA_PLATFORM") or (
+        "wayland" if "WAYLAND_DISPLAY" in os.environ else "xcb"
+    )
+    needed = {**QT, **(X11 if platform == "xcb" else {})}
+    if missing_packages(needed):
+        raise InspectorError(
+            f"Qt needs system libraries that are missing.\n{remedy({**needed, **SOUND})}"
+        )
+    if platform == "xcb" and not os.environ.get("DISPLAY"):
+        raise InspectorError("there is no display for a window; use 'inspector run --headless'")
+
+
+def missing_packages(libraries: Packages) -> list[tuple[str, str]]:
+    return [packages for library, packages in libraries.items() if not _loads(library)]
+
+
+def remedy(libraries: Packages) -> str:
+    missing = missing_packages(libraries)
+    debian, fedora = (" ".join(sorted({pair[system] for pair in missing})) for system in (0, 1))
+    return (
+        f"  Debian, Ubuntu: sudo apt-get install {debian}\n"
+        f"  Fedora, RHEL:   sudo dnf install {fedora}"
+    )
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True

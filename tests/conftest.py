@@ -1,0 +1,31 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import inspector  # noqa: F401 - It sets up OpenCV and ONNX Runtime before they load.
+
+os.environ["QT_QPA_PLATFORM"] = "offscreen"
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_state_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+
+
+@pytest.fixture(scope="session")
+def steel():
+    from inspector.vision.model import Model
+
+    return Model("steel", "cpu")
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    folder = Path(os.environ.get("INSPECTOR_DATA", "unset"))
+    if not (folder / "neu").is_dir():
+        pytest.skip("INSPECTOR_DATA does not name the folder of real steel images")
+    return folder

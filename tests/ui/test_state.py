@@ -1,0 +1,33 @@
+from inspector.domain.frames import Frame
+from inspector.link.messages import Request
+from inspector.ui.state import LiveState
+from tests.support import HandClock, make_pipeline, strip
+
+
+def test_silence_loses_the_engine_but_a_suspended_window_does_not(steel):
+    pipeline, clock = make_pipeline(steel), HandClock()
+    pipeline.step(Frame(0, strip(holes=[(300, 100)])))
+    state = LiveState(clock.uptime_s)
+    state.apply(pipeline.answer(Request()))
+    clock.now = 60
+    state.tick()
+    assert not state.engine_lost
+    for _ in range(5):
+        clock.now += 0.5
+        state.tick()
+    assert ([alarm.title for alarm in state.alarms], state.status) == (
+        ["Engine lost", "Hole"],
+        None,
+    )
+    state.acknowledge(state.alarms[0])
+    assert not state.horn_sounds
+    state.apply(pipeline.answer(Request()))
+    assert [alarm.title for alarm in state.alarms] == ["Hole"]
+    assert state.horn_sounds
+
+
+def test_an_engine_that_answers_but_does_not_inspect_is_lost(steel):
+    pipeline, state = make_pipeline(steel, clock := HandClock()), LiveState()
+    clock.now = 10
+    state.apply(pipeline.answer(Request()))
+    assert state.engine_lost

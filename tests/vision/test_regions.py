@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+
+from inspector.domain.pixels import Box
+from inspector.vision.card import DefectType, ModelCard
+from inspector.vision.model import Maps
+from inspector.vision.regions import find_regions
+
+CARD = ModelCard(
+    name="x",
+    types=(DefectType(name="stain", threshold=0.8), DefectType(name="hole", threshold=0.6)),
+    outline_threshold=0.5,
+    min_area_px=16,
+    align_px=2,
+    reach_px=2,
+)
+
+
+def regions(*marks, shape=(100, 100)):
+    planes = np.zeros((4, 50, 50), np.uint8)
+    for box, *values in marks:
+        planes[(slice(None), *box.slices)] = np.array(values)[:, None, None]
+    return find_regions(Maps(2, *planes), planes[0] > 0, shape, CARD)
+
+
+def test_a_region_is_in_pixels_and_ends_with_the_picture():
+    (region,) = regions((Box(40, 10, 50, 15), 255, 2, 204, 3), shape=(100, 99))
+    assert (region.type, region.severity, region.box, region.area_px) == (
+        "hole",
+        3,
+        Box(80, 20, 99, 30),
+        190,
+    )
+    assert region.confidence == pytest.approx(0.8)
+
+
+def test_each_type_has_its_own_threshold_and_specks_are_dropped():
+    found = regions(
+        (Box(0, 0, 5, 5), 180, 1, 255, 1),
+        (Box(10, 0, 15, 5), 180, 2, 255, 1),
+        (Box(20, 0, 21, 3), 255, 2, 255, 1),
+    )
+    assert [region.box.left for region in found] == [20]
+
+
+@pytest.mark.parametrize(
+    ("certainty", "expected"), [(250, {"hole": 100, "stain": 6300}), (150, {"stain": 6400})]
+)
+def test_a_hole_in_a_stain_is_kept_if_it_is_plain(certainty, expected):
+    found = regions(
+        (Box(0, 0, 40, 40), 255, 1, 255, 1), (Box(10, 10, 15, 15), 255, 2, certainty, 3)
+    )
+    assert {region.type: region.area_px for region in found} == expected
