@@ -5,6 +5,7 @@ window and the launcher never load ONNX Runtime.
 """
 
 import argparse
+import contextlib
 import logging
 import math
 import os
@@ -71,7 +72,7 @@ def _parser() -> argparse.ArgumentParser:
     inspect.add_argument("--model", default="steel", metavar="NAME_OR_FILE", help="default: steel")
     inspect.add_argument(
         "--param",
-        type=_assignment,
+        type=assignment,
         action="append",
         default=[],
         metavar="NAME=VALUE",
@@ -92,12 +93,13 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _seconds(text: str) -> float:
-    if not 0 < (seconds := float(text)) < math.inf:
-        raise argparse.ArgumentTypeError("give a number of seconds above 0")
-    return seconds
+    with contextlib.suppress(ValueError):
+        if 0 < (seconds := float(text)) < math.inf:
+            return seconds
+    raise argparse.ArgumentTypeError("give a number of seconds above 0")
 
 
-def _assignment(text: str) -> tuple[str, str]:
+def assignment(text: str) -> tuple[str, str]:
     name, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"write '{text}' as NAME=VALUE")
@@ -105,8 +107,11 @@ def _assignment(text: str) -> tuple[str, str]:
 
 
 def _job(target: Path | None, duration_s: float | None = None) -> Job:
+    from inspector.cameras.images import IMAGE_SUFFIXES
     from inspector.cameras.video import VIDEO_SUFFIXES
 
+    if target and target.suffix.lower() in IMAGE_SUFFIXES:
+        raise InspectorError(f"{target} is one image: run its folder, or use 'inspector inspect'")
     trial = target is None or target.is_dir() or target.suffix.lower() in VIDEO_SUFFIXES
     station = load_station(target) if target and not trial else trial_station(target)
     return Job(station=station, file=None if trial else target, duration_s=duration_s)
@@ -137,7 +142,7 @@ def _launch(job: Job) -> int:
 
 
 def _engine(_: argparse.Namespace) -> None:
-    """Stops in order when the launcher closes its standard input, or dies."""
+    """Stops in order at a byte from the launcher. If the launcher dies, that is a crash."""
     stop = threading.Event()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # A service manager signals the launcher too. A signal for the engine alone is a crash.
@@ -147,7 +152,8 @@ def _engine(_: argparse.Namespace) -> None:
     from inspector.engine.service import run_engine
 
     def watch_launcher() -> None:
-        os.read(sys.stdin.fileno(), 1)
+        if not os.read(sys.stdin.fileno(), 1):
+            os._exit(1)
         stop.set()
 
     # Only now: on Windows, a blocked read of standard input can hang the loading of a library.
@@ -158,9 +164,12 @@ def _engine(_: argparse.Namespace) -> None:
 
 def _inspect(options: argparse.Namespace) -> int:
     from inspector.batch.run import inspect_files
+    from inspector.vision.card import SIMULATED_MODEL
     from inspector.vision.model import Model
 
     model = Model(options.model, options.device)
+    if model.card.simulated:
+        print(f"inspector: {SIMULATED_MODEL}", file=sys.stderr)
     results = inspect_files(
         options.paths, options.out, model, dict(options.param), overlays=not options.no_overlays
     )

@@ -9,11 +9,12 @@ from inspector.domain.palette import SEVERITY_COLOURS, type_style
 from inspector.domain.pixels import Pixels
 
 _OPACITY = 0.3
+_JPEG_SIDE_PX = 65_500
 _FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.4
 
 
 def draw_overlay(image: Pixels, findings: Findings, types: tuple[str, ...]) -> Pixels:
-    """In OpenCV's blue, green, red order."""
+    """In OpenCV's blue, green, red order, and made smaller only if a JPEG could not hold it."""
     canvas = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
     for region in findings.regions:
         window = canvas[region.box.slices]
@@ -26,7 +27,8 @@ def draw_overlay(image: Pixels, findings: Findings, types: tuple[str, ...]) -> P
         cv2.drawContours(canvas, outlines, -1, _bgr(SEVERITY_COLOURS[region.severity]))
     for region in findings.regions:
         _label(canvas, region)
-    return canvas
+    step = -(-max(image.shape) // _JPEG_SIDE_PX)
+    return canvas[::step, ::step]
 
 
 def _label(canvas: Pixels, region: Region) -> None:

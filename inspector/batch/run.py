@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from inspector.batch.inputs import Input, list_inputs
 from inspector.batch.overlay import draw_overlay
+from inspector.batch.progress import progress_bar
 from inspector.cameras.images import UnreadableError, read_image, write_image
 from inspector.cameras.video import VideoFile
 from inspector.domain.findings import Findings, Region
@@ -42,7 +43,7 @@ def inspect_files(
         missing_ok=True
     )  # Or a run that is cut short would pass for done.
     types = model.card.type_names
-    progress: tqdm[Any] = tqdm(total=len(inputs), unit=" images", delay=1, leave=False)
+    progress = progress_bar("Inspecting", len(inputs))
     with progress, closing(_Writer(out, types, overlays=overlays)) as writer:
         for source in inputs:
             joiner = Joiner()
@@ -64,6 +65,7 @@ def inspect_files(
                 progress.update()
     document = {
         "model": model.card.name,
+        **({"simulated_model": True} if model.card.simulated else {}),
         "provider": model.provider,
         "types": types,
         **vars(results),

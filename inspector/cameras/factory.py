@@ -2,7 +2,7 @@
 
 from inspector.cameras.folder import FolderCamera
 from inspector.cameras.simulator import SimulatorCamera
-from inspector.cameras.source import CameraError, Source
+from inspector.cameras.source import Source
 from inspector.cameras.video import VideoCamera
 from inspector.config.station import FolderSource, SimulatorSource, Station, VideoSource
 
@@ -11,13 +11,10 @@ def open_source(station: Station, first: int = 0, missed_s: float = 0.0) -> Sour
     """Starts at frame `first`. A live source adds the frames that went by in `missed_s`."""
     mm_per_row = station.camera.mm_per_px.along
     rows_per_s = station.line.speed_m_per_min / 60 * 1000 / mm_per_row
-    try:
-        match settings := station.camera.source:
-            case SimulatorSource():
-                return SimulatorCamera(settings, rows_per_s, mm_per_row, first, missed_s)
-            case FolderSource():
-                return FolderCamera(settings, rows_per_s, first)
-            case VideoSource():
-                return VideoCamera(settings, first)
-    except CameraError as error:
-        raise CameraError(f"cameras[0].source.path: {error}; correct the path") from error
+    match settings := station.camera.source:
+        case SimulatorSource():
+            return SimulatorCamera(settings, rows_per_s, mm_per_row, first, missed_s)
+        case FolderSource():
+            return FolderCamera(settings, rows_per_s, first)
+        case VideoSource():
+            return VideoCamera(settings, first)

@@ -44,13 +44,14 @@ def read_image(path: Path) -> Pixels:
 
 
 def to_eight_bits(image: Pixels) -> Pixels:
-    """A 16-bit file does not say how many bits the camera filled, so its brightest pixel does."""
+    """A 16-bit file does not say how many bits the camera filled, so its brightest spot does."""
     if image.dtype == np.uint8:
         return image
     if image.dtype != np.uint16:
         raise UnreadableError(f"its pixels are {image.dtype}; save it with 8 or 16 bits")
-    bits = next(bits for bits in (8, 10, 12, 16) if image.max() < 2**bits)
-    return (image >> (bits - 8)).astype(np.uint8)
+    brightest = cv2.medianBlur(image, 3).max()  # A hot pixel is not a spot.
+    bits = next(bits for bits in (8, 10, 12, 16) if brightest < 2**bits)
+    return np.asarray(np.minimum(image >> (bits - 8), 255), np.uint8)
 
 
 def write_image(path: Path, image: Pixels) -> None:

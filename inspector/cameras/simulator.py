@@ -45,6 +45,7 @@ class SimulatorCamera:
             line.image(number),
             coil=line.coil_id(number),
             coil_position_m=line.position_m(number),
+            readings=line.readings(number),
         )
         time.sleep(max(self._origin + number * self.period_s - time.monotonic(), 0))
         self._number = number + 1

@@ -25,6 +25,10 @@ class VideoFile:
         self.frames = max(int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
         self._index = 0
 
+    @property
+    def frames_left(self) -> int:
+        return self.frames - self._index
+
     def seek(self, index: int) -> None:
         self._capture.set(cv2.CAP_PROP_POS_FRAMES, index)
         self._index = index
@@ -71,6 +75,7 @@ class VideoCamera:
             frame = Frame(self._number, image, name)
         except UnreadableError as error:
             self._broken = True
+            self._number += max(self._video.frames_left - 1, 0)
             frame = Frame(self._number, None, f"{name}: {error}")
         self._number += 1
         self._pacer.wait(self.period_s)

@@ -29,14 +29,18 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_unknown_keys(cls, values: Any) -> Any:
-        """Pydantic would refuse them too, but without naming the keys that it would take."""
-        for key in values if isinstance(values, Mapping) else ():
+    def _refuse_slips(cls, values: Any) -> Any:
+        """Pydantic would name no remedy for an unknown key, and would take `yes` for 1."""
+        for key, value in values.items() if isinstance(values, Mapping) else ():
+            if isinstance(key, int) and value is None:
+                raise ValueError("write numbers with a decimal point, not a comma")
             if key not in cls.model_fields:
                 close = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
                 known = ", ".join(cls.model_fields)
                 remedy = f"did you mean '{close[0]}'?" if close else f"the keys here are {known}"
                 raise ValueError(f"unknown key '{key}'; {remedy}")
+            if isinstance(value, bool) and cls.model_fields[key].annotation is not bool:
+                raise ValueError(f"{key} takes no yes or no; put text in quotes")
         return values
 
 
@@ -49,18 +53,23 @@ RelativePath = Annotated[Path, AfterValidator(beside_the_file)]
 S = TypeVar("S", bound=Settings)
 
 
-def load_yaml(path: Path, schema: type[S]) -> S:
+def read_yaml(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InspectorError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 1024} kB")
-        values = yaml.load(path.read_bytes(), _StrictLoader)
-        return schema.model_validate(values or {}, context={"folder": path.resolve().parent})
+        return yaml.load(path.read_bytes(), _StrictLoader) or {}
     except OSError as error:
         raise InspectorError(f"{path}: {error.strerror}") from error
     except yaml.reader.ReaderError as error:
         raise InspectorError(f"{path}: cannot be read as text; save it as UTF-8") from error
     except yaml.YAMLError as error:
         raise InspectorError(f"{path}: not valid YAML: {error}") from error
+
+
+def check_settings(values: Any, schema: type[S], path: Path) -> S:
+    """`path` is the file that the values came from."""
+    try:
+        return schema.model_validate(values, context={"folder": path.resolve().parent})
     except ValidationError as error:
         faults = (f"{path}: {_explain(fault)}" for fault in error.errors()[:10])
         raise InspectorError("\n".join(faults)) from error
@@ -72,6 +81,8 @@ def _explain(fault: ErrorDetails) -> str:
         message = "this key is required; add it"
     elif fault["type"] in {"model_type", "model_attributes_type", "dict_type"}:
         message = "expected 'key: value' pairs"
+    elif fault["type"] == "union_tag_invalid":
+        message = "kind '{tag}' is not one of {expected_tags}".format(**fault.get("ctx", {}))
     elif isinstance(fault["input"], str | int | float):
         message = f"{fault['msg']}, not {fault['input']!r}"
     else:

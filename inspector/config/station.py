@@ -1,6 +1,7 @@
 """The station file's keys. docs/station-file.md is their reference."""
 
 import hashlib
+from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -73,7 +74,7 @@ class AlarmRules(Settings):
 class Station(Settings):
     name: str = Field(min_length=1, max_length=100)
     data_dir: RelativePath = Field(Path("sessions"), validate_default=True)
-    model: str = "steel"
+    model: str | None = None
     device: Device = "auto"
     line: Line = Line()
     cameras: list[Camera] = Field(min_length=1)
@@ -86,14 +87,23 @@ class Station(Settings):
         return self.cameras[0]
 
     @property
+    def model_name(self) -> str:
+        """The simulator has a model of its own, which must never reach a real line by default."""
+        return self.model or (
+            "demo" if isinstance(self.camera.source, SimulatorSource) else "steel"
+        )
+
+    @property
     def digest(self) -> str:
         """Equal for equal settings."""
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
     @field_validator("model")
     @classmethod
-    def _model_file_is_beside_the_station_file(cls, model: str, info: ValidationInfo) -> str:
-        return str(beside_the_file(Path(model), info)) if Path(model).suffix else model
+    def _model_file_is_beside_the_station_file(
+        cls, model: str | None, info: ValidationInfo
+    ) -> str | None:
+        return str(beside_the_file(Path(model), info)) if model and Path(model).suffix else model
 
     @field_validator("cameras")
     @classmethod
@@ -106,9 +116,11 @@ class Station(Settings):
 
     @field_validator("grades")
     @classmethod
-    def _grades_are_distinct(cls, grades: dict[str, float]) -> dict[str, float]:
+    def _grades_rise(cls, grades: dict[str, float]) -> dict[str, float]:
         if {REJECT, UNGRADED} & {name.lower() for name in grades}:
             raise ValueError(f"'{REJECT}' and '{UNGRADED}' have no limit; remove them")
-        if len(set(grades.values())) < len(grades):
-            raise ValueError("two grades have the same limit; give each its own")
+        if any(better >= worse for better, worse in pairwise(grades.values())):
+            raise ValueError(
+                "list the best grade first, and give each a higher limit than the last"
+            )
         return grades

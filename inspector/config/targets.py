@@ -5,7 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from inspector.config.loading import load_yaml
+from inspector.config.loading import check_settings, read_yaml
 from inspector.config.station import Camera, FolderSource, Station, VideoSource
 from inspector.resources import RESOURCES
 
@@ -13,7 +13,7 @@ _TRIAL_FPS = 4  # Slow enough to watch.
 
 
 def load_station(path: Path) -> Station:
-    return load_yaml(path, Station)
+    return check_settings(read_yaml(path), Station, path)
 
 
 def trial_station(media: Path | None) -> Station:

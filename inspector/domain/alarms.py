@@ -29,7 +29,7 @@ class Alarms:
 
     @property
     def standing(self) -> tuple[Alarm, ...]:
-        """The most urgent first: unacknowledged, then still active, then newest."""
+        """Unacknowledged first; then lasting faults, events and cleared faults; then newest."""
         return most_urgent_first(self._alarms.values())
 
     def event(self, key: str, title: str, detail: str, now: float) -> Alarm:
@@ -47,14 +47,15 @@ class Alarms:
         if (alarm := self._alarms.get(key)) and alarm.active:
             self._keep(replace(alarm, active=False, cleared=True))
 
-    def acknowledge(self, key: str, total: int) -> None:
+    def acknowledge(self, key: str, total: int) -> Alarm | None:
         """Covers what the operator saw, by its `total`. What has struck since then still stands."""
         if (alarm := self._alarms.get(key)) is None:
-            return
+            return None
         unseen = min(alarm.total - total, alarm.count)
         self._keep(
             replace(alarm, count=unseen) if unseen > 0 else replace(alarm, acknowledged=True)
         )
+        return alarm
 
     def _raise(self, key: str, title: str, detail: str, now: float, *, active: bool) -> Alarm:
         self._totals[key] += 1
@@ -71,4 +72,6 @@ class Alarms:
 
 
 def most_urgent_first(alarms: Iterable[Alarm]) -> tuple[Alarm, ...]:
-    return tuple(sorted(alarms, key=lambda a: (a.acknowledged, not a.active, -a.raised_at)))
+    return tuple(
+        sorted(alarms, key=lambda a: (a.acknowledged, a.cleared, not a.active, -a.raised_at))
+    )

@@ -1,7 +1,8 @@
 """Pictures of the strip, and the stretches for which there is none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
 
 
@@ -17,6 +18,7 @@ class Frame:
     origin: str = ""
     coil: str | None = None
     coil_position_m: float = 0.0  # Of the first row. Given with `coil` only.
+    readings: Readings = field(default_factory=dict)  # Those in force when it was captured.
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Process parameters: what the line was doing to the steel."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from inspector.domain.errors import InspectorError
@@ -34,3 +34,7 @@ class Parameter:
         except ValueError:
             raise InspectorError(f"{self.name} is a number such as 12.5, not '{value}'") from None
         return number if math.isfinite(number) else math.nan
+
+
+def encode_readings(parameters: Sequence[Parameter], readings: Readings) -> list[float]:
+    return [p.encode(readings[p.name]) if p.name in readings else math.nan for p in parameters]

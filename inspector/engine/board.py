@@ -48,7 +48,7 @@ class Board:
             status,
             self._cursor,
             tuple(piece for number, piece in self._slices if number > cursor),
-            tuple(close_up for number, close_up in close_ups.items() if number > cursor),
+            tuple(close_up for number, close_up in sorted(close_ups.items()) if number > cursor),
             tuple(point for _, point in reversed(trend)),
         )
 

@@ -20,6 +20,7 @@ class Checkpoint:
     format: Literal[1] = 1
     saved_at: float = 0.0
     running: bool = False
+    station: str = ""
     settings_digest: str = ""
     alarms: tuple[Alarm, ...] = ()
     coil: Coil | None = None

@@ -5,7 +5,7 @@ import subprocess
 import threading
 import time
 from collections import deque
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from inspector.domain.errors import InspectorError
@@ -63,7 +63,8 @@ class Launcher:
             self._watch(engine)
         finally:
             assert engine.stdin is not None
-            engine.stdin.close()  # Which tells it to stop.
+            with suppress(OSError), engine.stdin:
+                engine.stdin.write(b".")  # Which tells it to stop.
             try:
                 engine.wait(5)
             except subprocess.TimeoutExpired:

@@ -11,6 +11,7 @@ from inspector.domain.findings import Findings
 from inspector.domain.frames import Frame, Stretch
 from inspector.domain.joining import Joiner, Track
 from inspector.domain.pixels import Pixels
+from inspector.domain.width import WidthWatch
 from inspector.engine.board import Board
 from inspector.engine.checkpoint import Checkpoint
 from inspector.engine.clock import Clock
@@ -53,6 +54,7 @@ class Ledger:
         self.last_inspected = False
         self._joiner = Joiner(setup.critical_types, before.next_defect_id)
         self._recent = RecentFrames()
+        self._width = WidthWatch()
         self._counted: dict[
             int, bool
         ] = {}  # The last frame's defects, and whether each is critical.
@@ -70,6 +72,7 @@ class Ledger:
             if missed_m - on_new_coil_m > 1e-6:
                 self.gap(cause, detail, missed_m - on_new_coil_m)
             self._cut()
+            self._width = WidthWatch()
             self.coil = Coil(frame.coil or self._clock.stamp())
             missed_m = on_new_coil_m
         if missed_m > 0:
@@ -99,6 +102,11 @@ class Ledger:
             strip_mm2=coil.strip_mm2 + scale.square_mm(findings.strip_px),
             defect_mm2=coil.defect_mm2 + scale.square_mm(findings.defect_px),
         )
+        if lost_mm := self._width.loss(findings.strip_px / len(image) * scale.across):
+            where = f"Coil {coil.id} at {stretch.position_m:.2f} m"
+            self.raise_alarm(
+                "width", "Strip torn or ended", f"{where} is {lost_mm:.0f} mm narrower"
+            )
         top = self._joiner.rows
         tracks = self._joiner.add(findings)
         marks = tuple(map(mark_of, findings.regions, tracks))

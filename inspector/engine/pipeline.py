@@ -5,7 +5,6 @@ import threading
 import uuid
 
 from inspector.config.station import SimulatorSource, Station
-from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
 from inspector.domain.frames import Frame, Scale
 from inspector.domain.grading import grade
@@ -14,6 +13,7 @@ from inspector.engine.clock import Clock
 from inspector.engine.ledger import GapCause, Ledger
 from inspector.engine.meter import Totals
 from inspector.link.messages import Activity, Request, Setup, Status, Update
+from inspector.vision.card import SIMULATED_MODEL
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 
@@ -44,7 +44,9 @@ class Pipeline:
         findings, cause, detail = None, GapCause.UNREADABLE, frame.origin
         if frame.image is not None:
             try:
-                findings = inspect_image(self._model, frame.image)
+                findings = inspect_image(
+                    self._model, frame.image, self._model.card.wanted(frame.readings)
+                )
                 cause, detail = (
                     GapCause.NO_STRIP,
                     "The picture is dark: check the lamp and the lens",
@@ -98,8 +100,8 @@ class Pipeline:
         with self._lock:
             known = request.run_id == self.setup.run_id
             for key, total in request.acknowledge if known else ():
-                self._ledger.alarms.acknowledge(key, total)
-                log.info("Acknowledged: %s", type_label(key.removeprefix("defect:")))
+                if alarm := self._ledger.alarms.acknowledge(key, total):
+                    log.info("Acknowledged: %s", alarm.title)
             if request.status_only:
                 return Update(self.setup, self._status(), 0)
             return self._ledger.board.since(
@@ -112,6 +114,7 @@ class Pipeline:
             return Checkpoint(
                 saved_at=self._clock.time(),
                 running=running and self._activity is not Activity.FINISHED,
+                station=self.setup.station,
                 settings_digest=self.setup.settings_digest,
                 alarms=ledger.alarms.standing,
                 coil=ledger.coil,
@@ -145,6 +148,12 @@ def _setup(station: Station, model: Model) -> Setup:
         )
     camera = station.camera
     source = camera.source
+    simulated = isinstance(source, SimulatorSource)
+    notices = {
+        "This version does not read the station's feeds.": bool(station.feeds),
+        "No defect type is set to alarm.": not station.alarms.critical_types,
+        SIMULATED_MODEL: model.card.simulated and not simulated,
+    }
     return Setup(
         run_id=uuid.uuid4().hex,
         station=station.name,
@@ -152,7 +161,7 @@ def _setup(station: Station, model: Model) -> Setup:
         source="simulator"
         if isinstance(source, SimulatorSource)
         else f"{source.kind} {source.path.name}",
-        simulated=isinstance(source, SimulatorSource),
+        simulated=simulated,
         scale=Scale(camera.mm_per_px.across, camera.mm_per_px.along),
         model=model.card.name,
         types=types,
@@ -160,5 +169,5 @@ def _setup(station: Station, model: Model) -> Setup:
         provider=model.provider,
         no_gpu_reason=model.no_gpu_reason,
         grades=station.grades,
-        notices=("This version does not read the station's feeds.",) if station.feeds else (),
+        notices=tuple(text for text, applies in notices.items() if applies),
     )

@@ -11,6 +11,7 @@ from inspector.engine.job import Job
 from inspector.engine.launcher import Patience
 from inspector.engine.locks import is_running
 from inspector.link.client import LinkClient
+from inspector.link.messages import Activity
 
 if sys.platform == "win32":
     _DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
@@ -43,8 +44,7 @@ class RemoteStation:
     def start(self) -> None:
         """Returns once an engine answers, and raises with the engine's own reason if it refuses."""
         with self._job.blaming_the_file():
-            if self.is_running():
-                self._check_it_is_this_station()
+            if self.is_running() and self._can_attach():
                 return
         with self._log.open("ab") as log:
             start = log.tell()
@@ -73,7 +73,8 @@ class RemoteStation:
             self._launcher.terminate()
             self._launcher.wait()
 
-    def _check_it_is_this_station(self) -> None:
+    def _can_attach(self) -> bool:
+        """A trial that has played out and has nothing left to show is stopped, to play again."""
         with closing(LinkClient(self.data_dir, status_only=True)) as link:
             update = link.poll(1.0)
         if update and update.setup.station != self.name:
@@ -81,3 +82,8 @@ class RemoteStation:
                 f"data_dir: the station '{update.setup.station}' is running in "
                 f"{self.data_dir}; stop it, or choose another folder"
             )
+        status = update.status if update and self.trial else None
+        if status and status.activity is Activity.FINISHED and not status.alarms:
+            self.stop()
+            return False
+        return True

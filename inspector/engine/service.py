@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 
 from inspector.cameras.factory import open_source
+from inspector.cameras.source import CameraError
 from inspector.engine.acquisition import Acquisition
 from inspector.engine.checkpoint import Checkpoint
 from inspector.engine.clock import Clock
@@ -31,13 +32,16 @@ def run_engine(job: Job, stop: threading.Event) -> None:
     station = job.station
     cv2.setNumThreads(0)  # Its work here is too small to share out, and the cores are the model's.
     with claim(station.data_dir, "engine", wait_s=5), ExitStack() as stack:
-        model = Model(station.model, station.device)
+        model = Model(station.model_name, station.device)
         clock = Clock()
         found = Checkpoint.load(station.data_dir)
-        before = _to_resume(found or Checkpoint(), station.digest)
+        before = _to_resume(found or Checkpoint(), job)
         pipeline = Pipeline(station, model, clock, before)
         missed_s = max(clock.time() - before.saved_at, 0) if before.running else 0
-        source = open_source(station, before.next_frame, missed_s)
+        try:
+            source = open_source(station, before.next_frame, missed_s)
+        except CameraError as error:
+            raise CameraError(f"cameras[0].source.path: {error}" if job.file else error) from error
         _log_setup(pipeline)
         if found is None:
             pipeline.report("state", "Earlier alarms lost", "The saved state is damaged.")
@@ -55,25 +59,37 @@ def run_engine(job: Job, stop: threading.Event) -> None:
         stack.enter_context(_saving(pipeline, station.data_dir))
         stack.enter_context(closing(LinkServer(station.data_dir, answer)))
         frames = stack.enter_context(closing(Acquisition(source)))
-        started_s = clock.uptime_s()
-        while not stop.is_set() and clock.uptime_s() - started_s < (job.duration_s or math.inf):
-            if frame := frames.next(0.1):
-                pipeline.step(frame)
-            elif frames.ended:
-                pipeline.finish()
-                if not job.outlive_source:
-                    break
-            elif fault := frames.fault:
-                pipeline.camera_lost(f"{station.camera.name}: {fault}")
-            pipeline.tick()
-        _log_totals(pipeline, pipeline.totals.at_s - started_s)
+        _inspect(job, frames, pipeline, clock, stop)
 
 
-def _to_resume(saved: Checkpoint, digest: str) -> Checkpoint:
+def _inspect(
+    job: Job, frames: Acquisition, pipeline: Pipeline, clock: Clock, stop: threading.Event
+) -> None:
+    started_s = clock.uptime_s()
+    while not stop.is_set() and clock.uptime_s() - started_s < (job.duration_s or math.inf):
+        if frame := frames.next(0.1):
+            pipeline.step(frame)
+        elif frames.ended:
+            pipeline.finish()
+            if not job.outlive_source:
+                break
+        elif fault := frames.fault:
+            pipeline.camera_lost(f"{job.station.camera.name}: {fault}")
+        pipeline.tick()
+    _log_totals(pipeline, pipeline.totals.at_s - started_s)
+
+
+def _to_resume(saved: Checkpoint, job: Job) -> Checkpoint:
     """After a crash, all of it. After an orderly stop or with new settings, only the alarms."""
-    if saved.running and saved.settings_digest == digest:
+    if saved.running and saved.settings_digest == job.station.digest:
         return saved
-    return replace(Checkpoint(), alarms=saved.alarms)
+    alarms = saved.alarms if job.file else ()  # Each trial is a fresh start.
+    if saved.station != job.station.name:
+        alarms = tuple(
+            replace(a, key=f"{saved.station}/{a.key}", detail=f"From {saved.station}: {a.detail}")
+            for a in alarms
+        )
+    return Checkpoint(alarms=alarms)
 
 
 @contextmanager

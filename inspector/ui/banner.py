@@ -12,6 +12,7 @@ from inspector.link.messages import Activity
 from inspector.ui.state import LiveState
 from inspector.ui.theme import ElidedText, Panel, Text, restyle
 
+_READING_S = 0.7  # So that a double press cannot take the alarm that was behind the first.
 _QUIET = {
     None: ("unknown", "CONNECTING", "Waiting for the engine."),
     Activity.STARTING: ("unknown", "STARTING", "Waiting for the first frame."),
@@ -30,6 +31,7 @@ class Banner(Panel):
         super().__init__("banner")
         self._state = state
         self._alarm: Alarm | None = None
+        self._readable_at = 0.0
         self.setFixedHeight(66)
         self.title = Text(role="bannerTitle")
         self.detail = ElidedText(role="bannerDetail")
@@ -38,7 +40,9 @@ class Banner(Panel):
         self.restart = QPushButton("Start engine")
         self.button.setToolTip("Key: A")
         self.button.clicked.connect(self._acknowledge)
-        QShortcut("A", self).activated.connect(self._acknowledge)
+        key = QShortcut("A", self)
+        key.setAutoRepeat(False)
+        key.activated.connect(self._acknowledge)
 
         lines = QVBoxLayout()
         lines.setSpacing(0)
@@ -56,7 +60,10 @@ class Banner(Panel):
 
     def refresh(self) -> None:
         alarms, status = self._state.alarms, self._state.status
-        self._alarm = alarm = alarms[0] if alarms else None
+        alarm = alarms[0] if alarms else None
+        if alarm and self._alarm and alarm.key != self._alarm.key:
+            self._readable_at = time.monotonic() + _READING_S
+        self._alarm = alarm
         if alarm is None:
             look, title, detail = _QUIET[status.activity if status else None]
         else:
@@ -77,7 +84,7 @@ class Banner(Panel):
         self.button.setVisible(alarm is not None and not alarm.acknowledged)
 
     def _acknowledge(self) -> None:
-        if self._alarm and not self._alarm.acknowledged:
+        if self._alarm and not self._alarm.acknowledged and time.monotonic() >= self._readable_at:
             self.acknowledged.emit(self._alarm)
 
 

@@ -66,6 +66,9 @@ class Figures(QWidget):
         area = UNKNOWN if not coil or coil.area_percent is None else f"{coil.area_percent:.2f}%"
         self._extent.setText(f"{coil.length_m:.1f} m · defect area {area}" if coil else "")
         self._counts.setText(f"Defects {coil.defects} · critical {coil.critical}" if coil else "")
+        restyle(self.grade, "critical", bool(coil and coil.critical))
+        restyle(self._counts, "critical", bool(coil and coil.critical))
+        restyle(self.coverage.value, "short", bool(coil and coil.gap_m))
         self.speed.show_value(status.speed_m_per_min if status else None, 0)
         self.rate.show_value(status.frames_per_s if status else None, 1)
         coverage = coil.coverage_percent if coil else None

@@ -12,7 +12,7 @@ from inspector.ui import theme
 from inspector.ui.overlay import Mode, Overlay
 
 _ROW_PX = 21
-_SWATCH_PX = 22
+_SWATCH_PX = 20
 _STEEL = "#555555"
 
 
@@ -51,7 +51,7 @@ class Legend(QWidget):
                 if outline_only:
                     painter.fillRect(swatch.adjusted(1.5, 1.5, -1.5, -1.5), QColor(theme.PANEL))
                 painter.drawText(
-                    box.adjusted(_SWATCH_PX + 8, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, label
+                    box.adjusted(_SWATCH_PX + 7, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, label
                 )
 
     def _lay_out(self) -> None:
@@ -64,7 +64,7 @@ class Legend(QWidget):
         self._entries = []
         x, y = 0, 0
         for item in items:
-            width = _SWATCH_PX + 22 + self.fontMetrics().horizontalAdvance(item[0])
+            width = _SWATCH_PX + 18 + self.fontMetrics().horizontalAdvance(item[0])
             if x and x + width > self.width():
                 x, y = 0, y + _ROW_PX
             self._entries.append((QRectF(x, y, width, _ROW_PX), *item))

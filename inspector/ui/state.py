@@ -51,6 +51,7 @@ class LiveState:
         if self.setup is None or update.setup.run_id != self.setup.run_id:
             self.slices.clear()
             self.trend.clear()
+            self.close_ups = []
             self._slice_bytes = 0
         self.setup = update.setup
         self._engine_alarms = update.status.alarms
@@ -82,7 +83,10 @@ class LiveState:
     def _lose_engine(self) -> None:
         self.status = None
         self._own_alarms.begin(
-            ENGINE_LOST, "Engine lost", "The strip is not being inspected.", time.time()
+            ENGINE_LOST,
+            "Engine lost",
+            "While the engine does not answer, the strip is not inspected.",
+            time.time(),
         )
 
     def _add_slice(self, piece: Slice) -> None:

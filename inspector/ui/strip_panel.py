@@ -61,9 +61,9 @@ class StripPanel(Panel):
         self.view.advance(elapsed_s)
         caption = ""
         if view := self.view.viewport:
-            caption = f"{view.length_m:.2f} m in view"
+            caption = f"{view.length_m:.2f} m"
             if view.zoom < 0.99:
-                caption += f", length compressed ×{1 / view.zoom:.1f}"
+                caption += f", compressed ×{1 / view.zoom:.2g}"
             if not self.view.is_held and self._state.slices and self._state.slices[-1].picture:
                 caption = " · ".join(filter(None, [caption, self._state.slices[-1].note]))
         self._caption.setText(caption)

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
-from inspector.link.messages import CloseUp, Slice
+from inspector.link.messages import Activity, CloseUp, Slice
 from inspector.ui import theme
 from inspector.ui.overlay import Overlay
 from inspector.ui.state import LiveState
@@ -67,6 +67,13 @@ class StripView(QWidget):
     def _slices(self) -> Sequence[Slice]:
         return self._state.slices if self._held is None else self._held
 
+    @property
+    def _picture_is_stale(self) -> bool:
+        """Frames are due and none comes. A gap that is being drawn speaks for itself."""
+        status, slices = self._state.status, self._state.slices
+        shows_steel = not slices or slices[-1].picture is not None
+        return status is None or (status.activity is Activity.BLIND and shows_steel)
+
     def set_overlay(self, overlay: Overlay) -> None:
         self._overlay = overlay
         self.update()
@@ -123,7 +130,7 @@ class StripView(QWidget):
                 if abs(wanted - self._fitted_zoom) > 0.15:
                     self._fitted_zoom = round(wanted * 4) / 4
         if (
-            now := (self._end_m, self._fitted_zoom, status is None, len(self._slices))
+            now := (self._end_m, self._fitted_zoom, self._picture_is_stale, len(self._slices))
         ) != self._painted:
             self._painted = now
             self.update()
@@ -136,7 +143,7 @@ class StripView(QWidget):
             painter.fillRect(area, QColor(theme.INK))
             if (view := self.viewport) and (setup := self._state.setup):
                 paint_strip(painter, view, self._slices, self._overlay, setup.critical_types)
-            if self._state.status is None:
+            if self._picture_is_stale:
                 painter.fillRect(area, QColor(13, 15, 18, 170))
                 self._paint_flag(painter, area, "NO LIVE PICTURE", theme.MUTED)
             elif self.is_held:

@@ -1,14 +1,14 @@
 """What a model file says about itself, and the names of its inputs and outputs."""
 
-import math
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
 from inspector.domain.errors import InspectorError
-from inspector.domain.parameters import Parameter, Readings
+from inspector.domain.parameters import Parameter, Readings, encode_readings
 
 METADATA_KEY = "inspector"
+SIMULATED_MODEL = "This model was taught on simulated strip, and is not for a real line."
 INPUT = "frames"
 PARAMETER_INPUT = "parameters"
 OUTPUTS = ("defect", "type", "certainty", "severity")
@@ -20,7 +20,8 @@ class _Part(BaseModel):
 
 class DefectType(_Part):
     name: str
-    threshold: float = Field(gt=0, lt=1)
+    outline: float = Field(0.5, gt=0, lt=1)  # A cell is marked from this probability on,
+    threshold: float = Field(0.5, gt=0, lt=1)  # and a mark is kept if its peak reaches this one.
 
 
 class ModelCard(_Part):
@@ -29,10 +30,10 @@ class ModelCard(_Part):
     format: Literal[1] = 1
     name: str
     description: str = ""
+    simulated: bool = False
     types: tuple[DefectType, ...] = Field(min_length=1, max_length=255)
     parameters: tuple[Parameter, ...] = ()
     mm_per_px: PositiveFloat | None = None
-    outline_threshold: float = Field(gt=0, lt=1)
     min_area_px: PositiveInt
     align_px: PositiveInt
     reach_px: PositiveInt
@@ -42,6 +43,10 @@ class ModelCard(_Part):
     def type_names(self) -> tuple[str, ...]:
         return tuple(kind.name for kind in self.types)
 
+    def wanted(self, readings: Readings) -> Readings:
+        """Those of a line's readings that this model takes."""
+        return {p.name: readings[p.name] for p in self.parameters if p.name in readings}
+
     def encode(self, values: Readings) -> list[float]:
         """The graph's parameter input. What is not in `values` goes in as NaN, which is missing."""
         names = [parameter.name for parameter in self.parameters]
@@ -50,4 +55,4 @@ class ModelCard(_Part):
             raise InspectorError(
                 f"the model {self.name} does not take '{unknown[0]}'; it takes {takes}"
             )
-        return [p.encode(values[p.name]) if p.name in values else math.nan for p in self.parameters]
+        return encode_readings(self.parameters, values)

@@ -53,13 +53,17 @@ def find_strip(image: Pixels) -> Strip:
     lit &= np.r_[lit[1:], True] & np.r_[True, lit[:-1]]  # The band that the end runs through.
     if not lit.any():
         return Strip(np.zeros(rows, np.int32), np.zeros(rows, np.int32))
+    # Darkness with steel before and after it is a break in the strip, and has to be inspected.
+    between = np.maximum.accumulate(lit) & np.maximum.accumulate(lit[::-1])[::-1]
     row = np.arange(rows)
     centres = (np.flatnonzero(lit) + 0.5) * rows / count
     left, right = (
         np.interp(row, centres, _steadied(_margins(side))).astype(np.int32)
         for side in (bands[lit], bands[lit, ::-1])
     )
-    return Strip(left, np.where(lit[row * count // rows], np.maximum(columns - right, left), left))
+    return Strip(
+        left, np.where(between[row * count // rows], np.maximum(columns - right, left), left)
+    )
 
 
 def _margins(bands: Pixels) -> NDArray[np.intp]:

@@ -5,7 +5,7 @@ from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
 from inspector.vision.edges import find_strip
 from inspector.vision.model import Model
-from inspector.vision.regions import find_regions
+from inspector.vision.regions import find_regions, marked_cells
 
 
 def inspect_image(model: Model, image: Pixels, readings: Readings | None = None) -> Findings:
@@ -14,7 +14,7 @@ def inspect_image(model: Model, image: Pixels, readings: Readings | None = None)
     if not strip.area_px:
         return Findings(shape, 0, (0, 0), ())
     maps = model.predict(image, readings)
-    marked = maps.defect >= round(255 * model.card.outline_threshold)
+    marked = marked_cells(maps, model.card)
     if marked.any():
         marked &= strip.cells(marked.shape, maps.stride)
     regions = find_regions(maps, marked, shape, model.card)

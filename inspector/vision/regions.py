@@ -14,6 +14,12 @@ from inspector.vision.model import Maps
 _OWN_TYPE_CERTAINTY = 0.9
 
 
+def marked_cells(maps: Maps, card: ModelCard) -> Mask:
+    outlines = np.full(256, 255, np.uint8)
+    outlines[1 : len(card.types) + 1] = [max(round(255 * kind.outline), 1) for kind in card.types]
+    return maps.defect >= cv2.LUT(maps.type, outlines)
+
+
 def find_regions(maps: Maps, marked: Mask, shape: tuple[int, int], card: ModelCard) -> list[Region]:
     """Outlines are the `marked` cells. One is kept if its peak reaches its type's threshold."""
     min_cells = card.min_area_px / maps.stride**2

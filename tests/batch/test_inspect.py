@@ -75,3 +75,9 @@ def test_a_defect_keeps_its_id_across_a_videos_frames(tmp_path):
 def test_a_parameter_that_the_model_does_not_take_is_refused(tmp_path, capsys):
     assert main(["inspect", "a.png", "--out", str(tmp_path), "--param", "tension=41"]) == 2
     assert "does not take 'tension'" in capsys.readouterr().err
+
+
+def test_an_image_too_long_for_a_jpeg_still_gets_its_results(tmp_path):
+    write_image(tmp_path / "long.png", np.full((70_000, 16), 120, np.uint8))
+    assert inspect(tmp_path, tmp_path / "long.png")[0] == 0
+    assert read_image(tmp_path / "out" / "long.types.png").shape == (70_000, 16)

@@ -56,3 +56,10 @@ def test_listing_is_in_natural_order_without_strays(tmp_path):
     for name in ["f10.png", "F2.JPG", "f1.bmp", "Thumbs.db", "._f1.png", "f1.types.png"]:
         (tmp_path / name).touch()
     assert [path.name for path in list_images(tmp_path)] == ["f1.bmp", "F2.JPG", "f10.png"]
+
+
+def test_a_hot_pixel_does_not_darken_a_twelve_bit_image(tmp_path):
+    saved = GREY.astype(np.uint16) << 4
+    saved[5, 300] = 65_535
+    write_image(tmp_path / "hot.png", saved)
+    assert (read_image(tmp_path / "hot.png") != GREY).sum() == 1

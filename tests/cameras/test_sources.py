@@ -53,7 +53,7 @@ def test_a_file_source_ends_or_loops(opened, kind):
 
 @pytest.mark.parametrize("kind", ["folder", "video"])
 def test_a_wrong_path_stops_the_start(opened, kind, tmp_path):
-    with pytest.raises(CameraError, match=r"source\.path: .*nowhere"):
+    with pytest.raises(CameraError, match="nowhere"):
         opened(kind, path=tmp_path / "nowhere")
 
 
@@ -77,5 +77,5 @@ def test_a_video_that_breaks_off_ends_with_an_unreadable_frame(opened, tmp_path)
     (tmp_path / "cut.avi").write_bytes(data[: len(data) // 2])
     with opened("video", path=tmp_path / "cut.avi") as source:
         *_, last = iter(source.read, None)
-    assert last.image is None
+    assert (last.number, last.image) == (19, None)
     assert "breaks off" in last.origin

@@ -51,16 +51,18 @@ def test_a_file_from_notepad_reads_the_same(tmp_path, encoding):
         ("alarms:", "alarm:", "unknown key 'alarm'; did you mean 'alarms'"),
         ("fps: 20", "colour: red", r"cameras\[0\].source.*unknown key 'colour'.*kind, path, fps"),
         ("fps: 20", "fps: -1", "fps: Input should be greater than or equal to 0.1, not -1"),
+        ("fps: 20", "fps: yes", "fps takes no yes or no"),
+        ("across: 0.5", "across: 0,5", "decimal point"),
         ("300", ".nan", "line.speed_m_per_min: .*finite"),
         ("name: Line 1", "", "name: this key is required"),
-        ("kind: folder", "kind: usb", "'simulator', 'folder', 'video'"),
+        ("kind: folder", "kind: usb", "'usb' is not one of 'simulator', 'folder', 'video'"),
         ("grades:", "alarms: {}\ngrades:", "line 16 repeats key 'alarms'"),
-        ("B: 2.0", "B: 0.5", "grades: two grades have the same limit"),
+        ("B: 2.0", "B: 0.5", "grades: list the best grade first"),
         ("[hole]", "[" * 500 + "]" * 500, "nested deeper"),
         ("[hole]", "[hole", "not valid YAML"),
         ("Line 1", "x" * 300_000, "larger than the limit"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_a_bad_setting_names_the_file_the_key_and_the_remedy(tmp_path, old, new, message):
     with pytest.raises(InspectorError, match=f"line.yaml: .*{message}"):

@@ -12,7 +12,7 @@ def test_default_grades(percent, expected):
     assert grade(percent) == expected
 
 
-def test_limits_may_come_in_any_order():
+def test_a_station_names_its_own_grades():
     assert grade(0.1, {"second": 3, "prime": 1}) == "prime"
 
 

@@ -105,3 +105,20 @@ def test_a_damaged_checkpoint_is_set_aside(tmp_path):
     (tmp_path / "engine-state.json").write_text('{"alarms": [')
     assert Checkpoint.load(tmp_path) is None
     assert (tmp_path / "engine-state.damaged").is_file()
+
+
+@pytest.mark.parametrize(("steady", "expected"), [(25, ["Strip torn or ended"]), (3, [])])
+def test_a_steady_strip_that_loses_an_edge_alarms(steel, steady, expected):
+    pipeline = make_pipeline(steel)
+    torn = CLEAN.copy()
+    torn[:, :300] = 7
+    for number, image in enumerate([*[CLEAN] * steady, torn]):
+        pipeline.step(Frame(number, image))
+    assert titles(pipeline) == expected
+
+
+def test_a_new_window_is_told_of_the_newest_hole_last(steel):
+    pipeline = make_pipeline(steel)
+    for number in range(3):
+        pipeline.step(Frame(number, HOLED))
+    assert [close_up.defect.id for close_up in pipeline.answer(Request()).close_ups] == [1, 2, 3]

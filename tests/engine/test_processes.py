@@ -140,3 +140,14 @@ def test_a_lost_folder_alarms_and_inspection_resumes(station):
         update_where(
             station, lambda u: any(a.title == "Camera lost" and a.cleared for a in u.status.alarms)
         )
+
+
+def test_a_killed_launcher_is_a_crash_and_the_coil_goes_on(station):
+    with started("run", station, "--headless") as launcher:
+        before = update_where(station, lambda u: alarm_count(u, "Hole") > 10)
+        engine = engine_of(launcher)
+    wait_for(lambda: not engine.is_running() or engine.status() == psutil.STATUS_ZOMBIE)
+    with started("run", station, "--headless"):
+        after = update_where(station, lambda u: u.setup.run_id != before.setup.run_id)
+    assert alarm_count(after, "Engine restarted") == 1
+    assert after.status.coil.critical > 3

@@ -173,3 +173,20 @@ def test_it_fits_a_small_screen_and_keeps_text_as_text(rig):
     assert least.width() <= 1280
     assert least.height() <= 680
     assert rig.live.header.station.textFormat() == Qt.TextFormat.PlainText
+
+
+def test_a_double_press_does_not_take_the_next_alarm(rig):
+    rig.feed(HOLED)
+    rig.pipeline.camera_lost("unplugged")
+    banner = rig.live.banner
+    until(
+        lambda: (
+            banner.title.text() == "CAMERA LOST" and drawn(rig.live.strip.view, theme.MUTED) > 5000
+        )
+    )
+    until(lambda: banner.button.click() or banner.title.text() == "HOLE")
+    pressed = []
+    banner.acknowledged.connect(pressed.append)
+    banner._readable_at += 60  # However slow this machine is.
+    banner.button.click()
+    assert not pressed

@@ -9,7 +9,6 @@ from inspector.vision.regions import find_regions
 CARD = ModelCard(
     name="x",
     types=(DefectType(name="stain", threshold=0.8), DefectType(name="hole", threshold=0.6)),
-    outline_threshold=0.5,
     min_area_px=16,
     align_px=2,
     reach_px=2,
