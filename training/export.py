@@ -1,32 +1,37 @@
 """Writes a trained network as a self-describing ONNX model: bytes in, bytes out."""
 
 import logging
+import warnings
 from pathlib import Path
+from typing import Any
 
-import onnx
 import torch
-from safetensors.torch import load_file
 from torch import Tensor, nn
 
 from inspector import __version__
-from inspector.vision.card import INPUT, METADATA_KEY, OUTPUTS, DefectType, ModelCard
-from training.networks.compact import ALIGN_PX, REACH_PX, CompactUNet
+from inspector.vision.card import INPUT, OUTPUTS, PARAMETER_INPUT, DefectType, ModelCard
+from training.model_file import ANY_DEFECT, save_model
+from training.networks.branches import ALIGN_PX, BranchedNetwork
 from training.recipe import Recipe
 
 
 class Deployed(nn.Module):
     """The network with all that surrounds it in the graph. No threshold is baked in."""
 
-    def __init__(self, network: nn.Module) -> None:
+    def __init__(self, network: BranchedNetwork) -> None:
         super().__init__()
         self.network = network
 
-    def forward(self, frames: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        logits = self.network(frames.float())
-        best, number = _best(logits.type)
-        certainty = 1 / (logits.type - best).exp().sum(1, keepdim=True)
-        _, severity = _best(logits.severity)
-        return _byte(logits.defect.sigmoid()), number, _byte(certainty), severity
+    def forward(self, frames: Tensor, parameters: Tensor | None = None) -> tuple[Tensor, ...]:
+        logits = self.network(frames.float(), parameters)
+        # A task that the network lacks has one class, which always wins.
+        types, severities = (
+            logits.defect[..., ::4, ::4] if maps is None else maps
+            for maps in (logits.type, logits.severity)
+        )
+        best, number = _best(types)
+        certainty = 1 / (types - best).exp().sum(1, keepdim=True)
+        return _byte(logits.defect.sigmoid()), number, _byte(certainty), _best(severities)[1]
 
 
 def _best(logits: Tensor) -> tuple[Tensor, Tensor]:
@@ -40,56 +45,61 @@ def _byte(probability: Tensor) -> Tensor:
     return (probability * 255 + 0.5).to(torch.uint8)
 
 
-def load_network(recipe: Recipe, weights: Path) -> CompactUNet:
-    network = CompactUNet(recipe.widths, len(recipe.types))
-    network.load_state_dict(load_file(weights))
-    return network.eval()
-
-
-def export(recipe: Recipe, network: nn.Module, path: Path) -> None:
+def export(recipe: Recipe, network: BranchedNetwork, path: Path, steps: int | None = None) -> None:
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    frames = torch.export.Dim("frames")
     rows, columns = (ALIGN_PX * torch.export.Dim(name) for name in ("rows", "columns"))
-    program = torch.onnx.export(
-        Deployed(network).eval(),
-        (torch.zeros(2, 1, 256, 320, dtype=torch.uint8),),
-        input_names=[INPUT],
-        output_names=OUTPUTS,
-        dynamic_shapes=({0: torch.export.Dim("frames"), 2: rows, 3: columns},),
-        verbose=False,
-    )
+    examples = {INPUT: torch.zeros(2, 1, 256, 320, dtype=torch.uint8)}
+    shapes: list[dict[int, Any]] = [{0: frames, 2: rows, 3: columns}]
+    if recipe.parameters:
+        examples[PARAMETER_INPUT] = torch.zeros(2, len(recipe.parameters))
+        shapes.append({0: frames})
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            Deployed(network).eval(),
+            tuple(examples.values()),
+            input_names=list(examples),
+            output_names=OUTPUTS,
+            dynamic_shapes=tuple(shapes),
+            verbose=False,
+        )
     assert program is not None
-    model = program.model_proto
-    # The exporter notes a stack trace on each node, with the paths of the machine that it ran on.
-    graph = model.graph
-    for part in (
-        graph,
-        *graph.node,
-        *graph.input,
-        *graph.output,
-        *graph.value_info,
-        *graph.initializer,
-    ):
-        del part.metadata_props[:]
-    onnx.helper.set_model_props(model, {METADATA_KEY: describe(recipe).model_dump_json()})
-    path.parent.mkdir(parents=True, exist_ok=True)
-    onnx.save(model, path)
+    save_model(program.model_proto, _card(recipe, network, steps), path)
 
 
-def describe(recipe: Recipe) -> ModelCard:
+def _card(recipe: Recipe, network: BranchedNetwork, steps: int | None) -> ModelCard:
+    task = recipe.network.task
+    types = [
+        DefectType(name=name, outline=t.outline, threshold=t.threshold)
+        for name, t in recipe.types.items()
+    ]
+    severity = "From severity masks if given; else rule-derived from size, contrast and type."
     return ModelCard(
         name=recipe.name,
         description=recipe.description,
-        types=tuple(
-            DefectType(name=name, threshold=t.threshold) for name, t in recipe.types.items()
-        ),
-        outline_threshold=recipe.outline_threshold,
+        simulated=recipe.simulated,
+        types=tuple(types) if task in {"both", "type"} else (DefectType(name=ANY_DEFECT),),
+        parameters=recipe.parameters,
+        mm_per_px=recipe.mm_per_px,
         min_area_px=recipe.min_area_px,
         align_px=ALIGN_PX,
-        reach_px=REACH_PX,
+        reach_px=network.reach_px,
         training={
-            "data": " ".join(data.credit or data.name for data in recipe.sets),
-            "severity": "Rule-derived from size, contrast and type. No person graded it.",
-            "recipe": recipe.model_dump_json(),
+            "data": " ".join(dict.fromkeys(data.credit or data.name for data in recipe.sets)),
+            "task": task,
+            "severity": severity if task in {"both", "severity"} else "Not learnt: always 1.",
+            "weights": str(sum(weight.numel() for weight in network.parameters())),
+            **({"steps": str(steps)} if steps else {}),
+            # Without the paths of the machine that it was trained on.
+            "recipe": recipe.model_dump_json(
+                exclude={
+                    "start_from": True,
+                    "teacher": True,
+                    "sets": {"__all__": {"path", "table"}},
+                }
+            ),
+            "start_from": Path(recipe.start_from or "").name,
+            "teacher": Path(recipe.teacher or "").name,
             "exported_by": f"inspector-train {__version__}",
         },
     )

@@ -1,93 +1,180 @@
-"""Trains a recipe's network, with checkpoints, and carries on from the last one."""
+"""Trains a recipe in a run folder, carrying on from its checkpoint if it has one."""
 
+import logging
 import os
+import sys
+import warnings
+from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 import cv2
 import torch
-from lightning.pytorch import LightningModule, Trainer, seed_everything
-from lightning.pytorch.callbacks import ModelCheckpoint, TQDMProgressBar
+from lightning.pytorch import Callback, LightningModule, Trainer, seed_everything
+from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint, Timer
 from lightning.pytorch.loggers import CSVLogger
-from lightning.pytorch.utilities.types import OptimizerLRScheduler
-from safetensors.torch import save_file
-from timm.optim import Muon
-from torch import Tensor
-from torch.optim.lr_scheduler import LambdaLR
-from torch.utils.data import DataLoader
 
-from training.data.batches import Batches
-from training.data.targets import GREY
-from training.losses import losses
-from training.networks.compact import CompactUNet
-from training.recipe import Recipe
+from inspector.batch.progress import progress_bar
+from inspector.domain.errors import InspectorError
+from inspector.vision.model import Model
+from training.data.pools import load_pools
+from training.export import export
+from training.lesson import Lesson
+from training.networks.branches import BranchedNetwork
+from training.networks.factory import build_network, save_weights, warm_start
+from training.recipe import Recipe, load_recipe
 
 
-class Lesson(LightningModule):
-    def __init__(self, recipe: Recipe, batches: Batches) -> None:
-        super().__init__()
-        self._recipe = recipe
-        self._batches = batches
-        self.network = CompactUNet(recipe.widths, len(recipe.types))
-        self.network.to(memory_format=torch.channels_last)
-
-    def train_dataloader(self) -> DataLoader[Tensor]:
-        remaining = range(self.trainer.global_step, self._recipe.steps)
-        workers = 0 if self.device.type == "cpu" else min(12, os.cpu_count() or 1)
-        return DataLoader(self._batches, batch_size=None, sampler=remaining, num_workers=workers)
-
-    def training_step(self, batch: Tensor) -> Tensor:
-        terms = losses(self.network(batch[:, GREY, None].float()), batch)
-        self.log_dict(terms, prog_bar=True)
-        return torch.stack(list(terms.values())).sum()
-
-    def configure_optimizers(self) -> OptimizerLRScheduler:
-        recipe = self._recipe
-        groups: list[dict[str, Any]] = [
-            {"params": [p for p in self.parameters() if p.ndim > 1]},
-            {"params": [p for p in self.parameters() if p.ndim <= 1], "weight_decay": 0.0},
-        ]
-        optimiser = Muon(
-            groups,
-            lr=recipe.learning_rate,
-            weight_decay=recipe.weight_decay,
-            nesterov=True,
-            adjust_lr_fn="match_rms_adamw",
-        )
-        schedule = LambdaLR(optimiser, lambda step: _rate(step / recipe.steps))
-        return {"optimizer": optimiser, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+@dataclass(frozen=True)
+class Hardware:
+    accelerator: str = "auto"
+    devices: int = 1
+    nodes: int = 1
 
 
-def _rate(progress: float) -> float:
-    """A short warm-up, a plateau, and a straight line down to nothing."""
-    return min(0.02 + progress / 0.02, 1.0, (1 - progress) / 0.7)
+@dataclass(frozen=True)
+class Trained:
+    """Of several processes, only the one that `leads` has written the files."""
+
+    network: BranchedNetwork
+    model: Path
+    leads: bool
 
 
-def fit(recipe: Recipe, data: Path, run: Path) -> Path:
-    """Returns the weights file. A run folder that holds a checkpoint is carried on from it."""
+def fit(recipe: Recipe, data: Path, run: Path, hardware: Hardware) -> Trained:
+    _quieten()
+    _claim_run(recipe, run)
+    teacher = _teacher(recipe, data, run, hardware)
     seed_everything(recipe.seed, verbose=False)
     cv2.setNumThreads(0)
-    lesson = Lesson(recipe, Batches(recipe, data))
-    checkpoint = run / "last.ckpt"
-    trainer = Trainer(
-        max_steps=recipe.steps,
-        devices=1,
-        precision="bf16-mixed" if _has_fast_bfloat16() else "32-true",
-        logger=CSVLogger(run, name="log"),
-        log_every_n_steps=min(50, recipe.steps),
-        callbacks=[
-            ModelCheckpoint(run, "last", every_n_train_steps=500, enable_version_counter=False),
-            TQDMProgressBar(refresh_rate=20),
-        ],
+    network = warm_start(recipe, recipe.start_from) if recipe.start_from else build_network(recipe)
+    schedule = recipe.schedule
+    timer = Timer(timedelta(minutes=schedule.minutes) if schedule.minutes else None, verbose=False)
+    train, val = (load_pools(recipe, data, split, run, teacher) for split in ("train", "val"))
+    lesson = Lesson(recipe, network, train, val, timer)
+
+    every = min(schedule.validate_every, schedule.steps)
+    last, done = run / "last.ckpt", run / "done.ckpt"
+    callbacks = [
+        timer,
+        _Progress(),
+        ModelCheckpoint(run, last.stem, every_n_train_steps=every, enable_version_counter=False),
+    ]
+    if schedule.patience:
+        best = ModelCheckpoint(
+            run,
+            "best",
+            monitor="val_loss",
+            save_on_train_epoch_end=False,
+            enable_version_counter=False,
+        )
+        callbacks += [
+            best,
+            EarlyStopping("val_loss", patience=schedule.patience, check_on_train_epoch_end=False),
+        ]
+    trainer = _trainer(hardware, run, schedule.steps, every, callbacks)
+    if not done.is_file():
+        trainer.fit(lesson, ckpt_path=last if last.is_file() else None)
+        trainer.save_checkpoint(done, weights_only=True)
+    if schedule.patience and (run / "best.ckpt").is_file():
+        done = run / "best.ckpt"
+
+    model = run / f"{recipe.name}.onnx"
+    if trainer.is_global_zero:
+        state = torch.load(done, "cpu", weights_only=True)
+        lesson.cpu().load_state_dict(state["state_dict"])
+        save_weights(network, recipe, model.with_suffix(".safetensors"))
+        export(recipe, network, model, steps=state["global_step"])
+    trainer.strategy.barrier()
+    return Trained(network, model, trainer.is_global_zero)
+
+
+def _trainer(
+    hardware: Hardware, run: Path, steps: int, every: int, callbacks: list[Callback]
+) -> Trainer:
+    if hardware.nodes == 1 and sys.platform == "linux":
+        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
+    gpu = hardware.accelerator != "cpu" and torch.cuda.is_available()
+    if hardware.accelerator == "cuda" and not gpu:
+        raise InspectorError("torch finds no CUDA device")
+    if gpu:
+        precision: Any = "bf16-mixed" if torch.cuda.is_bf16_supported(False) else "16-mixed"
+    else:
+        precision = "bf16-mixed" if torch.cpu._is_avx512_bf16_supported() else "32-true"
+    return Trainer(
+        accelerator="cuda" if gpu else "cpu",
+        devices=hardware.devices,
+        num_nodes=hardware.nodes,
+        # Some library networks have layers that their decoders never read.
+        strategy="ddp_find_unused_parameters_true"
+        if hardware.devices * hardware.nodes > 1
+        else "auto",
+        use_distributed_sampler=False,
+        precision=precision,
+        max_steps=steps,
+        val_check_interval=every,
+        check_val_every_n_epoch=None,
+        num_sanity_val_steps=0,
+        logger=CSVLogger(run, name="log", flush_logs_every_n_steps=every),
+        log_every_n_steps=max(every // 25, 1),
+        callbacks=callbacks,
+        enable_progress_bar=False,
         enable_model_summary=False,
     )
-    trainer.fit(lesson, ckpt_path=checkpoint if checkpoint.is_file() else None)
-    weights = run / f"{recipe.name}.safetensors"
-    save_file({name: t.contiguous() for name, t in lesson.network.state_dict().items()}, weights)
-    return weights
 
 
-def _has_fast_bfloat16() -> bool:
-    if torch.cuda.is_available():
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())
+def _claim_run(recipe: Recipe, run: Path) -> None:
+    """Thresholds may change between calls, since they are applied only on export."""
+    unlearnt: Any = {"description": True, "types": {"__all__": {"outline", "threshold"}}}
+    text, path = recipe.model_dump_json(exclude=unlearnt, indent=1), run / "recipe.json"
+    if any(run.glob("*.ckpt")):
+        if not path.is_file() or path.read_text("utf-8") != text:
+            raise InspectorError(f"{run} holds a run of another recipe; choose another folder")
+        return
+    run.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, "utf-8")
+
+
+def _teacher(recipe: Recipe, data: Path, run: Path, hardware: Hardware) -> Model | None:
+    if recipe.teacher is None:
+        return None
+    if recipe.teacher.lower().endswith(".onnx"):
+        return Model(recipe.teacher)
+    if (own := load_recipe(recipe.teacher)).teacher == recipe.teacher:
+        raise InspectorError(f"{recipe.teacher}: is its own teacher; set its teacher to null")
+    # The same split, or the teacher would have learnt from the pupil's validation images.
+    return Model(
+        fit(own.model_copy(update={"split": recipe.split}), data, run / "teacher", hardware).model
+    )
+
+
+def _quieten() -> None:
+    """Lightning's advice is for those who write a training loop, not for those who run one."""
+    for name in ("lightning.pytorch", "lightning.fabric"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    warnings.filterwarnings("ignore", module=r"lightning\.")
+
+
+class _Progress(Callback):
+    """One bar for the whole run, by steps or by time."""
+
+    def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        assert isinstance(pl_module, Lesson)
+        self._lesson = pl_module
+        self._bar = progress_bar(
+            "Training",
+            1.0,
+            leave=True,
+            initial=pl_module.progress,
+            bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}",
+            disable=not trainer.is_global_zero,
+        )
+
+    def on_train_batch_end(self, trainer: Trainer, *_: Any, **__: Any) -> None:
+        figures = {name: f"{value:.3f}" for name, value in trainer.callback_metrics.items()}
+        self._bar.set_postfix({"step": trainer.global_step, **figures}, refresh=False)
+        self._bar.update(self._lesson.progress - self._bar.n)
+
+    def on_train_end(self, trainer: Trainer, pl_module: LightningModule) -> None:
+        self._bar.close()

@@ -1,13 +1,27 @@
-"""The YAML file that says what to train on, which network, and for how long."""
+"""The YAML file that says what to train on, which network, and how. See docs/recipes.md."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+import yaml
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
-from inspector.config.loading import Settings, load_yaml
+from inspector.config.loading import Settings, check_settings, read_yaml
+from inspector.domain.errors import InspectorError
+from inspector.domain.parameters import Parameter
+from inspector.simulation.process import PARAMETERS
 
 RECIPES = Path(__file__).parent / "recipes"
+Chance = Annotated[float, Field(ge=0, le=1)]
+Probability = Annotated[float, Field(gt=0, lt=1)]
 
 
 class TypeRecipe(Settings):
@@ -17,55 +31,209 @@ class TypeRecipe(Settings):
     # or a `texture` that may well go on outside it.
     box: Literal["dark", "oval", "texture"] = "oval"
     severity_points: int = 0
-    threshold: float = Field(0.6, gt=0, lt=1)
+    outline: Probability = 0.5
+    threshold: Probability = 0.5
+
+
+class Simulation(Settings):
+    seed: int = Field(100, ge=0)
+    train_frames: PositiveInt = 3000
+    val_frames: PositiveInt = 600
+    defect_rate: PositiveFloat = 20
+    width_px: int = Field(640, ge=512, le=8192)
 
 
 class DataSet(Settings):
-    """One labelled set. `path` holds a `train` and a `val` folder."""
-
     name: str
-    format: Literal["voc", "yolo", "severstal"]
-    path: Path
+    format: Literal[
+        "severstal", "masks", "voc", "yolo", "coco", "labelme", "unlabelled", "simulated"
+    ]
+    path: Path = Path()
+    classes: tuple[str, ...] = ()
+    rename: dict[str, str] = {}
+    missing_labels: Literal["refuse", "clean"] = "refuse"
+    table: Path | None = None
+    simulation: Simulation = Simulation()
     share: PositiveFloat = 1.0
-    aimed: float = Field(0.6, ge=0, le=1)  # The share of crops that are placed on a defect.
+    aimed: Chance = 0.6  # The share of crops that are placed on a defect.
     # False for a set that leaves marks unlabelled which the other sets would call defects.
     takes_foreign_defects: bool = True
-    rename: dict[str, str] = {}
     credit: str = ""
 
 
-class Augmentation(Settings):
-    """The chance, for each crop, of each change that invents content."""
-
-    blank_strip: float = Field(0.08, ge=0, le=1)
-    paste: float = Field(0.25, ge=0, le=1)
-    hole: float = Field(0.06, ge=0, le=1)
-    edge: float = Field(0.08, ge=0, le=1)
-
-
-class Recipe(Settings):
-    name: str
-    description: str = ""
-    seed: int = 0
-    types: dict[str, TypeRecipe] = Field(min_length=1, max_length=255)
-    sets: list[DataSet] = Field(min_length=1)
-    widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (32, 48, 96, 160)
-    steps: PositiveInt
-    batch_pixels: PositiveInt = 1_000_000
-    crops: list[tuple[PositiveInt, PositiveInt]] = [(224, 224)]
-    learning_rate: PositiveFloat = 0.004
-    weight_decay: float = Field(0.05, ge=0)
-    augmentation: Augmentation = Augmentation()
-    outline_threshold: float = Field(0.5, gt=0, lt=1)
-    min_area_px: PositiveInt = 24
+class SplitRule(Settings):
+    folds: int = Field(5, ge=2, le=100)
+    fold: int | None = Field(None, ge=0)
+    seed: int = Field(0, ge=0)
 
     @model_validator(mode="after")
-    def _crops_fit_the_network(self) -> Self:
-        if any(side % 32 for crop in self.crops for side in crop):
-            raise ValueError("each side of a crop must be a multiple of 32")
+    def _fold_exists(self) -> Self:
+        if (self.fold or 0) >= self.folds:
+            raise ValueError(f"fold counts from 0, and must be below {self.folds}")
         return self
 
 
-def load_recipe(name_or_path: str) -> Recipe:
-    bundled = RECIPES / f"{name_or_path}.yaml"
-    return load_yaml(bundled if bundled.is_file() else Path(name_or_path), Recipe)
+class Network(Settings):
+    kind: Literal["compact", "light_unet", "library"] = "compact"
+    task: Literal["both", "type", "severity", "binary"] = "both"
+    widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (32, 48, 96, 160)
+    type_prior: bool = True
+    attention_gates: bool = False
+    squeeze: bool = False
+    architecture: Literal["unet", "fpn", "compact"] = "unet"
+    encoder: str = "resnet34.a1_in1k"
+    pretrained: bool = True
+
+
+class Loss(Settings):
+    """Each number is a term's weight."""
+
+    outline: NonNegativeFloat = 2.0
+    dice: NonNegativeFloat = 1.0
+    focal: NonNegativeFloat = 0.0
+    tversky: NonNegativeFloat = 0.0
+    boundary: NonNegativeFloat = 0.0
+    type: NonNegativeFloat = 0.7
+    severity: NonNegativeFloat = 0.1
+    balance: Literal["defects", "enet", "none"] = "defects"
+    boxes: Literal["outlined", "filled"] = "outlined"
+    box_weight: float = Field(1.0, gt=0, le=1)
+
+
+class Augmentation(Settings):
+    """Apart from `scale`, the chance of each change for each crop."""
+
+    scale: tuple[PositiveFloat, PositiveFloat] = (0.8, 1.25)
+    stretch: Chance = 0.7
+    flip: Chance = 0.5
+    slant: Chance = 0.15
+    light: Chance = 0.85
+    blur: Chance = 0.12
+    noise: Chance = 0.25
+    dust: Chance = 0.0
+    blank_strip: Chance = 0.08
+    paste: Chance = 0.25
+    hole: Chance = 0.1
+    edge: Chance = 0.08
+    lose_parameters: Chance = 0.25
+
+
+class Schedule(Settings):
+    steps: PositiveInt = 4000
+    minutes: PositiveFloat | None = None
+    batch_pixels: PositiveInt = 900_000
+    crops: list[tuple[PositiveInt, PositiveInt]] = Field(
+        [(224, 224), (160, 288), (128, 384), (192, 192), (256, 416)], min_length=1
+    )
+    optimiser: Literal["muon", "adam"] = "muon"
+    learning_rate: PositiveFloat = 0.003
+    weight_decay: NonNegativeFloat = 0.05
+    anneal: bool = True
+    validate_every: PositiveInt = 500
+    patience: PositiveInt | None = None
+
+    @field_validator("crops")
+    @classmethod
+    def _crops_fit_the_network(cls, crops: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        if any(side % 32 for crop in crops for side in crop):
+            raise ValueError("each side of a crop must be a multiple of 32")
+        return crops
+
+
+class Recipe(Settings):
+    name: str = Field(pattern=r"^\w[\w.-]*$")
+    description: str = ""
+    seed: int = Field(0, ge=0)
+    types: dict[str, TypeRecipe] = Field(min_length=1, max_length=254)
+    parameters: tuple[Parameter, ...] = ()
+    mm_per_px: PositiveFloat | None = None
+    min_area_px: PositiveInt = 24
+    sets: list[DataSet] = Field(min_length=1)
+    split: SplitRule = SplitRule()
+    network: Network = Network()
+    start_from: str | None = None
+    teacher: str | None = None
+    loss: Loss = Loss()
+    augmentation: Augmentation = Augmentation()
+    schedule: Schedule = Schedule()
+
+    @property
+    def simulated(self) -> bool:
+        return any(data.format == "simulated" for data in self.sets)
+
+    @field_validator("types", mode="before")
+    @classmethod
+    def _names_alone_will_do(cls, types: Any) -> Any:
+        if isinstance(types, list) and all(isinstance(name, str) for name in types):
+            return {name: {} for name in types}
+        return types
+
+    @field_validator("parameters", mode="before")
+    @classmethod
+    def _the_simulated_lines_parameters(cls, parameters: Any) -> Any:
+        return PARAMETERS if parameters == "simulated" else parameters
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if not self.teacher and any(data.format == "unlabelled" for data in self.sets):
+            raise ValueError("an unlabelled set needs a teacher; add one")
+        if len({data.name for data in self.sets}) < len(self.sets):
+            raise ValueError("two sets have the same name; give each its own")
+        for parameter in self.parameters:
+            if not parameter.choices and parameter.low >= parameter.high:
+                raise ValueError(f"parameter {parameter.name}: low must be below high")
+        return self
+
+
+def load_recipe(name_or_path: str, changes: Sequence[tuple[str, str]] = ()) -> Recipe:
+    """Each change is a dotted key and a YAML value, as `--set` gives them."""
+    path = _find(name_or_path, Path())
+    values = _read(path, ())
+    for key, text in changes:
+        try:
+            change = yaml.safe_load(text)
+        except yaml.YAMLError as error:
+            raise InspectorError(f"{key}: '{text}' is not a YAML value") from error
+        for part in reversed(key.split(".")):
+            change = {part: change}
+        values = _merged(values, change)
+    return check_settings(values, Recipe, path)
+
+
+def _find(name_or_path: str, folder: Path) -> Path:
+    bundled = {path.stem: path for path in RECIPES.glob("*.yaml")}
+    path = bundled.get(name_or_path, folder / name_or_path)
+    if not path.is_file():
+        raise InspectorError(
+            f"no recipe '{name_or_path}': give a file, or one of {', '.join(sorted(bundled))}"
+        )
+    return path.resolve()
+
+
+def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    """A recipe takes what it does not say from the one that it `extends`, but never its name."""
+    if path in children:
+        raise InspectorError(f"{path}: extends itself")
+    values = read_yaml(path)
+    if not isinstance(values, dict):
+        raise InspectorError(f"{path}: expected 'key: value' pairs")
+    values = {"name": path.stem, **values}
+    for key in ("start_from", "teacher"):
+        if Path(str(values.get(key))).suffix:
+            values[key] = str(path.parent / values[key])
+    if parent := values.pop("extends", None):
+        inherited = _read(_find(str(parent), path.parent), (*children, path))
+        if "types" in values:
+            inherited.pop("types", None)
+        values = _merged(inherited, values)
+        if isinstance(values.get("sets"), list) and isinstance(values.get("more_sets"), list):
+            values["sets"] = values["sets"] + values.pop("more_sets")
+    return dict(values)
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merged(base[key], value) if both else value
+    return merged

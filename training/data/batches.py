@@ -1,100 +1,98 @@
-"""An endless, seeded supply of training batches."""
-
-from collections import defaultdict
-from pathlib import Path
+"""An endless, seeded supply of batches."""
 
 import numpy as np
 import torch
 from numpy.random import Generator
+from torch import Tensor
 from torch.utils.data import Dataset
 
-from inspector.domain.pixels import Box, Floats, Pixels
+from inspector.domain.pixels import Floats, Pixels
 from training.data import augment, invent
-from training.data.formats import read_set
-from training.data.targets import GREY, Sample, make_sample
-from training.recipe import DataSet, Recipe
+from training.data.pools import Pool
+from training.data.targets import GREY
+from training.recipe import Augmentation, Recipe
 
+Batch = tuple[Tensor, Tensor]  # Planes, N x 4 x rows x columns, and parameters, N x P.
+
+UNCHANGED = Augmentation.model_validate(
+    {**dict.fromkeys(Augmentation.model_fields, 0), "scale": (1, 1)}
+)
 _MAX_PASTED_PX = 12_000
 
 
-class Pool:
-    """One data set's samples. Rare types are drawn more often than they occur."""
+class Batches(Dataset[Batch]):
+    """Item n is a whole batch, which depends on the seed and n only."""
 
-    def __init__(self, data: DataSet, samples: list[Sample]) -> None:
-        self.data = data
-        self._samples = samples
-        self._clean = [sample for sample in samples if not sample.defects]
-        by_type: dict[int, list[Sample]] = defaultdict(list)
-        for sample in samples:
-            for number in {number for number, _ in sample.defects}:
-                by_type[number].append(sample)
-        self._by_type = dict(by_type)
-        odds = np.sqrt([len(group) for group in by_type.values()])
-        self._odds = odds / odds.sum()
-
-    def any_sample(self, rng: Generator) -> Sample:
-        """Wholly clean images are scarce, and get at least 40% of these draws."""
-        among = self._clean if self._clean and rng.random() < 0.4 else self._samples
-        return among[rng.integers(len(among))]
-
-    def any_defect(self, rng: Generator) -> tuple[Sample, int, Box]:
-        number = int(rng.choice(list(self._by_type), p=self._odds))
-        sample = self._by_type[number][rng.integers(len(self._by_type[number]))]
-        boxes = [box for kind, box in sample.defects if kind == number]
-        return sample, number, boxes[rng.integers(len(boxes))]
-
-
-class Batches(Dataset[torch.Tensor]):
-    """Item n is step n's batch, N x 4 x rows x columns. It depends on the seed and n only."""
-
-    def __init__(self, recipe: Recipe, root: Path) -> None:
+    def __init__(self, recipe: Recipe, pools: list[Pool], chance: Augmentation) -> None:
         self._recipe = recipe
+        self._pools = pools
+        self._chance = chance
         self._names = list(recipe.types)
-        self._types = list(recipe.types.values())
-        self._pools = [
-            Pool(
-                data,
-                [
-                    make_sample(item, self._types)
-                    for item in read_set(data, root, "train", self._names)
-                ],
-            )
-            for data in recipe.sets
-        ]
-        shares = np.array([data.share for data in recipe.sets])
+        self._textures = {
+            n for n, kind in enumerate(recipe.types.values(), 1) if kind.box == "texture"
+        }
+        shares = np.array([pool.data.share for pool in pools])
         self._shares = shares / shares.sum()
-        side = 2 * max(map(max, recipe.crops))
+        side = 2 * max(map(max, recipe.schedule.crops))
         self._grain = np.random.default_rng(recipe.seed).standard_normal((side, side), np.float32)
 
-    def __getitem__(self, step: int) -> torch.Tensor:
-        rng = np.random.default_rng([self._recipe.seed, step])
-        shape = self._recipe.crops[step % len(self._recipe.crops)]
-        count = max(2, self._recipe.batch_pixels // (shape[0] * shape[1]))
-        crops = np.stack([self._crop(shape, rng) for _ in range(count)])
-        return torch.from_numpy(np.ascontiguousarray(crops.transpose(0, 3, 1, 2)))
-
-    def _crop(self, shape: tuple[int, int], rng: Generator) -> Pixels:
-        chance = self._recipe.augmentation
-        blank = rng.random() < chance.blank_strip
-        pool = self._pool(rng)
-        planes = (
-            invent.blank_strip(self._noise(shape, rng), rng) if blank else _real(pool, shape, rng)
+    def __getitem__(self, index: int) -> Batch:
+        schedule = self._recipe.schedule
+        rng = np.random.default_rng([self._recipe.seed, index])
+        shape = schedule.crops[index % len(schedule.crops)]
+        count = max(2, schedule.batch_pixels // (shape[0] * shape[1]))
+        crops, parameters = zip(*(self._crop(shape, rng) for _ in range(count)), strict=True)
+        planes = np.ascontiguousarray(np.stack(crops).transpose(0, 3, 1, 2))
+        return torch.from_numpy(planes), torch.from_numpy(
+            self._unreliable(np.stack(parameters), rng)
         )
-        if rng.random() < (0.6 if blank else chance.paste):
+
+    def _crop(self, shape: tuple[int, int], rng: Generator) -> tuple[Pixels, Floats]:
+        chance, pool = self._chance, self._pool(rng)
+        if blank := rng.random() < chance.blank_strip:
+            planes = invent.blank_strip(self._noise(shape, rng), rng)
+            parameters = np.full(len(self._recipe.parameters), np.nan, np.float32)
+        else:
+            planes, parameters = self._real(pool, shape, rng)
+        if chance.paste and rng.random() < (0.6 if blank else chance.paste):
             for _ in range(rng.integers(1, 4)):
-                donors = self._pool(rng) if blank or pool.data.takes_foreign_defects else pool
-                donor, number, box = donors.any_defect(rng)
-                if (
-                    self._types[number - 1].box != "texture"
-                    and box.width * box.height < _MAX_PASTED_PX
-                ):
-                    invent.paste_defect(planes, donor.planes, box, rng)
+                foreign = blank or pool.data.takes_foreign_defects
+                self._paste(planes, self._pool(rng) if foreign else pool, rng)
         if "hole" in self._names and rng.random() < chance.hole:
             invent.punch_hole(planes, self._names.index("hole") + 1, self._noise(shape, rng), rng)
         if rng.random() < chance.edge:
             invent.end_strip(planes, self._noise(shape, rng), rng)
-        planes[..., GREY] = augment.relight(planes[..., GREY].copy(), self._noise(shape, rng), rng)
-        return planes
+        planes[..., GREY] = augment.relight(
+            planes[..., GREY].copy(), self._noise(shape, rng), chance, rng
+        )
+        return planes, parameters
+
+    def _real(self, pool: Pool, shape: tuple[int, int], rng: Generator) -> tuple[Pixels, Floats]:
+        if pool.has_defects and rng.random() < pool.data.aimed:
+            sample, _, box = pool.any_defect(rng)
+            x = rng.uniform(box.left, box.right) + rng.uniform(-0.45, 0.45) * shape[1]
+            y = rng.uniform(box.top, box.bottom) + rng.uniform(-0.45, 0.45) * shape[0]
+        else:
+            sample = pool.any_sample(rng, favour_clean=self._recipe.loss.balance == "defects")
+            y, x = rng.uniform(0, sample.planes.shape[:2])
+        return augment.cut(sample.planes, (x, y), shape, self._chance, rng), sample.parameters
+
+    def _paste(self, planes: Pixels, donors: Pool, rng: Generator) -> None:
+        if donors.has_defects:
+            donor, number, box = donors.any_defect(rng)
+            if number not in self._textures and box.width * box.height < _MAX_PASTED_PX:
+                invent.paste_defect(planes, donor.planes, box, rng)
+
+    def _unreliable(self, parameters: Floats, rng: Generator) -> Floats:
+        """Feeds fail: some values go missing, or all do, or they are another coil's."""
+        given = parameters.copy()
+        for values in parameters:
+            if rng.random() < self._chance.lose_parameters:
+                if (fault := rng.random()) < 0.85:
+                    values[rng.random(len(values)) < (1 if fault < 0.4 else 0.3)] = np.nan
+                else:
+                    values[:] = given[rng.integers(len(given))]
+        return parameters
 
     def _pool(self, rng: Generator) -> Pool:
         return self._pools[rng.choice(len(self._pools), p=self._shares)]
@@ -102,14 +100,3 @@ class Batches(Dataset[torch.Tensor]):
     def _noise(self, shape: tuple[int, int], rng: Generator) -> Floats:
         top, left = rng.integers(len(self._grain) // 2, size=2)
         return self._grain[top : top + shape[0], left : left + shape[1]]
-
-
-def _real(pool: Pool, shape: tuple[int, int], rng: Generator) -> Pixels:
-    if rng.random() < pool.data.aimed:
-        sample, _, box = pool.any_defect(rng)
-        x = rng.uniform(box.left, box.right) + rng.uniform(-0.45, 0.45) * shape[1]
-        y = rng.uniform(box.top, box.bottom) + rng.uniform(-0.45, 0.45) * shape[0]
-    else:
-        sample = pool.any_sample(rng)
-        y, x = rng.uniform(0, sample.planes.shape[:2])
-    return augment.cut(sample.planes, (x, y), shape, rng)

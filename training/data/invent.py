@@ -50,9 +50,15 @@ def paste_defect(planes: Pixels, donor: Pixels, box: Box, rng: Generator) -> Non
 
 
 def punch_hole(planes: Pixels, type_number: int, grain: Floats, rng: Generator) -> None:
-    """A round or torn hole of any size. The real ones are all the same punched oval."""
+    """A hole of any size and shape, or a break. The real ones are all the same punched oval."""
     rows, columns = grain.shape
-    radii = np.exp(rng.uniform(np.log(7), np.log(70)) + rng.normal(0, 0.3, 2))
+    radii = np.exp(rng.uniform(np.log(4), np.log(150)) + rng.normal(0, 0.25, 2))
+    centre = rng.uniform(0, (columns, rows))
+    if rng.random() < 0.08:
+        radii, centre[1] = (
+            np.array([20 * columns, rng.uniform(3, rows / 6)]),
+            rng.uniform(0.3, 0.7) * rows,
+        )
     angle = np.linspace(0, 2 * np.pi, 48, endpoint=False)
     waves = np.arange(2, 9)[:, None]
     wobble = (
@@ -61,11 +67,11 @@ def punch_hole(planes: Pixels, type_number: int, grain: Floats, rng: Generator) 
         * np.sin(waves * angle + rng.uniform(0, 7, waves.shape))
     )
     rim = np.exp(rng.uniform(0, 0.35) * wobble.sum(0))[:, None]
-    outline = rng.uniform(0, (columns, rows)) + rim * radii * np.c_[np.cos(angle), np.sin(angle)]
+    outline = centre + rim * radii * np.c_[np.cos(angle), np.sin(angle)]
     shape = np.zeros((rows, columns), np.uint8)
     cv2.fillPoly(shape, [outline.astype(np.int32)], 1)
     hole = shape > 0
-    if not hole.any() or hole.mean() > 0.5 or np.quantile(planes[..., GREY][hole], 0.1) < 40:
+    if not hole.any() or hole.mean() > 0.85 or np.quantile(planes[..., GREY][hole], 0.1) < 40:
         return
     _blacken(
         planes,

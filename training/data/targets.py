@@ -1,14 +1,16 @@
 """Turns masks and boxes into one kind of pixel target, weighted by how far it can be trusted."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from inspector.domain.parameters import encode_readings
 from inspector.domain.pixels import Box, Floats, Mask, Pixels
-from training.data.formats import Labelled
+from training.data.labels import Labelled
 from training.data.severity import rule_severity
-from training.recipe import TypeRecipe
+from training.recipe import Loss, Recipe, TypeRecipe
 
 # The planes of `Sample.planes`.
 GREY, TYPE, SEVERITY, WEIGHT = range(4)
@@ -26,48 +28,74 @@ class Sample:
 
     planes: Pixels
     defects: list[tuple[int, Box]]
+    parameters: Floats  # Encoded, with NaN for missing.
 
 
-def make_sample(labelled: Labelled, types: list[TypeRecipe]) -> Sample:
-    image = labelled.image
-    numbers = np.zeros_like(image) if labelled.mask is None else labelled.mask.copy()
-    weight = np.ones(image.shape, np.float32)
-    boxes = [(number, box) for number, box in labelled.boxes if box.width and box.height]
-    if any(types[number - 1].box == "texture" for number, _ in boxes):
-        weight[:] = _BESIDE_TEXTURE
-
-    # Largest first, so that a small defect is drawn over the one that it lies in.
-    for number, box in sorted(boxes, key=lambda item: -item[1].width * item[1].height):
-        if labelled.mask is not None:
-            if np.count_nonzero(labelled.mask[box.slices]) < _CORE_SHARE * box.width * box.height:
-                inside = numbers[box.slices]
-                inside[_core(image, box) & (inside == 0)] = number
-            continue
-        style = types[number - 1].box
-        weight[box.slices] = _DOUBTFUL[style]
-        numbers[box.slices][_outline(image, box, style)] = number
-
+def make_sample(item: Labelled, recipe: Recipe) -> Sample:
+    image, labels, types = item.image, item.labels, list(recipe.types.values())
+    numbers, weight = _draw_boxes(item, types, recipe.loss)
     severity = np.zeros_like(image)
     defects = []
-    for number in map(int, np.unique(numbers[numbers > 0])):
-        count, parts, stats, _ = cv2.connectedComponentsWithStats(
-            (numbers == number).view(np.uint8)
-        )
-        for part in range(1, count):
-            left, top, width, height, area = map(int, stats[part])
-            box = Box(left, top, left + width, top + height)
-            near = box.grown(8).clipped(image.shape).slices
-            defect = parts[near] == part
-            points = types[number - 1].severity_points
-            severity[near][defect] = rule_severity(image[near], defect, points)
+    for number, box, near, defect in _parts(numbers):
+        area = int(defect.sum())
+        given = np.zeros(0, np.uint8) if labels.severity is None else labels.severity[near][defect]
+        if not (given.size and given.all()):
+            by_rule = rule_severity(image[near], defect, types[number - 1].severity_points)
+            given = np.where(given > 0, given, by_rule) if given.size else np.array(by_rule)
+        severity[near][defect] = given
+        if recipe.loss.balance == "defects":
             # The steel beside a true outline weighs as much as the defect, or outlines would swell.
-            rim = 1 if labelled.mask is None else 9
+            rim = 1 if labels.mask is None else 9
             heavy = cv2.dilate(defect.view(np.uint8), np.ones((rim, rim), np.uint8)) > 0
-            weight[near][heavy] = defect_weight(area)
-            if area >= 24:
-                defects.append((number, box))
-    scaled = np.round(weight * FULL_WEIGHT).astype(np.uint8)
-    return Sample(np.dstack([image, numbers, severity, scaled]), defects)
+            weight[near][heavy] = defect_weight(area) * (
+                recipe.loss.box_weight if labels.mask is None else 1
+            )
+        if area >= recipe.min_area_px:
+            defects.append((number, box))
+    if item.trust is not None:
+        weight *= item.trust / 255
+    planes = np.dstack([image, numbers, severity, np.round(weight * FULL_WEIGHT).astype(np.uint8)])
+    return Sample(
+        planes, defects, np.array(encode_readings(recipe.parameters, item.readings), np.float32)
+    )
+
+
+def _draw_boxes(item: Labelled, types: list[TypeRecipe], loss: Loss) -> tuple[Pixels, Floats]:
+    """Type numbers and weights."""
+    image, mask = item.image, item.labels.mask
+    numbers = np.zeros_like(image) if mask is None else mask.copy()
+    weight = np.ones(image.shape, np.float32)
+    if loss.boxes == "outlined" and any(
+        types[n - 1].box == "texture" for n, _ in item.labels.boxes
+    ):
+        weight[:] = _BESIDE_TEXTURE
+    # Largest first, so that a small defect is drawn over the one that it lies in.
+    for number, box in sorted(item.labels.boxes, key=lambda pair: -pair[1].width * pair[1].height):
+        inside, style = numbers[box.slices], types[number - 1].box
+        if mask is not None:
+            if (
+                loss.boxes == "outlined"
+                and np.count_nonzero(mask[box.slices]) < _CORE_SHARE * inside.size
+            ):
+                inside[_core(image, box) & (inside == 0)] = number
+        elif loss.boxes == "filled":
+            inside[:] = number
+            weight[box.slices] = loss.box_weight
+        else:
+            outline = _outline(image, box, style)
+            inside[outline] = number
+            weight[box.slices] = loss.box_weight * np.where(outline, 1, _DOUBTFUL[style])
+    return numbers, weight
+
+
+def _parts(numbers: Pixels) -> Iterator[tuple[int, Box, tuple[slice, slice], Mask]]:
+    """Each connected defect: its type, its box, a window around it, and its pixels in that."""
+    for number in map(int, np.unique(numbers[numbers > 0])):
+        _, parts, stats, _ = cv2.connectedComponentsWithStats((numbers == number).view(np.uint8))
+        for part, (left, top, width, height, _) in enumerate(stats[1:].tolist(), 1):
+            box = Box(left, top, left + width, top + height)
+            near = box.grown(8).clipped(numbers.shape).slices
+            yield number, box, near, parts[near] == part
 
 
 def defect_weight(area_px: int) -> float:

@@ -8,13 +8,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from training.networks import Logits
+from training.networks.branches import Parts
+from training.recipe import Network
 
-ALIGN_PX = 32
-REACH_PX = 416
+REACH_PX = 352
 
 
-def _unit(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+def unit(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
     padding = (kernel - stride + 1) // 2
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
@@ -52,16 +52,16 @@ class Residual(nn.Module):
 class Encoder(nn.Module):
     """Gives features at strides 4, 8, 16 and 32."""
 
-    def __init__(self, widths: tuple[int, int, int, int]) -> None:
+    def __init__(self, widths: tuple[int, ...]) -> None:
         super().__init__()
         w4, w8, w16, w32 = widths
-        self.stem = _unit(1, w4, kernel=8, stride=4)
-        self.down8 = _unit(w4, w8, stride=2)
+        self.stem = unit(1, w4, kernel=8, stride=4)
+        self.down8 = unit(w4, w8, stride=2)
         self.darkness = nn.Conv2d(1, w8, 1, bias=False)
         self.stage8 = Residual(w8)
-        self.stage16 = nn.Sequential(_unit(w8, w16, stride=2), Residual(w16))
-        self.stage32 = nn.Sequential(_unit(w16, w32, stride=2), Residual(w32), Residual(w32))
-        self.context = _unit(w32, w32, kernel=1)
+        self.stage16 = nn.Sequential(unit(w8, w16, stride=2), Residual(w16))
+        self.stage32 = nn.Sequential(unit(w16, w32, stride=2), Residual(w32), Residual(w32))
+        self.context = unit(w32, w32, kernel=1)
 
     def forward(self, grey: Tensor) -> list[Tensor]:
         contrast, darkness = normalise(grey)
@@ -79,7 +79,7 @@ class Up(nn.Module):
         super().__init__()
         self.deep = nn.Conv2d(deep, width, 1, bias=False)
         self.skip = nn.Conv2d(skip, width, 1)
-        self.mix = _unit(width, width)
+        self.mix = unit(width, width)
 
     def forward(self, deep: Tensor, skip: Tensor) -> Tensor:
         joined = F.interpolate(self.deep(deep), scale_factor=2.0) + self.skip(skip)
@@ -90,23 +90,24 @@ class Up(nn.Module):
 class TypeDecoder(nn.Module):
     """Outlines defects at stride 2, and names them at stride 8, where that costs far less."""
 
-    def __init__(self, widths: tuple[int, int, int, int], types: int) -> None:
+    def __init__(self, widths: tuple[int, ...], types: int) -> None:
         super().__init__()
         w4, w8, w16, w32 = widths
         self.up16, self.up8, self.up4 = Up(w32, w16, 64), Up(64, w8, 32), Up(32, w4, 16)
-        self.type_head = nn.Conv2d(32, types, 1)
+        self.type_head = nn.Conv2d(32, types, 1) if types else None
         self.defect_head = nn.Conv2d(16, 4, 1)
         assert self.defect_head.bias is not None
         nn.init.constant_(self.defect_head.bias, -2.0)
 
-    def forward(self, features: list[Tensor]) -> tuple[Tensor, Tensor]:
+    def forward(self, features: list[Tensor]) -> tuple[Tensor, Tensor | None]:
         at4, at8, at16, at32 = features
         decoded = self.up8(self.up16(at32, at16), at8)
-        return F.pixel_shuffle(self.defect_head(self.up4(decoded, at4)), 2), self.type_head(decoded)
+        defect = F.pixel_shuffle(self.defect_head(self.up4(decoded, at4)), 2)
+        return defect, None if self.type_head is None else self.type_head(decoded)
 
 
 class SeverityDecoder(nn.Module):
-    def __init__(self, widths: tuple[int, int, int, int]) -> None:
+    def __init__(self, widths: tuple[int, ...]) -> None:
         super().__init__()
         _, w8, w16, w32 = widths
         self.up16, self.up8 = Up(w32, w16, 16), Up(16, w8, 16)
@@ -118,14 +119,13 @@ class SeverityDecoder(nn.Module):
         return logits
 
 
-class CompactUNet(nn.Module):
-    def __init__(self, widths: tuple[int, int, int, int], types: int) -> None:
-        super().__init__()
-        self.encoder = Encoder(widths)
-        self.type_decoder = TypeDecoder(widths, types)
-        self.severity_decoder = SeverityDecoder(widths)
+def parts(settings: Network, classes: int) -> Parts:
+    return with_decoders(Encoder(settings.widths), settings.widths, settings, classes, REACH_PX)
 
-    def forward(self, grey: Tensor) -> Logits:
-        features = self.encoder(grey)
-        defect, types = self.type_decoder(features)
-        return Logits(defect, types, self.severity_decoder(features))
+
+def with_decoders(
+    encoder: nn.Module, widths: tuple[int, ...], settings: Network, classes: int, reach_px: int
+) -> Parts:
+    """For any encoder that gives features of these widths at strides 4, 8, 16 and 32."""
+    second = SeverityDecoder(widths) if settings.task == "both" else None
+    return Parts(encoder, widths[-1], TypeDecoder(widths, classes), second, reach_px)

@@ -1,4 +1,3 @@
-name: steel
 description: Sixteen defect types, learnt from public images of hot-rolled, cold-rolled and flat steel.
 seed: 0
 
@@ -44,6 +43,5 @@ sets:
     rename: {"1": flecks, "2": edge_seam, "3": scrape, "4": scab}
     credit: "Severstal Steel Defect Detection: PAO Severstal, Kaggle 2019."
 
-steps: 4000
-batch_pixels: 900000
-crops: [[224, 224], [160, 288], [128, 384], [192, 192], [256, 416]]
+augmentation: {dust: 0.08}
+schedule: {steps: 32000, validate_every: 1000}

@@ -1,0 +1,2 @@
+extends: table1-parameters
+network: {type_prior: true}
