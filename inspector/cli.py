@@ -170,8 +170,15 @@ def _inspect(options: argparse.Namespace) -> int:
     model = Model(options.model, options.device)
     if model.card.simulated:
         print(f"inspector: {SIMULATED_MODEL}", file=sys.stderr)
+    readings = dict(options.param)
+    for parameter in model.card.parameters:
+        if parameter.is_outside(readings.get(parameter.name)):
+            print(
+                f"inspector: the model knows {parameter.name} only from {parameter.span}",
+                file=sys.stderr,
+            )
     results = inspect_files(
-        options.paths, options.out, model, dict(options.param), overlays=not options.no_overlays
+        options.paths, options.out, model, readings, overlays=not options.no_overlays
     )
     for error in results.errors:
         print(f"inspector: {error['file']}: {error['error']}", file=sys.stderr)

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 from inspector.cli import assignment, run_command
 from inspector.domain.errors import InspectorError
 from inspector.vision.model import Model
-from training.recipe import Recipe, load_recipe
+from training.recipe import Recipe
+from training.recipe_file import load_recipe
 
 if TYPE_CHECKING:
     from training.fit import Hardware

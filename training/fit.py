@@ -4,6 +4,7 @@ import logging
 import os
 import sys
 import warnings
+import zlib
 from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
@@ -18,12 +19,13 @@ from lightning.pytorch.loggers import CSVLogger
 from inspector.batch.progress import progress_bar
 from inspector.domain.errors import InspectorError
 from inspector.vision.model import Model
-from training.data.pools import load_pools
+from training.data.pools import Pool, load_pools
 from training.export import export
 from training.lesson import Lesson
 from training.networks.branches import BranchedNetwork
 from training.networks.factory import build_network, save_weights, warm_start
-from training.recipe import Recipe, load_recipe
+from training.recipe import Recipe
+from training.recipe_file import load_recipe
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ def fit(recipe: Recipe, data: Path, run: Path, hardware: Hardware) -> Trained:
     schedule = recipe.schedule
     timer = Timer(timedelta(minutes=schedule.minutes) if schedule.minutes else None, verbose=False)
     train, val = (load_pools(recipe, data, split, run, teacher) for split in ("train", "val"))
+    _claim_data([*train, *val], run)
     lesson = Lesson(recipe, network, train, val, timer)
 
     every = min(schedule.validate_every, schedule.steps)
@@ -73,7 +76,12 @@ def fit(recipe: Recipe, data: Path, run: Path, hardware: Hardware) -> Trained:
             best,
             EarlyStopping("val_loss", patience=schedule.patience, check_on_train_epoch_end=False),
         ]
-    trainer = _trainer(hardware, run, schedule.steps, every, callbacks)
+    trainer = _trainer(hardware, run, recipe, every, callbacks)
+    if trainer.is_global_zero and (done.is_file() or last.is_file()):
+        print(
+            f"{run}: {'already trained' if done.is_file() else 'carrying on from its checkpoint'}",
+            file=sys.stderr,
+        )
     if not done.is_file():
         trainer.fit(lesson, ckpt_path=last if last.is_file() else None)
         trainer.save_checkpoint(done, weights_only=True)
@@ -91,7 +99,7 @@ def fit(recipe: Recipe, data: Path, run: Path, hardware: Hardware) -> Trained:
 
 
 def _trainer(
-    hardware: Hardware, run: Path, steps: int, every: int, callbacks: list[Callback]
+    hardware: Hardware, run: Path, recipe: Recipe, every: int, callbacks: list[Callback]
 ) -> Trainer:
     if hardware.nodes == 1 and sys.platform == "linux":
         os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
@@ -102,17 +110,17 @@ def _trainer(
         precision: Any = "bf16-mixed" if torch.cuda.is_bf16_supported(False) else "16-mixed"
     else:
         precision = "bf16-mixed" if torch.cpu._is_avx512_bf16_supported() else "32-true"
+    # Some library networks have layers that no decoder reads, and a loss may leave a branch out.
+    idle = recipe.network.kind == "library" or not (recipe.loss.type and recipe.loss.severity)
+    ddp = "ddp_find_unused_parameters_true" if idle else "ddp"
     return Trainer(
         accelerator="cuda" if gpu else "cpu",
         devices=hardware.devices,
         num_nodes=hardware.nodes,
-        # Some library networks have layers that their decoders never read.
-        strategy="ddp_find_unused_parameters_true"
-        if hardware.devices * hardware.nodes > 1
-        else "auto",
+        strategy=ddp if hardware.devices * hardware.nodes > 1 else "auto",
         use_distributed_sampler=False,
         precision=precision,
-        max_steps=steps,
+        max_steps=recipe.schedule.steps,
         val_check_interval=every,
         check_val_every_n_epoch=None,
         num_sanity_val_steps=0,
@@ -127,12 +135,26 @@ def _trainer(
 def _claim_run(recipe: Recipe, run: Path) -> None:
     """Thresholds may change between calls, since they are applied only on export."""
     unlearnt: Any = {"description": True, "types": {"__all__": {"outline", "threshold"}}}
-    text, path = recipe.model_dump_json(exclude=unlearnt, indent=1), run / "recipe.json"
-    if any(run.glob("*.ckpt")):
+    _claim(
+        run / "recipe.json", recipe.model_dump_json(exclude=unlearnt, indent=1), "another recipe"
+    )
+
+
+def _claim_data(pools: list[Pool], run: Path) -> None:
+    checksum = 0
+    for sample in (sample for pool in pools for sample in pool.samples):
+        checksum = zlib.crc32(sample.parameters.tobytes(), zlib.crc32(sample.planes.data, checksum))
+    _claim(run / "data.crc", f"{checksum:08x}", "other images or labels")
+
+
+def _claim(path: Path, text: str, otherwise: str) -> None:
+    if any(path.parent.glob("*.ckpt")):
         if not path.is_file() or path.read_text("utf-8") != text:
-            raise InspectorError(f"{run} holds a run of another recipe; choose another folder")
+            raise InspectorError(
+                f"{path.parent} holds a run with {otherwise}; choose another folder"
+            )
         return
-    run.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, "utf-8")
 
 

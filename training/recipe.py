@@ -1,10 +1,8 @@
-"""The YAML file that says what to train on, which network, and how. See docs/recipes.md."""
+"""What to train on, which network, and how. See docs/recipes.md."""
 
-from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import (
     Field,
     NonNegativeFloat,
@@ -14,12 +12,10 @@ from pydantic import (
     model_validator,
 )
 
-from inspector.config.loading import Settings, check_settings, read_yaml
-from inspector.domain.errors import InspectorError
+from inspector.config.loading import Settings
 from inspector.domain.parameters import Parameter
 from inspector.simulation.process import PARAMETERS
 
-RECIPES = Path(__file__).parent / "recipes"
 Chance = Annotated[float, Field(ge=0, le=1)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
@@ -161,13 +157,6 @@ class Recipe(Settings):
     def simulated(self) -> bool:
         return any(data.format == "simulated" for data in self.sets)
 
-    @field_validator("types", mode="before")
-    @classmethod
-    def _names_alone_will_do(cls, types: Any) -> Any:
-        if isinstance(types, list) and all(isinstance(name, str) for name in types):
-            return {name: {} for name in types}
-        return types
-
     @field_validator("parameters", mode="before")
     @classmethod
     def _the_simulated_lines_parameters(cls, parameters: Any) -> Any:
@@ -183,57 +172,3 @@ class Recipe(Settings):
             if not parameter.choices and parameter.low >= parameter.high:
                 raise ValueError(f"parameter {parameter.name}: low must be below high")
         return self
-
-
-def load_recipe(name_or_path: str, changes: Sequence[tuple[str, str]] = ()) -> Recipe:
-    """Each change is a dotted key and a YAML value, as `--set` gives them."""
-    path = _find(name_or_path, Path())
-    values = _read(path, ())
-    for key, text in changes:
-        try:
-            change = yaml.safe_load(text)
-        except yaml.YAMLError as error:
-            raise InspectorError(f"{key}: '{text}' is not a YAML value") from error
-        for part in reversed(key.split(".")):
-            change = {part: change}
-        values = _merged(values, change)
-    return check_settings(values, Recipe, path)
-
-
-def _find(name_or_path: str, folder: Path) -> Path:
-    bundled = {path.stem: path for path in RECIPES.glob("*.yaml")}
-    path = bundled.get(name_or_path, folder / name_or_path)
-    if not path.is_file():
-        raise InspectorError(
-            f"no recipe '{name_or_path}': give a file, or one of {', '.join(sorted(bundled))}"
-        )
-    return path.resolve()
-
-
-def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
-    """A recipe takes what it does not say from the one that it `extends`, but never its name."""
-    if path in children:
-        raise InspectorError(f"{path}: extends itself")
-    values = read_yaml(path)
-    if not isinstance(values, dict):
-        raise InspectorError(f"{path}: expected 'key: value' pairs")
-    values = {"name": path.stem, **values}
-    for key in ("start_from", "teacher"):
-        if Path(str(values.get(key))).suffix:
-            values[key] = str(path.parent / values[key])
-    if parent := values.pop("extends", None):
-        inherited = _read(_find(str(parent), path.parent), (*children, path))
-        if "types" in values:
-            inherited.pop("types", None)
-        values = _merged(inherited, values)
-        if isinstance(values.get("sets"), list) and isinstance(values.get("more_sets"), list):
-            values["sets"] = values["sets"] + values.pop("more_sets")
-    return dict(values)
-
-
-def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    merged = dict(base)
-    for key, value in changes.items():
-        both = isinstance(value, dict) and isinstance(base.get(key), dict)
-        merged[key] = _merged(base[key], value) if both else value
-    return merged

@@ -10,7 +10,7 @@ from inspector.vision.model import Model
 from training.evaluation.report import figures_of, spelt, write_report
 from training.evaluation.run import evaluate
 from training.fit import Hardware, fit
-from training.recipe import load_recipe
+from training.recipe_file import load_recipe
 
 
 def study(

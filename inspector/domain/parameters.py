@@ -20,6 +20,15 @@ class Parameter:
     high: float = 1.0
     choices: tuple[str, ...] = ()
 
+    @property
+    def span(self) -> str:
+        return f"{self.low:g} to {self.high:g} {self.unit}".strip()
+
+    def is_outside(self, value: float | str | None) -> bool:
+        if value is None or self.choices:
+            return False
+        return (number := self.encode(value)) < self.low or number > self.high
+
     def encode(self, value: float | str) -> float:
         """As a model takes it: the number itself, or the choice's index. NaN is missing."""
         if self.choices:

@@ -32,12 +32,19 @@ def test_check_names_each_fault_and_counts_the_classes(tmp_path, capsys):
 
     assert main(["check", str(tmp_path / "own.yaml")]) == 1
     lines = capsys.readouterr().out.splitlines()
-    assert lines[1].split() == ["pit", "1", "2", "100.0%", "0", "0"]
-    assert sorted(lines[4:]) == [
-        "Errors: 2. Warnings: 3.",
+    assert (
+        lines[0]
+        == "S: 3 train and 2 val images, split as given; 3 count as clean for having no label"
+    )
+    assert lines[2].split() == ["pit", "1", "2", "100.0%", "0", "0"]
+    assert sorted(lines[5:]) == [
+        "Errors: 3. Warnings: 4.",
         "error: S/train/cut.png: unreadable: not an image, or damaged",
+        "error: S/train/gone.txt: it may be meant for an image that would count as clean; "
+        "rename or remove it",
         "error: S/train/two.png: train/two.txt: line 1: no class has the number 7",
         "warning: S/train/gone.txt: no image for 'gone'",
         "warning: S/val/turned.jpg: is a near-copy of S/train/one.png in train",
+        "warning: S/val: none of its images has a label",
         "warning: dent: no training image has this type",
     ]

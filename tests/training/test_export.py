@@ -11,7 +11,7 @@ from training.export import export
 from training.networks.compact import REACH_PX
 from training.networks.factory import build_network, load_network, warm_start
 from training.networks.parameters import encode
-from training.recipe import RECIPES, load_recipe
+from training.recipe_file import RECIPES, load_recipe
 
 LINE = SimulatedLine(3, 800, defect_rate=100)
 

@@ -19,7 +19,7 @@ from training.data.batches import Batches
 from training.data.pools import load_pools
 from training.fit import Hardware, fit
 from training.model_file import save_model
-from training.recipe import load_recipe
+from training.recipe_file import load_recipe
 
 TINY = """
 extends: demo
@@ -78,6 +78,9 @@ def test_a_run_is_seeded_and_resumes_to_the_same_weights(train, monkeypatch):
     assert 1 not in asked
     with pytest.raises(InspectorError, match="another recipe"):
         train("cut", seed=1)
+    monkeypatch.setattr("training.data.targets.defect_weight", lambda area: 2.0)
+    with pytest.raises(InspectorError, match="other images or labels"):
+        train("cut")
 
 
 def test_a_time_budget_ends_the_run(train):
@@ -106,7 +109,7 @@ import os, sys, torch
 from pathlib import Path
 from training.fit import Hardware, fit
 from training.model_file import save_model
-from training.recipe import load_recipe
+from training.recipe_file import load_recipe
 trained = fit(load_recipe(sys.argv[1]), Path(), Path("run"), Hardware("cpu", 1, 2))
 torch.save(trained.network.state_dict(), f"rank{os.environ['NODE_RANK']}.pt")
 """

@@ -65,7 +65,7 @@ def make(root, form, files, **settings):
         {"name": "oven_temperature", "high": 900},
         {"name": "grade", "choices": ["A", "B"]},
     ]
-    return Recipe(name="x", types=["pit", "oil_spot"], sets=[data], parameters=parameters)
+    return Recipe(name="x", types={"pit": {}, "oil_spot": {}}, sets=[data], parameters=parameters)
 
 
 def first(recipe, root):
@@ -229,3 +229,52 @@ def test_run_lengths_decode_to_the_mask_they_came_from(mask):
     changes = np.flatnonzero(np.diff(np.r_[0, mask.ravel("F"), 0])) + 1
     changes[1::2] -= changes[::2]
     assert np.array_equal(decode_runs(" ".join(map(str, changes)), mask.shape), mask)
+
+
+def sides(recipe, root):
+    opened = open_set(recipe, recipe.sets[0], root)
+    return [sorted(item.name for item in opened.read(split)) for split in ("train", "val")]
+
+
+def flat_set(root, form, names, files):
+    for name, text in {**dict.fromkeys(names), **files}.items():
+        (path := root / name).parent.mkdir(parents=True, exist_ok=True)
+        write_image(path, MASK) if text is None else path.write_text(text)
+    data = {"name": "own", "format": form, "missing_labels": "clean"}
+    return Recipe(name="x", types={"oil_spot": {}}, sets=[data])
+
+
+@pytest.mark.parametrize("form", ["coco", "voc"])
+def test_a_split_that_the_export_defines_is_kept(tmp_path, form):
+    parts = {"a": "train", "b": "val", "c": "test"}
+    files = {
+        "coco": {
+            f"annotations/instances_{p}2017.json": coco().replace("a.png", f"{n}.png")
+            for n, p in parts.items()
+        },
+        "voc": {
+            "Annotations/a.xml": VOC.format(30),
+            **{f"ImageSets/Main/{p}.txt": n for n, p in parts.items()},
+        },
+    }
+    recipe = flat_set(tmp_path, form, [f"images/{name}.png" for name in parts], files[form])
+    assert sides(recipe, tmp_path) == [["images/a.png"], ["images/b.png"]]
+
+
+def test_adding_images_moves_none_into_validation(tmp_path):
+    recipe = flat_set(
+        tmp_path, "voc", [f"{n}.png" for n in range(30)], {"0.png.xml": VOC.format(30)}
+    )
+    train, val = sides(recipe, tmp_path)
+    more_train, more_val = sides(
+        flat_set(tmp_path, "voc", [f"{n}.png" for n in range(45)], {}), tmp_path
+    )
+    assert set(train) < set(more_train)
+    assert set() < set(val) <= set(more_val)
+
+
+def test_a_label_whose_image_has_gone_does_not_land_on_another_coils(tmp_path):
+    labels = dict.fromkeys(["C2/1.xml", "C2/7.xml"], VOC.format(30))
+    recipe = flat_set(tmp_path, "voc", ["C1/7.png", "C2/1.png"], labels)
+    with pytest.raises(InspectorError, match=r"C2/7\.xml: it may be meant"):
+        first(recipe, tmp_path)

@@ -10,7 +10,7 @@ from training.data.labels import Labelled, Labels
 from training.data.targets import FULL_WEIGHT, SEVERITY, TYPE, WEIGHT, make_sample
 from training.losses import Criterion, boundary_loss, enet_weights, focal_loss, tversky_loss
 from training.networks.branches import Logits, split_joint
-from training.recipe import load_recipe
+from training.recipe_file import load_recipe
 
 COUNTS = ([900, 70, 30], [900, 50, 40, 10])
 

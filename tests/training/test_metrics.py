@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
 
+from inspector.domain.findings import Findings
 from inspector.domain.pixels import Box
+from training.data.labels import Labels
 from training.evaluation.metrics import BoxScores, Confusion
+from training.evaluation.scores import Scores
 
 
 def test_pixel_scores_by_hand():
@@ -44,3 +47,10 @@ def test_found_typed_and_false_regions():
     scores.add(marked, [(1, Box(0, top, 10, top + 10)) for top in (0, 20, 40)])
     assert (scores.boxes[1], scores.found[1], scores.typed[1]) == (3, 2, 1)
     assert (scores.regions.total(), scores.false_regions.total()) == (2, 1)
+
+
+def test_a_box_labelled_set_gets_no_pixel_scores_from_its_clean_images():
+    scores, nothing = Scores(["pit"], typed=True, graded=True), np.zeros((9, 9), np.uint8)
+    for labels in (Labels(mask=nothing), Labels([(1, Box(0, 0, 5, 5))])):
+        scores.add(labels, Findings((9, 9), 81, (0, 9), ()), nothing)
+    assert scores.figures() == {"found": 0, "typed": 0, "clean frames marked": 0}

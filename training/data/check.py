@@ -27,11 +27,14 @@ class Census:
     defects: Counter[tuple[str, Split]] = field(default_factory=Counter)
     pixels: Counter[tuple[str, Split]] = field(default_factory=Counter)
     problems: list[Problem] = field(default_factory=list)
+    sets: list[str] = field(default_factory=list)
 
     def add(self, item: Labelled, split: Split, types: list[str]) -> None:
         boxes, mask = item.labels.all_boxes(), item.labels.mask
         names = [types[number - 1] for number, _ in boxes]
-        self.images.update((name, split) for name in set(names) or {CLEAN})
+        self.images.update(
+            (name, split) for name in ({CLEAN} if item.labels.is_clean else set(names))
+        )
         for name, (number, box) in zip(names, boxes, strict=True):
             self.defects[name, split] += 1
             area = (
@@ -40,6 +43,7 @@ class Census:
             self.pixels[name, split] += area
 
     def lines(self, types: list[str]) -> Iterator[str]:
+        yield from self.sets
         width = max(map(len, [*types, CLEAN]))
         yield f"{'type':{width}}  train images  defects  of defect area   val images  defects"
         total = max(sum(self.pixels[name, "train"] for name in types), 1)
@@ -61,6 +65,7 @@ def take_census(recipe: Recipe, root: Path) -> Census:
     for data in recipe.sets:
         opened = open_set(recipe, data, root)
         problems = list(opened.problems)
+        census.sets.append(f"{data.name}: {opened.summary}")
         for split in _SPLITS:
             for item in with_progress(opened, data.name, split):
                 if isinstance(item, Problem):

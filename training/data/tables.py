@@ -11,6 +11,7 @@ from inspector.domain.parameters import Parameter, Readings
 from training.data.labels import LabelError, plain
 
 FILE_COLUMNS = ("file", "filename", "image", "imageid")
+COIL_COLUMNS = ("coil", "coilid", "coilno", "coilnr", "coilnumber", "coilname")
 _HEADER_WITHIN_LINES = 30
 _MISSING = frozenset({"", "na", "nan", "null", "none"})
 
@@ -19,6 +20,9 @@ _MISSING = frozenset({"", "na", "nan", "null", "none"})
 class Row:
     line: int
     cells: dict[str, str]  # By the heading's plain form, without any unit in brackets.
+
+    def first_of(self, columns: Sequence[str]) -> str:
+        return next((self.cells[column] for column in columns if column in self.cells), "")
 
 
 def read_table(path: Path, key_columns: Collection[str]) -> list[Row]:

@@ -13,10 +13,9 @@ from training.evaluation.conditions import AS_TAKEN
 from training.evaluation.metrics import Confusion, Figures
 from training.evaluation.pictures import case_picture, learning_curves
 from training.evaluation.run import BOX_SETS, Evaluation
-from training.evaluation.scores import MARKED_PERCENT
+from training.evaluation.scores import MARKED_PERCENT, ON_BOXES
 
 _SHARES = {"found", "typed", "false regions", "clean frames marked"}
-_ON_BOXES = ("found", "typed", "false regions")
 
 
 def figures_of(evaluation: Evaluation, condition: str = AS_TAKEN) -> dict[str, Figures]:
@@ -25,7 +24,7 @@ def figures_of(evaluation: Evaluation, condition: str = AS_TAKEN) -> dict[str, F
         group: {
             name: value
             for name, value in scores[condition].figures().items()
-            if group != BOX_SETS or name in _ON_BOXES
+            if group != BOX_SETS or name in ON_BOXES
         }
         for group, scores in evaluation.scores.items()
     }
@@ -48,7 +47,7 @@ def write_report(evaluation: Evaluation, path: Path, run: Path | None) -> None:
     for group, by_condition in evaluation.scores.items():
         scores = by_condition[AS_TAKEN]
         matrices = {}
-        if group != BOX_SETS:
+        if group != BOX_SETS and scores.has_masks:
             matrices["Type"] = (
                 _matrix(scores.type_pixels, [CLEAN, *scores.types]) if scores.typed else None
             )

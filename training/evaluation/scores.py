@@ -11,6 +11,7 @@ from training.data.labels import Labels
 from training.evaluation.metrics import BoxScores, Confusion, Figures, ratio
 
 MARKED_PERCENT = min(DEFAULT_LIMITS.values())  # Over this, a clean frame loses the top grade.
+ON_BOXES = ("found", "typed", "false regions")
 
 
 class Scores:
@@ -42,6 +43,11 @@ class Scores:
             if labels.severity is not None:
                 self.severity_pixels.add(labels.severity, findings.severity_map())
 
+    @property
+    def has_masks(self) -> bool:
+        """Pixel scores on a box-labelled set's clean images alone would flatter any model."""
+        return bool(self.type_pixels.counts[1:].any()) or not self.boxes.boxes
+
     def figures(self) -> Figures:
         boxes = self.boxes
         true, marked = np.array(self.areas).reshape(-1, 2).T
@@ -63,9 +69,11 @@ class Scores:
             "clean frames marked": ratio(
                 sum(p > MARKED_PERCENT for p in self.clean_percents), len(self.clean_percents)
             ),
-            "area error, points": ratio(np.abs(marked - true).sum(), len(true)),
+            "area error": ratio(np.abs(marked - true).sum(), len(true)),
             "marked area / true": ratio(marked.sum(), true.sum()),
         }
+        if not self.has_masks:
+            figures = {name: figures[name] for name in (*ON_BOXES, "clean frames marked")}
         return {name: value for name, value in figures.items() if value is not None}
 
     def by_type(self) -> dict[str, dict[str, float | None]]:

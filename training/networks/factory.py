@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from inspector.domain.errors import InspectorError
@@ -29,7 +29,7 @@ def build_network(recipe: Recipe, *, pretrained: bool = True) -> BranchedNetwork
 def save_weights(network: BranchedNetwork, recipe: Recipe, path: Path) -> None:
     names = {"types": list(recipe.types), "parameters": [p.name for p in recipe.parameters]}
     tensors = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
-    save_file(tensors, path, {"names": json.dumps(names)})
+    path.write_bytes(save(tensors, {"names": json.dumps(names)}))
 
 
 def load_network(recipe: Recipe, weights: str | Path) -> BranchedNetwork:

@@ -7,17 +7,19 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from inspector.cameras.images import IMAGE_SUFFIXES
 from inspector.domain.errors import InspectorError
 from inspector.domain.pixels import Pixels
-from training.data.folder import MASK_FOLDERS, SEVERITY_FOLDERS
 from training.data.formats import Claim, Context
 from training.data.labels import LabelError, Labels, Shape, check_size, plain
+
+_WHITE = 255
 
 
 def claims(context: Context) -> Iterator[Claim]:
     folder = context.folder
-    if files := folder.files(".png", within=MASK_FOLDERS):
-        classes = class_names(context, "mask_classes.txt", "classes.txt")
+    if files := folder.files(*IMAGE_SUFFIXES, role="masks"):
+        classes = class_names(context, "mask_classes.txt", "classes.txt", "class_names.txt")
         if not classes:
             raise InspectorError(
                 f"{folder.root}: name the masks' values under classes, or in classes.txt"
@@ -26,7 +28,7 @@ def claims(context: Context) -> Iterator[Claim]:
             classes = classes[1:]
         for path in files:
             yield Claim(path, None, partial(_read_types, context, classes, path))
-    for path in folder.files(".png", within=SEVERITY_FOLDERS):
+    for path in folder.files(*IMAGE_SUFFIXES, role="severity"):
         yield Claim(path, None, partial(_read_severity, path))
 
 
@@ -34,17 +36,30 @@ def class_names(context: Context, *file_names: str) -> list[str]:
     """From the recipe, or else from the first of these files, one name a line."""
     if context.data.classes:
         return list(context.data.classes)
-    files = {path.name.lower(): path for path in reversed(context.folder.files(".txt", ".names"))}
-    path = next((files[name] for name in file_names if name in files), None)
-    lines = path.read_text("utf-8-sig", "replace").splitlines() if path else []
-    return [line.strip() for line in lines if line.strip()]
+    files = context.folder.files(".txt", ".names")
+    for file_name in file_names:
+        lists = {path: _lines(path) for path in files if path.name.lower() == file_name}
+        if len(set(lists.values())) > 1:
+            raise InspectorError(
+                f"{context.folder.root}: its {file_name} files differ; make each folder its own set"
+            )
+        for names in lists.values():
+            return list(names)
+    return []
+
+
+def _lines(path: Path) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, path.read_text("utf-8-sig", "replace").splitlines())))
 
 
 def _read_types(context: Context, classes: list[str], path: Path, shape: Shape) -> Labels:
     values = _values(path, shape)
     numbers = np.zeros(int(values.max()) + 1, np.uint8)
-    for value in np.unique(values[values > 0]).tolist():
-        index = 0 if len(classes) == 1 and value == 255 else value - 1  # A black-and-white mask.
+    present = np.unique(values[values > 0]).tolist()
+    for value in present:
+        if value == _WHITE and len(present) > 1 and len(classes) < _WHITE:
+            continue  # VOC's border, which is no class.
+        index = 0 if len(classes) == 1 and value == _WHITE else value - 1
         if index >= len(classes):
             raise LabelError(
                 f"it holds the value {value}, but only {len(classes)} classes are named"
@@ -62,10 +77,13 @@ def _read_severity(path: Path, shape: Shape) -> Labels:
 def _values(path: Path, shape: Shape) -> Pixels:
     """Through Pillow, since OpenCV turns a palette's indices into colours."""
     with Image.open(path) as image:
+        if image.format == "JPEG":
+            raise LabelError("JPEG changes a mask's values; save it as PNG")
         check_size(image.width, image.height, shape)
         values = np.asarray(image).astype(np.uint16)
     if values.ndim == 2:
         return values
-    if values.shape[2] > 2 and (values[..., :3] != values[..., :1]).any():
-        raise LabelError("it is in colour; save it as class numbers, in grey or with a palette")
+    coloured = values.shape[2] > 2 and (values[..., :3] != values[..., :1]).any()
+    if coloured or (np.ptp(values[..., -1]) and not np.ptp(values[..., 0])):
+        raise LabelError("it is in colour or transparency; save it as class numbers")
     return values[..., 0]

@@ -45,9 +45,10 @@ def claims(context: Context) -> Iterator[Claim]:
 
 def _read(context: Context, runs: Runs, shape: Shape) -> Labels:
     mask = np.zeros(shape, np.uint8)
+    names = {str(number): name for number, name in enumerate(context.data.classes, 1)}
     for line, label, encoded in runs:
         try:
-            mask[decode_runs(encoded, shape)] = context.number(label)
+            mask[decode_runs(encoded, shape)] = context.number(names.get(label, label))
         except (LabelError, ValueError, OverflowError) as error:
             raise LabelError(f"line {line}: {error}") from error
     return Labels(mask=mask)

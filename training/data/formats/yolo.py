@@ -16,8 +16,9 @@ from training.data.labels import LabelError, Labels, Shape
 
 def claims(context: Context) -> Iterator[Claim]:
     names = _names(context)
+    lists = context.folder.split_lists()
     for path in context.folder.files(".txt"):
-        if not path.stem.lower().startswith(("classes", "readme")):
+        if path not in lists and not path.stem.lower().startswith(("classes", "readme")):
             yield Claim(path, None, partial(_read, context, names, path))
 
 
