@@ -149,7 +149,7 @@ def _engine(_: argparse.Namespace) -> None:
     signal.signal(signal.SIGTERM, lambda *_: stop.wait(1) or os._exit(1))
     job = Job.receive(sys.stdin.buffer)
 
-    from inspector.engine.service import run_engine
+    from inspector.engine.service import logging_aside, run_engine
 
     def watch_launcher() -> None:
         if not os.read(sys.stdin.fileno(), 1):
@@ -158,7 +158,7 @@ def _engine(_: argparse.Namespace) -> None:
 
     # Only now: on Windows, a blocked read of standard input can hang the loading of a library.
     threading.Thread(target=watch_launcher, daemon=True).start()
-    with job.blaming_the_file():
+    with job.blaming_the_file(), logging_aside():
         run_engine(job, stop)
 
 

@@ -2,10 +2,12 @@
 
 import logging
 import math
+import queue
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from logging.handlers import QueueHandler, QueueListener
 from pathlib import Path
 
 import cv2
@@ -122,6 +124,21 @@ def _saving(pipeline: Pipeline, data_dir: Path) -> Iterator[None]:
         done.set()
         thread.join()
         save(pipeline.checkpoint(running=not orderly))
+
+
+@contextmanager
+def logging_aside() -> Iterator[None]:
+    """Writes the log from a thread, so that a full pipe or a paused console holds nothing up."""
+    root = logging.getLogger()
+    records: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
+    handlers, root.handlers = root.handlers, [QueueHandler(records)]
+    listener = QueueListener(records, *handlers)
+    listener.start()
+    try:
+        yield
+    finally:
+        listener.stop()
+        root.handlers = handlers
 
 
 def _log_setup(pipeline: Pipeline) -> None:
