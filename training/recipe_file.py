@@ -39,7 +39,7 @@ def _find(name_or_path: str, folder: Path) -> Path:
 
 
 def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
-    """A recipe takes what it does not say from the one that it `extends`, but never its name."""
+    """It takes what it does not say from the recipe that it `extends`, bar name and thresholds."""
     if path in children:
         raise InspectorError(f"{path}: extends itself")
     values = read_yaml(path)
@@ -51,8 +51,9 @@ def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
             values[key] = str(path.parent / values[key])
     if parent := values.pop("extends", None):
         inherited = _read(_find(str(parent), path.parent), (*children, path))
-        if "types" in values:
-            inherited.pop("types", None)
+        types = inherited.pop("types", None)
+        if isinstance(types, dict):
+            values.setdefault("types", _rules(types))
         values = _merged(inherited, values)
         if isinstance(values.get("sets"), list) and isinstance(values.get("more_sets"), list):
             values["sets"] = values["sets"] + values.pop("more_sets")
@@ -67,12 +68,17 @@ def _with_type_settings(values: dict[str, Any]) -> dict[str, Any]:
     if not isinstance(types, dict):
         return values
     known = _read(RECIPES / "steel.yaml", ())["types"] if start_from in ("steel", "demo") else {}
-    rules = {
-        name: {k: v for k, v in kind.items() if k in {"box", "severity_points"}}
-        for name, kind in known.items()
-    }
+    rules = _rules(known)
     types = {str(name): _merged(rules.get(name, {}), kind or {}) for name, kind in types.items()}
     return {**values, "types": types}
+
+
+def _rules(types: dict[str, Any]) -> dict[str, Any]:
+    """Thresholds suit only the weights that they were chosen for."""
+    return {
+        name: {k: v for k, v in kind.items() if k not in {"outline", "threshold"}}
+        for name, kind in types.items()
+    }
 
 
 def _merged(base: Any, changes: Any) -> Any:

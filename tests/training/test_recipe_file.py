@@ -25,3 +25,9 @@ def test_a_recipe_cannot_extend_itself(tmp_path):
     (tmp_path / "own.yaml").write_text("extends: own.yaml")
     with pytest.raises(InspectorError, match="extends itself"):
         load_recipe(str(tmp_path / "own.yaml"))
+
+
+def test_thresholds_are_not_inherited():
+    steel, fpn = (load_recipe(name).types["patches"] for name in ("steel", "fpn"))
+    assert steel.threshold > fpn.threshold == 0.5
+    assert steel.box == fpn.box

@@ -1,23 +1,24 @@
 description: Sixteen defect types, learnt from public images of hot-rolled, cold-rolled and flat steel.
 seed: 0
 
+# Thresholds are chosen on val, for these weights. The hole's stays low: missing one costs most.
 types:
-  inclusion: {box: dark}
-  patches: {box: dark}
-  scratches: {}
-  crazing: {box: texture}
-  pitted_surface: {box: texture, severity_points: -1}
-  rolled_in_scale: {box: texture}
-  dent: {}
-  oil_spot: {box: dark, severity_points: -1}
-  pit: {severity_points: 1}
-  hole: {box: dark, severity_points: 4}
-  linear: {}
-  macular: {severity_points: -1}
-  flecks: {}
-  edge_seam: {severity_points: 1}
-  scrape: {}
-  scab: {severity_points: 1}
+  inclusion: {outline: 0.35, threshold: 0.9, box: dark}
+  patches: {outline: 0.5, threshold: 0.95, box: dark}
+  scratches: {outline: 0.6, threshold: 0.97}
+  crazing: {outline: 0.35, threshold: 0.8, box: texture}
+  pitted_surface: {outline: 0.35, threshold: 0.8, box: texture, severity_points: -1}
+  rolled_in_scale: {outline: 0.25, threshold: 0.9, box: texture}
+  dent: {outline: 0.35, threshold: 0.9}
+  oil_spot: {outline: 0.35, threshold: 0.8, box: dark, severity_points: -1}
+  pit: {outline: 0.35, threshold: 0.95, severity_points: 1}
+  hole: {outline: 0.35, threshold: 0.5, box: dark, severity_points: 4}
+  linear: {outline: 0.35, threshold: 0.92}
+  macular: {outline: 0.35, threshold: 0.9, severity_points: -1}
+  flecks: {outline: 0.35, threshold: 0.95}
+  edge_seam: {outline: 0.35, threshold: 0.95, severity_points: 1}
+  scrape: {outline: 0.35, threshold: 0.985}
+  scab: {outline: 0.25, threshold: 0.95, severity_points: 1}
 
 sets:
   - name: NEU
