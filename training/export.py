@@ -12,7 +12,7 @@ from inspector import __version__
 from inspector.vision.card import INPUT, OUTPUTS, PARAMETER_INPUT, DefectType, ModelCard
 from training.model_file import ANY_DEFECT, save_model
 from training.networks.branches import ALIGN_PX, BranchedNetwork
-from training.recipe import Recipe
+from training.recipe import THRESHOLDS, Recipe
 
 
 class Deployed(nn.Module):
@@ -70,7 +70,7 @@ def export(recipe: Recipe, network: BranchedNetwork, path: Path, steps: int | No
 def _card(recipe: Recipe, network: BranchedNetwork, steps: int | None) -> ModelCard:
     task = recipe.network.task
     types = [
-        DefectType(name=name, outline=t.outline, threshold=t.threshold)
+        DefectType(name=name, **t.model_dump(include=THRESHOLDS))
         for name, t in recipe.types.items()
     ]
     severity = "From severity masks if given; else rule-derived from size, contrast and type."

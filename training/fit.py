@@ -24,7 +24,7 @@ from training.export import export
 from training.lesson import Lesson
 from training.networks.branches import BranchedNetwork
 from training.networks.factory import build_network, save_weights, warm_start
-from training.recipe import Recipe
+from training.recipe import THRESHOLDS, Recipe
 from training.recipe_file import load_recipe
 
 
@@ -134,7 +134,7 @@ def _trainer(
 
 def _claim_run(recipe: Recipe, run: Path) -> None:
     """Thresholds may change between calls, since they are applied only on export."""
-    unlearnt: Any = {"description": True, "types": {"__all__": {"outline", "threshold"}}}
+    unlearnt: Any = {"description": True, "types": {"__all__": THRESHOLDS}}
     _claim(
         run / "recipe.json", recipe.model_dump_json(exclude=unlearnt, indent=1), "another recipe"
     )

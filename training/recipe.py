@@ -19,6 +19,9 @@ from inspector.simulation.process import PARAMETERS
 Chance = Annotated[float, Field(ge=0, le=1)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
+# Keys of a type that are applied on export, and play no part in training.
+THRESHOLDS = {"outline", "threshold", "min_contrast"}
+
 
 class TypeRecipe(Settings):
     """How one defect type is learnt, and how sure the exported model must be of it."""
@@ -29,6 +32,7 @@ class TypeRecipe(Settings):
     severity_points: int = 0
     outline: Probability = 0.5
     threshold: Probability = 0.5
+    min_contrast: float = Field(0.0, ge=0, lt=1)
 
 
 class Simulation(Settings):

@@ -8,7 +8,7 @@ import yaml
 
 from inspector.config.loading import check_settings, read_yaml
 from inspector.domain.errors import InspectorError
-from training.recipe import Recipe
+from training.recipe import THRESHOLDS, Recipe
 
 RECIPES = Path(__file__).parent / "recipes"
 
@@ -76,8 +76,7 @@ def _with_type_settings(values: dict[str, Any]) -> dict[str, Any]:
 def _rules(types: dict[str, Any]) -> dict[str, Any]:
     """Thresholds suit only the weights that they were chosen for."""
     return {
-        name: {k: v for k, v in kind.items() if k not in {"outline", "threshold"}}
-        for name, kind in types.items()
+        name: {k: v for k, v in kind.items() if k not in THRESHOLDS} for name, kind in types.items()
     }
 
 

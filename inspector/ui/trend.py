@@ -72,6 +72,9 @@ class TrendPanel(Panel):
         for curve, values in ((self._seconds, area), (self._coil, coil)):
             curve.setData(np.insert(ago, breaks, ago[breaks]), np.insert(values, breaks, np.nan))
         top = 1.25 * np.nanmax([*area[ago > -TREND_S], min(self._limits.values()), 0.1])
+        for limit in self._limits.values():
+            if 0.75 * top < limit < 1.05 * top:
+                top = limit / 0.75  # Room for its label.
         gaps = ago[[point.has_gap for point in points]]
         self._gaps.setOpts(x=gaps, height=np.full(len(gaps), top))
         self.plot.setYRange(0, top, padding=0.04)

@@ -22,6 +22,7 @@ class DefectType(_Part):
     name: str
     outline: float = Field(0.5, gt=0, lt=1)  # A cell is marked from this probability on,
     threshold: float = Field(0.5, gt=0, lt=1)  # and a mark is kept if its peak reaches this one.
+    min_contrast: float = Field(0.0, ge=0, lt=1)  # Asked of small marks only.
 
 
 class ModelCard(_Part):

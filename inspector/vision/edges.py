@@ -7,12 +7,14 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from inspector.domain.findings import Region
 from inspector.domain.pixels import Mask, Pixels
 
 _BAND_ROWS = 16
 _DARKEST_STEEL = 16  # A picture with nothing brighter than this shows no strip.
 _BRIGHTEST_BACKGROUND = 36
 _EDGE_WIDTH_PX = 12
+_RIM_PX = 5
 _SLANT_PX = 14  # An edge is followed this far inwards of its usual line; more is a bite.
 _STEADY_BANDS = 33  # Darkness must last for most of this many bands to be an edge and not a hole.
 
@@ -31,6 +33,16 @@ class Strip:
     @property
     def columns(self) -> tuple[int, int]:
         return int(self.left.mean()), int(self.right.mean())
+
+    def holds(self, region: Region, columns: int) -> bool:
+        """False for a sliver along an edge: that is the rim of the dark beyond, not a defect."""
+        rows = region.box.slices[0]
+        left, right = self.left[rows, None], self.right[rows, None]
+        left, right = left + _RIM_PX * (left > 0), right - _RIM_PX * (right < columns)
+        if left.max() <= region.box.left and region.box.right <= right.min():
+            return True
+        across = np.arange(region.box.left, region.box.right)
+        return bool((region.mask & (across >= left) & (across < right)).any())
 
     def cells(self, shape: tuple[int, ...], stride: int) -> Mask:
         """Which cells of a grid lie on the strip."""

@@ -5,7 +5,7 @@ from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
 from inspector.vision.edges import find_strip
 from inspector.vision.model import Model
-from inspector.vision.regions import find_regions, marked_cells
+from inspector.vision.regions import find_regions, marked_cells, stands_out
 
 
 def inspect_image(model: Model, image: Pixels, readings: Readings | None = None) -> Findings:
@@ -17,5 +17,9 @@ def inspect_image(model: Model, image: Pixels, readings: Readings | None = None)
     marked = marked_cells(maps, model.card)
     if marked.any():
         marked &= strip.cells(marked.shape, maps.stride)
-    regions = find_regions(maps, marked, shape, model.card)
-    return Findings(shape, strip.area_px, strip.columns, tuple(regions))
+    regions = tuple(
+        region
+        for region in find_regions(maps, marked, shape, model.card)
+        if strip.holds(region, shape[1]) and stands_out(region, image, model.card)
+    )
+    return Findings(shape, strip.area_px, strip.columns, regions)

@@ -12,6 +12,7 @@ from inspector.vision.model import Maps
 
 # A second type inside a mark stands as a defect of its own only where the network is this sure.
 _OWN_TYPE_CERTAINTY = 0.9
+_SMALL_PX = 400
 
 
 def marked_cells(maps: Maps, card: ModelCard) -> Mask:
@@ -31,6 +32,20 @@ def find_regions(maps: Maps, marked: Mask, shape: tuple[int, int], card: ModelCa
             if peak >= kind.threshold:
                 regions.append(_region(maps, number, kind.name, part_box, part, shape))
     return regions
+
+
+def stands_out(region: Region, image: Pixels, card: ModelCard) -> bool:
+    """Among small dark spots, the network cannot always tell a grey stain from a black hole."""
+    needed = card.types[card.type_names.index(region.type)].min_contrast
+    return not needed or region.area_px >= _SMALL_PX or _contrast(region, image) >= needed
+
+
+def _contrast(region: Region, image: Pixels) -> float:
+    """Of its strongest tenth, against the brighter steel nearby, in case the mark is incomplete."""
+    steel = max(
+        float(np.quantile(image[region.box.grown(16).clipped(image.shape).slices], 0.7)), 1.0
+    )
+    return float(np.quantile(np.abs(image[region.box.slices][region.mask] - steel), 0.9)) / steel
 
 
 def _components(marked: Mask, min_cells: float) -> Iterator[tuple[Box, Mask]]:

@@ -43,3 +43,18 @@ def test_clean_frames_show_no_holes_and_few_marks(real_data, tmp_path):
     assert len(clean) == 17
     assert not [d for entry in clean for d in entry["defects"] if d["type"] == "hole"]
     assert sum(entry["area_percent"] > 0.5 for entry in clean) <= 0.2 * len(clean)
+
+
+def test_stains_on_frames_that_were_never_trained_on_are_not_holes(real_data, tmp_path):
+    main(
+        [
+            "inspect",
+            str(real_data / "severstal" / "unlabelled"),
+            "--out",
+            str(tmp_path),
+            "--no-overlays",
+        ]
+    )
+    images = json.loads((tmp_path / "results.json").read_bytes())["images"]
+    assert len(images) == 108
+    assert not [d for entry in images for d in entry["defects"] if d["type"] == "hole"]

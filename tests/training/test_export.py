@@ -11,6 +11,7 @@ from training.export import export
 from training.networks.compact import REACH_PX
 from training.networks.factory import build_network, load_network, warm_start
 from training.networks.parameters import encode
+from training.recipe import THRESHOLDS
 from training.recipe_file import RECIPES, load_recipe
 
 LINE = SimulatedLine(3, 800, defect_rate=100)
@@ -37,8 +38,8 @@ def assert_same_in_torch_and_onnx(network, model):
 def test_a_bundled_model_gives_what_its_weights_give_in_torch(name):
     recipe, model = load_recipe(name), Model(name, "cpu")
     assert_same_in_torch_and_onnx(load_network(recipe, name), model)
-    assert [(t.outline, t.threshold) for t in model.card.types] == [
-        (t.outline, t.threshold) for t in recipe.types.values()
+    assert [t.model_dump(include=THRESHOLDS) for t in model.card.types] == [
+        t.model_dump(include=THRESHOLDS) for t in recipe.types.values()
     ]
     assert model.path.stat().st_size < 6e6
 

@@ -1,10 +1,13 @@
 import math
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from inspector.config.targets import trial_station
 from inspector.domain.errors import InspectorError
+from inspector.simulation.catalogue import TYPE_NAMES
 from inspector.simulation.line import SimulatedLine
 from inspector.simulation.process import PARAMETERS
 from inspector.vision.inspection import inspect_image
@@ -57,3 +60,16 @@ def test_the_process_tells_an_oil_spot_from_a_water_spot(demo):
 def test_a_value_that_is_no_value_is_refused(demo, readings, message):
     with pytest.raises(InspectorError, match=message):
         inspect_image(demo, HOLED, readings)
+
+
+def test_the_line_that_a_newcomer_sees_raises_only_true_alarms(demo):
+    station = trial_station(None)
+    line, critical = SimulatedLine(station.camera.source.seed), station.alarms.critical_types
+    numbers = [TYPE_NAMES.index(name) + 1 for name in critical]
+    alarmed = set()
+    for number in range(500):
+        findings = inspect_image(demo, line.image(number), line.readings(number))
+        if any(region.type in critical for region in findings.regions):
+            alarmed.add(number)
+            assert np.isin(line.truth(number)[0], numbers).any()
+    assert line.position_m(min(alarmed)) == pytest.approx(20, abs=1)

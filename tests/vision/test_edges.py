@@ -2,6 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
+from inspector.domain.findings import Region
+from inspector.domain.pixels import Box
 from inspector.vision.edges import find_strip
 
 
@@ -50,3 +52,13 @@ def test_the_dark_after_a_coils_end_is_not_strip():
 
 def test_a_dark_picture_has_no_strip():
     assert find_strip(picture(0, 0)).area_px == 0
+
+
+@pytest.mark.parametrize(
+    ("edge", "left", "width", "held"),
+    [(100, 100, 2, False), (100, 698, 2, False), (100, 100, 12, True), (0, 0, 2, True)],
+)
+def test_a_sliver_along_an_edge_is_not_on_the_strip(edge, left, width, held):
+    box = Box(left, 50, left + width, 150)
+    region = Region("hole", 3, 1, box, np.ones((100, width), bool), 100 * width)
+    assert find_strip(picture(edge)).holds(region, 800) == held

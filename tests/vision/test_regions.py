@@ -4,11 +4,14 @@ import pytest
 from inspector.domain.pixels import Box
 from inspector.vision.card import DefectType, ModelCard
 from inspector.vision.model import Maps
-from inspector.vision.regions import find_regions
+from inspector.vision.regions import find_regions, stands_out
 
 CARD = ModelCard(
     name="x",
-    types=(DefectType(name="stain", threshold=0.8), DefectType(name="hole", threshold=0.6)),
+    types=(
+        DefectType(name="stain", threshold=0.8),
+        DefectType(name="hole", threshold=0.6, min_contrast=0.65),
+    ),
     min_area_px=16,
     align_px=2,
     reach_px=2,
@@ -50,3 +53,11 @@ def test_a_hole_in_a_stain_is_kept_if_it_is_plain(certainty, expected):
         (Box(0, 0, 40, 40), 255, 1, 255, 1), (Box(10, 10, 15, 15), 255, 2, certainty, 3)
     )
     assert {region.type: region.area_px for region in found} == expected
+
+
+@pytest.mark.parametrize(("cells", "grey", "kept"), [(6, 10, True), (6, 60, False), (12, 60, True)])
+def test_a_small_hole_has_to_be_black(cells, grey, kept):
+    (region,) = regions((Box(20, 20, 20 + cells, 20 + cells), 255, 2, 255, 3))
+    image = np.full((100, 100), 100, np.uint8)
+    image[region.box.slices] = grey
+    assert stands_out(region, image, CARD) == kept

@@ -12,7 +12,7 @@ types:
   dent: {outline: 0.35, threshold: 0.9}
   oil_spot: {outline: 0.35, threshold: 0.8, box: dark, severity_points: -1}
   pit: {outline: 0.35, threshold: 0.95, severity_points: 1}
-  hole: {outline: 0.35, threshold: 0.5, box: dark, severity_points: 4}
+  hole: {outline: 0.35, threshold: 0.5, min_contrast: 0.65, box: dark, severity_points: 4}
   linear: {outline: 0.35, threshold: 0.92}
   macular: {outline: 0.35, threshold: 0.9, severity_points: -1}
   flecks: {outline: 0.35, threshold: 0.95}
