@@ -160,7 +160,7 @@ def _report(model: Model, options: Options, path: Path) -> None:
     from training.evaluation.run import evaluate
 
     evaluation = evaluate(model, _recipe(options), _data(options))
-    write_report(evaluation, path, model.path.parent)
+    write_report(evaluation, path)
     print(*summary_lines(evaluation), f"Report: {path}", sep="\n")
 
 

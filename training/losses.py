@@ -52,8 +52,10 @@ class Criterion(nn.Module):
             if logits.type is not None
             else (self.severity_weights, severities)
         )
-        weight = trust * joint[numbers.long()] if settings.balance == "enet" else trust
-        weight = weight / weight.mean().clamp(min=1e-6) if settings.balance == "enet" else weight
+        weight = trust
+        if settings.balance == "enet":
+            weight = trust * joint[numbers.long()]
+            weight = weight / weight.mean().clamp(min=1e-6)
         outline, smoothing = logits.defect.float(), _SMOOTHING_PX / stride**2
         terms: dict[str, Callable[[], Tensor]] = {
             "outline": lambda: F.binary_cross_entropy_with_logits(outline, true, weight),

@@ -32,7 +32,7 @@ def study(
         trained = fit(recipe, data, run, hardware)
         if trained.leads:
             evaluation = evaluate(Model(trained.model), recipe, data, conditions=False)
-            write_report(evaluation, run / "report.html", run)
+            write_report(evaluation, run / "report.html")
             for group, figures in figures_of(evaluation).items():
                 for name, figure in figures.items():
                     results[group, name][recipe.name] += [] if figure is None else [figure]

@@ -39,9 +39,8 @@ def inspect_files(
     inputs, empty_folders = list_inputs(paths)
     results = Results(errors=[{"file": name, "error": why} for name, why in empty_folders.items()])
     out.mkdir(parents=True, exist_ok=True)
-    (out / "results.json").unlink(
-        missing_ok=True
-    )  # Or a run that is cut short would pass for done.
+    # Or a run that is cut short would pass for done.
+    (out / "results.json").unlink(missing_ok=True)
     types = model.card.type_names
     progress = progress_bar("Inspecting", len(inputs))
     with progress, closing(_Writer(out, types, overlays=overlays)) as writer:

@@ -43,3 +43,8 @@ class Stretch:
     position_m: float
     run_m: float
     length_m: float
+
+    @property
+    def end_m(self) -> float:
+        """Where it ends, counted as `run_m` is."""
+        return self.run_m + self.length_m

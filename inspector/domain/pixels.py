@@ -18,6 +18,11 @@ class Box(NamedTuple):
     right: int
     bottom: int
 
+    @classmethod
+    def sized(cls, left: int, top: int, width: int, height: int) -> "Box":
+        """From a rectangle as OpenCV gives it."""
+        return cls(left, top, left + width, top + height)
+
     @property
     def width(self) -> int:
         return self.right - self.left

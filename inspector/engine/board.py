@@ -3,6 +3,7 @@
 from collections import OrderedDict, deque
 from itertools import takewhile
 
+from inspector.link.history import SliceHistory
 from inspector.link.messages import CloseUp, Setup, Slice, Status, TrendPoint, Update
 
 _SLICE_BYTES = 8_000_000
@@ -16,17 +17,15 @@ class Board:
 
     def __init__(self) -> None:
         self._cursor = 0
-        self._slices: deque[tuple[int, Slice]] = deque()
-        self._slice_bytes = 0
+        self._history = SliceHistory(_SLICE_BYTES, _SLICES)
+        self._slice_numbers: deque[int] = deque(maxlen=_SLICES)
         self._close_ups: OrderedDict[int, tuple[int, CloseUp]] = OrderedDict()
         self._last_critical: tuple[int, CloseUp] | None = None
         self._trend: deque[tuple[int, TrendPoint]] = deque(maxlen=_TREND_POINTS)
 
     def add_slice(self, piece: Slice) -> None:
-        self._slices.append((self._next(), piece))
-        self._slice_bytes += piece.size_bytes
-        while self._slice_bytes > _SLICE_BYTES or len(self._slices) > _SLICES:
-            self._slice_bytes -= self._slices.popleft()[1].size_bytes
+        self._history.add(piece)
+        self._slice_numbers.append(self._next())
 
     def add_close_up(self, close_up: CloseUp) -> None:
         for defect_id in (close_up.defect.id, *close_up.absorbed):
@@ -42,12 +41,13 @@ class Board:
 
     def since(self, cursor: int, setup: Setup, status: Status) -> Update:
         close_ups = dict(filter(None, [self._last_critical, *self._close_ups.values()]))
+        unseen = sum(number > cursor for number in self._slice_numbers)
         trend = list(takewhile(lambda entry: entry[0] > cursor, reversed(self._trend)))
         return Update(
             setup,
             status,
             self._cursor,
-            tuple(piece for number, piece in self._slices if number > cursor),
+            tuple(self._history.slices)[-unseen:] if unseen else (),
             tuple(close_up for number, close_up in sorted(close_ups.items()) if number > cursor),
             tuple(point for _, point in reversed(trend)),
         )

@@ -32,6 +32,10 @@ class GapCause(Enum):
     ERROR = "Inspection failed"
     RESTART = "Engine restarted"
 
+    @property
+    def alarm_key(self) -> str:
+        return self.name.lower()
+
 
 class Ledger:
     """Plain synchronous book-keeping, with no I/O. Not thread-safe."""
@@ -41,10 +45,9 @@ class Ledger:
         self._side = side
         self._clock = clock
         self.alarms = Alarms(before.alarms)
+        # Whether a condition still holds is for this engine to find out.
         for alarm in before.alarms:
-            self.alarms.end(
-                alarm.key
-            )  # Whether a condition still holds is for this engine to find out.
+            self.alarms.end(alarm.key)
         self.board = Board()
         self.meter = Meter()
         self.coil = before.coil
@@ -55,9 +58,8 @@ class Ledger:
         self._joiner = Joiner(setup.critical_types, before.next_defect_id)
         self._recent = RecentFrames()
         self._width = WidthWatch()
-        self._counted: dict[
-            int, bool
-        ] = {}  # The last frame's defects, and whether each is critical.
+        # The last frame's defects, and whether each is critical.
+        self._counted: dict[int, bool] = {}
         self._last_gap_s: dict[GapCause, float] = {}
         self._restarted = before.running
 
@@ -91,7 +93,7 @@ class Ledger:
         self.meter.add(self._clock.uptime_s(), Totals(gap_m=length_m))
         self._last_gap_s[cause] = self._clock.uptime_s()
         text = f"{detail}. Coil {coil.id} has {self.coil.gap_m:.1f} m not inspected."
-        self.begin_alarm(cause.name.lower(), cause.value, text)
+        self.begin_alarm(cause.alarm_key, cause.value, text)
 
     def inspected(self, image: Pixels, origin: str, findings: Findings, busy_s: float) -> None:
         scale = self._setup.scale
@@ -131,7 +133,7 @@ class Ledger:
         now_s = self._clock.uptime_s()
         for cause, last_s in self._last_gap_s.items():
             if self.last_inspected and now_s - last_s > _GAP_ALARM_HOLD_S:
-                self.alarms.end(cause.name.lower())
+                self.alarms.end(cause.alarm_key)
         if self.coil and (step := self.meter.take_trend_step(now_s)):
             point = TrendPoint(now_s, step.area_percent, self.coil.area_percent, step.gap_m > 0)
             self.board.add_trend(point)
@@ -139,7 +141,7 @@ class Ledger:
     def finish(self) -> None:
         """The source has ended, and so has any cause of gaps."""
         for cause in GapCause:
-            self.alarms.end(cause.name.lower())
+            self.alarms.end(cause.alarm_key)
 
     def begin_alarm(self, key: str, title: str, detail: str) -> None:
         if alarm := self.alarms.begin(key, title, detail, self._clock.time()):

@@ -74,8 +74,7 @@ class Meter:
 
     def take_trend_step(self, uptime_s: float) -> Totals | None:
         """What has passed since the last step, once a second and only if anything has."""
-        step = self.totals - self._trend_from
-        if not step.run_m or uptime_s < self._trend_due_s:
+        if uptime_s < self._trend_due_s or not (step := self.totals - self._trend_from).run_m:
             return None
         self._trend_from, self._trend_due_s = self.totals, uptime_s + _TREND_STEP_S
         return step

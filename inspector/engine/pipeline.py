@@ -134,7 +134,6 @@ class Pipeline:
             grade=grade(coil.area_percent if coil else None, self.setup.grades),
             speed_m_per_min=recent.speed_m_per_min,
             frames_per_s=recent.frames_per_s,
-            inspect_ms=recent.inspect_ms,
             alarms=self._ledger.alarms.standing,
         )
 

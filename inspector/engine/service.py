@@ -50,7 +50,7 @@ def run_engine(job: Job, stop: threading.Event) -> None:
         elif found.running:
             restart = GapCause.RESTART
             pipeline.report(
-                restart.name.lower(), restart.value, "Inspection had stopped unexpectedly."
+                restart.alarm_key, restart.value, "Inspection had stopped unexpectedly."
             )
 
         def answer(request: Request) -> Update:

@@ -20,7 +20,6 @@ class LinkClient:
     def __init__(self, data_dir: Path, *, status_only: bool = False) -> None:
         self._data_dir = data_dir
         self._next = Request(status_only=status_only)
-        self._commands = Request()
         self._socket: zmq.Socket[bytes] | None = None
         self._asked_at: float | None = None
 
@@ -46,10 +45,10 @@ class LinkClient:
 
     def acknowledge(self, alarms: tuple[tuple[str, int], ...]) -> None:
         """Goes with the next request. If that is lost, the alarm stays for all to see."""
-        self._commands = replace(self._commands, acknowledge=self._commands.acknowledge + alarms)
+        self._next = replace(self._next, acknowledge=self._next.acknowledge + alarms)
 
     def stop_engine(self) -> None:
-        self._commands = replace(self._commands, stop=True)
+        self._next = replace(self._next, stop=True)
 
     def close(self) -> None:
         if self._socket is not None:
@@ -61,8 +60,7 @@ class LinkClient:
             self._connect()
         if self._socket is None:
             return
-        commands, self._commands = self._commands, Request()
-        request = replace(self._next, acknowledge=commands.acknowledge, stop=commands.stop)
+        request, self._next = self._next, replace(self._next, acknowledge=(), stop=False)
         with contextlib.suppress(zmq.Again):
             self._socket.send(msgspec.msgpack.encode(request), zmq.NOBLOCK)
         self._asked_at = time.monotonic()

@@ -119,7 +119,6 @@ class Status:
     grade: str
     speed_m_per_min: float | None
     frames_per_s: float | None
-    inspect_ms: float | None
     alarms: tuple[Alarm, ...]
 
 

@@ -30,9 +30,8 @@ class Process:
     """One coil's settings. Each number drifts about its set point as the coil runs."""
 
     choices: Mapping[str, str]
-    swings: Mapping[
-        str, tuple[float, float, float]
-    ]  # Set point (-1 to 1), period in metres, phase.
+    # Set point (-1 to 1), period in metres, and phase.
+    swings: Mapping[str, tuple[float, float, float]]
 
     @classmethod
     def draw(cls, rng: Generator) -> "Process":

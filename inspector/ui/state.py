@@ -2,9 +2,10 @@
 
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from inspector.domain.alarms import Alarm, Alarms, most_urgent_first
+from inspector.link.history import SliceHistory
 from inspector.link.messages import CloseUp, Setup, Slice, Status, TrendPoint, Update
 
 ENGINE_LOST = "engine"
@@ -24,10 +25,10 @@ class LiveState:
         self._heard_at = self._ticked_at = clock()
         self._own_alarms = Alarms()  # The engine cannot report its own death.
         self._engine_alarms: tuple[Alarm, ...] = ()
-        self._slice_bytes = 0
+        self._history = SliceHistory(_HISTORY_BYTES, _HISTORY_SLICES)
         self.setup: Setup | None = None
         self.status: Status | None = None
-        self.slices: deque[Slice] = deque()
+        self.slices: Sequence[Slice] = self._history.slices
         self.close_ups: list[CloseUp] = []  # Newest first.
         self.last_critical: CloseUp | None = None
         self.trend: deque[TrendPoint] = deque(maxlen=TREND_S + 1)
@@ -49,15 +50,14 @@ class LiveState:
 
     def apply(self, update: Update) -> None:
         if self.setup is None or update.setup.run_id != self.setup.run_id:
-            self.slices.clear()
+            self._history.clear()
             self.trend.clear()
             self.close_ups = []
-            self._slice_bytes = 0
         self.setup = update.setup
         self._engine_alarms = update.status.alarms
         self.trend.extend(update.trend)
         for piece in update.slices:
-            self._add_slice(piece)
+            self._history.add(piece)
         for close_up in update.close_ups:
             self._add_close_up(close_up)
         if update.status.stalled_s < _STALL_S:
@@ -88,12 +88,6 @@ class LiveState:
             "While the engine does not answer, the strip is not inspected.",
             time.time(),
         )
-
-    def _add_slice(self, piece: Slice) -> None:
-        self.slices.append(piece)
-        self._slice_bytes += piece.size_bytes
-        while self._slice_bytes > _HISTORY_BYTES or len(self.slices) > _HISTORY_SLICES:
-            self._slice_bytes -= self.slices.popleft().size_bytes
 
     def _add_close_up(self, close_up: CloseUp) -> None:
         replaced = {close_up.defect.id, *close_up.absorbed}

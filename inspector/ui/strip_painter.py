@@ -28,7 +28,7 @@ def paint_strip(
     """The painter's origin is the picture area's top left corner; the rulers lie outside that."""
     area = QRectF(0, 0, view.width, view.height)
     start_m = view.run_m(0)
-    shown = [s for s in slices if s.stretch.run_m < view.end_m and _end_m(s) > start_m]
+    shown = [s for s in slices if s.stretch.run_m < view.end_m and s.stretch.end_m > start_m]
     _paint_length_ruler(painter, view, shown)
     _paint_width_ruler(painter, view, shown)
     painter.save()
@@ -71,13 +71,9 @@ def chip_box(painter: QPainter, text: str) -> QRectF:
     return QRectF(0, 0, metrics.horizontalAdvance(text) + 14, metrics.height() + 6)
 
 
-def _end_m(piece: Slice) -> float:
-    return piece.stretch.run_m + piece.stretch.length_m
-
-
 def _place(view: Viewport, piece: Slice) -> QRectF:
     """On whole pixels, so that no hairline shows between frames."""
-    top, bottom = round(view.y(piece.stretch.run_m)), round(view.y(_end_m(piece)))
+    top, bottom = round(view.y(piece.stretch.run_m)), round(view.y(piece.stretch.end_m))
     share = piece.picture.width / view.columns if piece.picture else 1
     return QRectF(view.left, top, view.picture_width * share, bottom - top)
 
@@ -88,7 +84,7 @@ def _paint_gaps(painter: QPainter, view: Viewport, shown: Sequence[Slice]) -> No
         if reason is None:
             continue
         pieces = list(run)
-        top, bottom = view.y(pieces[0].stretch.run_m), view.y(_end_m(pieces[-1]))
+        top, bottom = view.y(pieces[0].stretch.run_m), view.y(pieces[-1].stretch.end_m)
         box = QRectF(QPointF(0, max(top, 0)), QPointF(view.width, min(bottom, view.height)))
         painter.fillRect(box, QColor(theme.RAISED))
         painter.fillRect(box, QBrush(QColor(theme.WARNING), Qt.BrushStyle.BDiagPattern))
@@ -138,7 +134,7 @@ def _paint_length_ruler(painter: QPainter, view: Viewport, shown: Sequence[Slice
         origin = pieces[0].stretch.run_m - pieces[0].stretch.position_m
         first, last = (
             max(view.run_m(0), pieces[0].stretch.run_m),
-            min(view.end_m, _end_m(pieces[-1])),
+            min(view.end_m, pieces[-1].stretch.end_m),
         )
         for position, whole in ticks(first - origin, last - origin, step):
             y = view.y(origin + position)

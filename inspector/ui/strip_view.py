@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import islice
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
@@ -52,11 +53,11 @@ class StripView(QWidget):
     def viewport(self) -> Viewport | None:
         if not (self._state.setup and self._slices):
             return None
-        widths = [piece.picture.width for piece in self._slices if piece.picture]
+        widths = (piece.picture.width for piece in reversed(self._slices) if piece.picture)
         return Viewport(
             self.width() - LEFT_RULER_PX,
             self.height() - TOP_RULER_PX,
-            max(widths[-12:], default=1600),
+            max(islice(widths, 12), default=1600),
             self._state.setup.scale,
             self._zoom or self._fitted_zoom,
             self._end_m,
@@ -120,8 +121,7 @@ class StripView(QWidget):
         """Glides towards the newest strip, and repaints only if something has changed."""
         status = self._state.status
         if not self.is_held and (view := self.viewport):
-            newest = self._slices[-1].stretch
-            behind_m = newest.run_m + newest.length_m - self._end_m
+            behind_m = self._slices[-1].stretch.end_m - self._end_m
             jump = not 1 / view.px_per_m < behind_m < view.length_m
             self._end_m += behind_m * (1 if jump else 1 - math.exp(-elapsed_s / _GLIDE_S))
             if status and status.speed_m_per_min:
@@ -167,7 +167,7 @@ class StripView(QWidget):
     def _scroll_to(self, end_m: float) -> None:
         if view := self.viewport:
             first, last = self._slices[0].stretch, self._slices[-1].stretch
-            self._end_m = min(max(end_m, first.run_m + view.length_m), last.run_m + last.length_m)
+            self._end_m = min(max(end_m, first.run_m + view.length_m), last.end_m)
             self.update()
 
     def _paint_flag(self, painter: QPainter, area: QRectF, text: str, colour: str) -> None:

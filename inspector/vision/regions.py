@@ -49,15 +49,14 @@ def _contrast(region: Region, image: Pixels) -> float:
 
 
 def _components(marked: Mask, min_cells: float) -> Iterator[tuple[Box, Mask]]:
-    left, top, width, height = cv2.boundingRect(marked.view(np.uint8))
-    if not width:
+    bounds = Box.sized(*cv2.boundingRect(marked.view(np.uint8)))
+    if not bounds.width:
         return
-    window = np.ascontiguousarray(marked[top : top + height, left : left + width])
+    window = np.ascontiguousarray(marked[bounds.slices])
     _, labels, stats, _ = cv2.connectedComponentsWithStats(window.view(np.uint8))
     for label in np.flatnonzero(stats[1:, cv2.CC_STAT_AREA] >= min_cells) + 1:
-        x, y, across, along, _ = stats[label].tolist()
-        box = Box(x, y, x + across, y + along)
-        yield box.moved(left, top), labels[box.slices] == label
+        box = Box.sized(*stats[label, :4].tolist())
+        yield box.moved(bounds.left, bounds.top), labels[box.slices] == label
 
 
 def _split_by_type(
@@ -76,8 +75,7 @@ def _split_by_type(
             if np.count_nonzero(sure) >= min_cells:
                 rest[inner.slices][part] = False
                 yield number, inner.moved(box.left, box.top), part
-    left, top, width, height = cv2.boundingRect(rest.view(np.uint8))
-    tight = Box(left, top, left + width, top + height)
+    tight = Box.sized(*cv2.boundingRect(rest.view(np.uint8)))
     yield main, tight.moved(box.left, box.top), rest[tight.slices]
 
 

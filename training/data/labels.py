@@ -1,7 +1,7 @@
 """Labelled images, whatever format they came in. Types are numbered from 1, and 0 is clean."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import cv2
@@ -9,7 +9,7 @@ import numpy as np
 
 from inspector.domain.errors import InspectorError
 from inspector.domain.parameters import Readings
-from inspector.domain.pixels import Box, Pixels
+from inspector.domain.pixels import Box, Mask, Pixels
 from training.recipe import DataSet
 
 Shape = tuple[int, ...]
@@ -36,13 +36,19 @@ class Labels:
         if self.boxes or self.mask is None:
             return self.boxes
         return [
-            (number, Box(left, top, left + width, top + height))
-            for number in map(int, np.unique(self.mask[self.mask > 0]))
-            for left, top, width, height, area in cv2.connectedComponentsWithStats(
-                (self.mask == number).view(np.uint8)
-            )[2][1:].tolist()
-            if area >= MIN_REGION_PX
+            (number, box)
+            for number, box, part in parts_of(self.mask)
+            if part.sum() >= MIN_REGION_PX
         ]
+
+
+def parts_of(numbers: Pixels) -> Iterator[tuple[int, Box, Mask]]:
+    """Each connected part of one number: the number, its box, and its pixels in that box."""
+    for number in map(int, np.unique(numbers[numbers > 0])):
+        _, parts, stats, _ = cv2.connectedComponentsWithStats((numbers == number).view(np.uint8))
+        for part, rectangle in enumerate(stats[1:, :4].tolist(), 1):
+            box = Box.sized(*rectangle)
+            yield number, box, parts[box.slices] == part
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,10 @@ def rule_severity(image: Pixels, defect: Mask, type_points: int) -> int:
 
     Up to one point is severity 1, two points are severity 2, and more are severity 3.
     """
+    area, strength = int(defect.sum()), contrast(image, defect)
     points = type_points
-    points += sum(int(defect.sum()) >= step for step in AREA_STEPS_PX)
-    points += sum(contrast(image, defect) >= step for step in CONTRAST_STEPS)
+    points += sum(area >= step for step in AREA_STEPS_PX)
+    points += sum(strength >= step for step in CONTRAST_STEPS)
     return int(np.clip(points, 1, 3))
 
 

@@ -1,6 +1,5 @@
 """Turns masks and boxes into one kind of pixel target, weighted by how far it can be trusted."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import cv2
@@ -8,7 +7,7 @@ import numpy as np
 
 from inspector.domain.parameters import encode_readings
 from inspector.domain.pixels import Box, Floats, Mask, Pixels
-from training.data.labels import Labelled
+from training.data.labels import Labelled, parts_of
 from training.data.severity import rule_severity
 from training.recipe import Loss, Recipe, TypeRecipe
 
@@ -36,13 +35,16 @@ def make_sample(item: Labelled, recipe: Recipe) -> Sample:
     numbers, weight = _draw_boxes(item, types, recipe.loss)
     severity = np.zeros_like(image)
     defects = []
-    for number, box, near, defect in _parts(numbers):
-        area = int(defect.sum())
-        given = np.zeros(0, np.uint8) if labels.severity is None else labels.severity[near][defect]
-        if not (given.size and given.all()):
-            by_rule = rule_severity(image[near], defect, types[number - 1].severity_points)
-            given = np.where(given > 0, given, by_rule) if given.size else np.array(by_rule)
-        severity[near][defect] = given
+    for number, box, part in parts_of(numbers):
+        window = box.grown(8).clipped(image.shape)
+        near, area = window.slices, int(part.sum())
+        defect = np.zeros((window.height, window.width), bool)
+        defect[box.moved(-window.left, -window.top).slices] = part
+        if labels.severity is not None:
+            severity[near][defect] = labels.severity[near][defect]
+        if (ungraded := defect & (severity[near] == 0)).any():
+            points = types[number - 1].severity_points
+            severity[near][ungraded] = rule_severity(image[near], defect, points)
         if recipe.loss.balance == "defects":
             # The steel beside a true outline weighs as much as the defect, or outlines would swell.
             rim = 1 if labels.mask is None else 9
@@ -86,16 +88,6 @@ def _draw_boxes(item: Labelled, types: list[TypeRecipe], loss: Loss) -> tuple[Pi
             inside[outline] = number
             weight[box.slices] = loss.box_weight * np.where(outline, 1, _DOUBTFUL[style])
     return numbers, weight
-
-
-def _parts(numbers: Pixels) -> Iterator[tuple[int, Box, tuple[slice, slice], Mask]]:
-    """Each connected defect: its type, its box, a window around it, and its pixels in that."""
-    for number in map(int, np.unique(numbers[numbers > 0])):
-        _, parts, stats, _ = cv2.connectedComponentsWithStats((numbers == number).view(np.uint8))
-        for part, (left, top, width, height, _) in enumerate(stats[1:].tolist(), 1):
-            box = Box(left, top, left + width, top + height)
-            near = box.grown(8).clipped(numbers.shape).slices
-            yield number, box, near, parts[near] == part
 
 
 def defect_weight(area_px: int) -> float:

@@ -3,11 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-import cv2
 import numpy as np
 
 from inspector.domain.pixels import Box, Pixels
-from training.data.labels import MIN_REGION_PX
+from training.data.labels import MIN_REGION_PX, parts_of
 
 FOUND_SHARE = 0.1
 Figures = dict[str, float | None]  # None where there is nothing to measure it on.
@@ -38,13 +37,11 @@ class BoxScores:
             self.typed[number] += int(
                 found and 2 * (inside == number).sum() > np.count_nonzero(inside)
             )
-        count, labels, stats, _ = cv2.connectedComponentsWithStats((marked > 0).view(np.uint8))
-        touching = set(np.unique(labels[in_a_box]).tolist())
-        for label in range(1, count):
-            if stats[label, cv2.CC_STAT_AREA] >= MIN_REGION_PX:
-                number = int(np.bincount(marked[labels == label]).argmax())
+        for _, box, part in parts_of((marked > 0).view(np.uint8)):
+            if part.sum() >= MIN_REGION_PX:
+                number = int(np.bincount(marked[box.slices][part]).argmax())
                 self.regions[number] += 1
-                self.false_regions[number] += label not in touching
+                self.false_regions[number] += not in_a_box[box.slices][part].any()
 
 
 class Confusion:

@@ -38,8 +38,8 @@ def spelt(value: float | None, name: str) -> str:
     return f"{value:.1%}" if name in _SHARES else f"{value:.3f}"
 
 
-def write_report(evaluation: Evaluation, path: Path, run: Path | None) -> None:
-    """`run` is the folder that holds the training log, if there is one."""
+def write_report(evaluation: Evaluation, path: Path) -> None:
+    """It has learning curves if the model lies in its run's folder."""
     conditions = list(next(iter(evaluation.scores.values())))
     figures = {condition: figures_of(evaluation, condition) for condition in conditions}
     card = evaluation.model.card
@@ -80,7 +80,7 @@ def write_report(evaluation: Evaluation, path: Path, run: Path | None) -> None:
         simulated=evaluation.recipe.simulated,
         summary=_turned(figures[AS_TAKEN]),
         sets=sets,
-        curves=learning_curves(run) if run else None,
+        curves=learning_curves(evaluation.model.path.parent),
         marked_percent=MARKED_PERCENT,
     )
     path.parent.mkdir(parents=True, exist_ok=True)

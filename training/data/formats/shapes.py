@@ -34,9 +34,9 @@ class Drawing:
         if self._mask is None:
             self._mask = np.zeros(self._shape, np.uint8)
         self._mask[inside] = number
-        left, top, width, height = cv2.boundingRect(np.ascontiguousarray(inside).view(np.uint8))
-        if width:
-            self._outlined.append((number, Box(left, top, left + width, top + height)))
+        box = Box.sized(*cv2.boundingRect(np.ascontiguousarray(inside).view(np.uint8)))
+        if box.width:
+            self._outlined.append((number, box))
 
     def labels(self) -> Labels:
         """If any defect has only a box, all get one, so that each is scored."""
