@@ -29,3 +29,10 @@ def real_data():
     if not (folder / "neu").is_dir():
         pytest.skip("INSPECTOR_DATA does not name the folder of real steel images")
     return folder
+
+
+@pytest.fixture(scope="session")
+def demo():
+    from inspector.vision.model import Model
+
+    return Model("demo", "cpu")

@@ -1,8 +1,11 @@
 """Pictures, stations and clocks that several test packages share."""
 
 import functools
+import os
+import socket
 import subprocess
 import sys
+import threading
 import time
 
 import cv2
@@ -10,9 +13,13 @@ import numpy as np
 
 from inspector.cameras.images import write_image
 from inspector.config.station import Station
+from inspector.domain.frames import Frame
 from inspector.engine.checkpoint import Checkpoint
 from inspector.engine.clock import Clock
+from inspector.engine.desk import Desk
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.recorder import Recorder
+from inspector.link.messages import Request
 from inspector.simulation.line import SimulatedLine
 
 
@@ -29,6 +36,11 @@ def strip(frames=1, holes=(), columns=640):
     return image
 
 
+def frames(count, holes=(), columns=640):
+    """Adjoining frames. The holes' rows count from the first."""
+    return np.split(strip(count, holes, columns), count)
+
+
 def write_station(folder, images, source="fps: 20, loop: true", extra=""):
     (folder / "frames").mkdir()
     for number, image in enumerate(images):
@@ -40,19 +52,65 @@ def write_station(folder, images, source="fps: 20, loop: true", extra=""):
 
 
 class HandClock(Clock):
-    def __init__(self):
-        self.now = 0.0
+    def __init__(self, now=0.0):
+        self.now, self.pc_ahead_s = now, 1_800_000_000
+        self.follow_pc()
 
     def uptime_s(self):
         return self.now
 
-    def time(self):
-        return 1_800_000_000 + self.now
+    def pc_time(self):
+        return self.pc_ahead_s + self.now
+
+
+def make_station(**settings):
+    return Station(**{"name": "Line 1", "cameras": [{"source": {"kind": "simulator"}}], **settings})
 
 
 def make_pipeline(model, clock=None, before=None, **settings):
-    station = Station(name="Line 1", cameras=[{"source": {"kind": "simulator"}}], **settings)
-    return Pipeline(station, model, clock or HandClock(), before or Checkpoint())
+    return Pipeline(make_station(**settings), model, clock or HandClock(), before or Checkpoint())
+
+
+def desk_of(pipeline):
+    return Desk(pipeline, pipeline._clock, threading.Event())
+
+
+def order(pipeline, *commands, who="Kim"):
+    request = Request(pipeline.setup.run_id, who=who, commands=commands, status_only=True)
+    return desk_of(pipeline).answer(request)
+
+
+def titles(pipeline):
+    return [alarm.title for alarm in pipeline.status().alarms]
+
+
+class Line:
+    """A pipeline and its recorder, stepped by hand."""
+
+    def __init__(self, model, data_dir, clock=None, before=None, **settings):
+        self.clock = clock or HandClock()
+        self.pipeline = make_pipeline(model, self.clock, before, data_dir=data_dir, **settings)
+        self.recorder = Recorder(self.pipeline, self.clock)
+        self.number = before.lanes[0].next_number if before and before.lanes else 0
+
+    def feed(self, *images, step_s=0.128, **details):
+        for image in images:
+            self.clock.now += step_s
+            self.pipeline.step(Frame(self.number, image, **details))
+            self.pipeline.tick()
+            self.number += 1
+        self.recorder.save()
+        self.recorder.report()
+
+    def stop(self):
+        self.pipeline.finish()
+        self.recorder.start()
+        self.recorder.close()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        return taken.getsockname()[1]
 
 
 def command(*arguments):
@@ -67,7 +125,7 @@ def run_inspector(*arguments, **options):
 
 def wait_for(condition, pause=time.sleep):
     """The time-out only keeps a failure from hanging."""
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + float(os.environ.get("PATIENCE_S", "60"))
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never came true"
         pause(0.02)
@@ -81,3 +139,20 @@ def write_video(path, images):
         writer.write(image)
     writer.release()
     return path
+
+
+class Odometer:
+    """A line that starts to move when it is first asked."""
+
+    def __init__(self, travel_m=0.0, m_per_s=1.0):
+        self._from_m, self.m_per_s, self._started = travel_m, m_per_s, None
+
+    def travel_m(self):
+        self._started = self._started or time.monotonic()
+        return self._from_m + self.m_per_s * (time.monotonic() - self._started)
+
+    def gauge_offset_m(self):
+        return 0.0
+
+    def is_stopped(self):
+        return not self.m_per_s

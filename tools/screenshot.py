@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QApplication
 from inspector.config.targets import trial_station
 from inspector.engine.job import Job
 from inspector.engine.remote import RemoteStation
+from inspector.ui.line_view import LivePage
 from inspector.ui.theme import apply_theme
 from inspector.ui.window import MainWindow
 
@@ -33,13 +34,13 @@ def main() -> None:
         window.resize(*options.size)
         window.show()
         QTest.qWait(1000 * options.after)
-        live = window.live
-        earlier = live.state.last_critical
-        while (latest := live.state.last_critical) is earlier or latest is None:
+        state, live = window.desktop.console.state, window.desktop.page(LivePage).view
+        earlier = state.last_critical
+        while (latest := state.last_critical) is earlier or latest is None:
             QTest.qWait(50)
         QTest.qWait(600)
-        live.strip.view.show_defect(latest)
-        while live.banner.property("look") != "alarm":
+        live.strip.show_defect(latest)
+        while window.desktop.banner.property("look") != "alarm":
             QTest.qWait(20)
         window.grab().save(options.out)
         window.leave()

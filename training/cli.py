@@ -7,7 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from inspector.cli import assignment, run_command
+from inspector.cli import run_command
+from inspector.commands.arguments import assignment
 from inspector.domain.errors import InspectorError
 from inspector.vision.model import Model
 from training.recipe import Recipe

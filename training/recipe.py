@@ -41,6 +41,7 @@ class Simulation(Settings):
     val_frames: PositiveInt = 600
     defect_rate: PositiveFloat = 20
     width_px: int = Field(640, ge=512, le=8192)
+    left_out: tuple[str, ...] = ()  # Types that the line does not make.
 
 
 class DataSet(Settings):

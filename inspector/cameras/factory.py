@@ -1,20 +1,48 @@
-"""Opens the source that a station names."""
+"""Opens the source that a camera's settings name."""
 
+from collections.abc import Callable
+from functools import partial
+
+from inspector.cameras.capture import open_stream, open_usb
+from inspector.cameras.device import DeviceCamera, Grabber
 from inspector.cameras.folder import FolderCamera
 from inspector.cameras.simulator import SimulatorCamera
-from inspector.cameras.source import Source
+from inspector.cameras.source import CameraError, Odometer, Source
 from inspector.cameras.video import VideoCamera
-from inspector.config.station import FolderSource, SimulatorSource, Station, VideoSource
+from inspector.config import cameras as kinds
 
 
-def open_source(station: Station, first: int = 0, missed_s: float = 0.0) -> Source:
-    """Starts at frame `first`. A live source adds the frames that went by in `missed_s`."""
-    mm_per_row = station.camera.mm_per_px.along
-    rows_per_s = station.line.speed_m_per_min / 60 * 1000 / mm_per_row
-    match settings := station.camera.source:
-        case SimulatorSource():
-            return SimulatorCamera(settings, rows_per_s, mm_per_row, first, missed_s)
-        case FolderSource():
-            return FolderCamera(settings, rows_per_s, first)
-        case VideoSource():
+def open_source(
+    camera: kinds.Camera, speed_m_per_min: float, odometer: Odometer, first: int = 0
+) -> Source:
+    """Starts at frame `first`, where it can. A real camera need not be there yet."""
+    mm_per_row = camera.mm_per_px.along
+    match settings := camera.source:
+        case kinds.SimulatorSource():
+            return SimulatorCamera(settings, mm_per_row, odometer, first)
+        case kinds.FolderSource():
+            return FolderCamera(settings, speed_m_per_min / 60 * 1000 / mm_per_row, first)
+        case kinds.VideoSource():
             return VideoCamera(settings, first)
+        case _:
+            return DeviceCamera(_connector(settings), mm_per_row, odometer)
+
+
+def _connector(settings: kinds.DeviceSource) -> Callable[[], Grabber]:
+    try:
+        match settings:
+            case kinds.RtspSource():
+                return partial(open_stream, settings)
+            case kinds.UsbSource():
+                return partial(open_usb, settings)
+            case kinds.PylonSource():
+                from inspector.cameras.pylon import PylonGrabber
+
+                return partial(PylonGrabber, settings)
+            case kinds.GenicamSource():
+                from inspector.cameras.gentl import GentlGrabber
+
+                return partial(GentlGrabber, settings)
+    except ImportError as error:
+        extra = f'pip install -e ".[{settings.kind}]"'
+        raise CameraError(f"this needs the {settings.kind} extra: {extra}") from error

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from inspector.cameras.images import UnreadableError, list_images, read_image
+from inspector.cameras.images import UnreadableError, decode_image, list_images, read_file
 from inspector.cameras.source import CameraError, Pacer
-from inspector.config.station import FolderSource
+from inspector.config.cameras import FolderSource
 from inspector.domain.errors import InspectorError
 from inspector.domain.frames import Frame
 
@@ -13,6 +13,7 @@ class FolderCamera:
     """Without `fps`, each image takes as long as its length of strip does at the line's speed."""
 
     live = False
+    ended = False
 
     def __init__(self, settings: FolderSource, rows_per_s: float, first: int = 0) -> None:
         self._settings = settings
@@ -26,13 +27,14 @@ class FolderCamera:
     def read(self) -> Frame | None:
         if self._index >= len(self._files):
             if not self._settings.loop:
+                self.ended = True
                 return None
             self._files, self._index = self._list(), 0
         path = self._files[self._index]
         name = path.relative_to(self._settings.path).as_posix()
         try:
-            image = read_image(path)
-            frame = Frame(self._number, image, name)
+            image = decode_image(file := read_file(path))
+            frame = Frame(self._number, image, name, file=file)
             if not self._settings.fps:
                 self.period_s = len(image) / self._rows_per_s
         except UnreadableError as error:

@@ -21,18 +21,26 @@ class UnreadableError(InspectorError):
 
 
 def read_image(path: Path) -> Pixels:
-    """Eight-bit grey, whatever the file's depth and colours."""
+    return decode_image(read_file(path))
+
+
+def read_file(path: Path) -> bytes:
+    """Unlike imread, this takes any path on Windows."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MB")
-        # Unlike imread, this takes any path on Windows.
-        data = np.fromfile(path, np.uint8)
-        if not data.size:
-            raise UnreadableError("the file is empty")
-        flags = cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH
-        _, pages = cv2.imdecodemulti(data, flags, range=(0, 2))
+        return path.read_bytes()
     except OSError as error:
         raise UnreadableError(error.strerror) from error
+
+
+def decode_image(file: bytes) -> Pixels:
+    """Eight-bit grey, whatever the file's depth and colours."""
+    if not file:
+        raise UnreadableError("the file is empty")
+    try:
+        flags = cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH
+        _, pages = cv2.imdecodemulti(np.frombuffer(file, np.uint8), flags, range=(0, 2))
     except cv2.error as error:
         limit = f"{MAX_IMAGE_PIXELS // 10**6} million pixels"
         raise UnreadableError(f"damaged, or larger than the limit of {limit}") from error
@@ -50,15 +58,24 @@ def to_eight_bits(image: Pixels) -> Pixels:
     if image.dtype != np.uint16:
         raise UnreadableError(f"its pixels are {image.dtype}; save it with 8 or 16 bits")
     brightest = cv2.medianBlur(image, 3).max()  # A hot pixel is not a spot.
-    bits = next(bits for bits in (8, 10, 12, 16) if brightest < 2**bits)
+    return from_bits(image, next(bits for bits in (8, 10, 12, 16) if brightest < 2**bits))
+
+
+def from_bits(image: Pixels, bits: int) -> Pixels:
+    """To eight bits, from values that fill the lowest `bits`."""
     return np.asarray(np.minimum(image >> (bits - 8), 255), np.uint8)
 
 
-def write_image(path: Path, image: Pixels) -> None:
-    encoded, data = cv2.imencode(path.suffix, image)
+def encode_image(suffix: str, image: Pixels, jpeg_quality: int = 95) -> bytes:
+    options = (cv2.IMWRITE_JPEG_QUALITY, jpeg_quality) if suffix == ".jpg" else ()
+    encoded, data = cv2.imencode(suffix, image, options)
     if not encoded:
-        raise InspectorError(f"{path}: an image of this size cannot be saved in this format")
-    path.write_bytes(data.tobytes())
+        raise InspectorError(f"an image of this size cannot be saved as {suffix}")
+    return data.tobytes()
+
+
+def write_image(path: Path, image: Pixels) -> None:
+    path.write_bytes(encode_image(path.suffix, image))
 
 
 def list_images(folder: Path, suffixes: frozenset[str] = IMAGE_SUFFIXES) -> list[Path]:

@@ -2,26 +2,23 @@
 
 import time
 
-from inspector.config.station import SimulatorSource
+from inspector.cameras.source import Odometer
+from inspector.config.cameras import SimulatorSource
 from inspector.domain.frames import Frame
 from inspector.simulation.line import SimulatedLine
-from inspector.simulation.surface import FRAME_ROWS
 
-_BUFFER_S = 0.5  # Like a camera's driver, it holds frames this long, and then loses them.
+_BUFFER_FRAMES = 64  # Like a camera's driver, it holds this many, and then loses them.
 
 
 class SimulatorCamera:
-    """`missed_s` is how long the line ran on unwatched after frame `first` was due."""
+    """It takes a frame for each length of travel, as a camera on an encoder does."""
 
     live = True
+    ended = False
+    period_s = 0.0
 
     def __init__(
-        self,
-        settings: SimulatorSource,
-        rows_per_s: float,
-        mm_per_row: float,
-        first: int,
-        missed_s: float,
+        self, settings: SimulatorSource, mm_per_row: float, odometer: Odometer, first: int
     ) -> None:
         self._line = SimulatedLine(
             settings.seed,
@@ -29,27 +26,39 @@ class SimulatorCamera:
             settings.coil_length_m,
             settings.defect_rate,
             mm_per_row,
+            damaged_roll_mm=settings.damaged_roll_mm,
+            causes=settings.causes,
         )
-        self.period_s = FRAME_ROWS / rows_per_s
-        self._number = first + int(missed_s / self.period_s)
-        self._origin: float | None = None
+        self._columns = slice(*settings.columns or (None,))
+        self._odometer = odometer
+        self._number = first and max(first, self._due)
+        self._ready: Frame | None = None
 
-    def read(self) -> Frame:
-        now = time.monotonic()
-        if self._origin is None:
-            self._origin = now - self._number * self.period_s
-        number = max(self._number, int((now - _BUFFER_S - self._origin) / self.period_s))
-        line = self._line
-        frame = Frame(
-            number,
-            line.image(number),
-            coil=line.coil_id(number),
-            coil_position_m=line.position_m(number),
-            readings=line.readings(number),
-        )
-        time.sleep(max(self._origin + number * self.period_s - time.monotonic(), 0))
-        self._number = number + 1
-        return frame
+    @property
+    def _due(self) -> int:
+        return int(self._odometer.travel_m() / self._line.frame_m)
+
+    def read(self) -> Frame | None:
+        frame = self._ready = self._ready or self._draw()
+        for _ in range(100):
+            if frame.number <= self._due:
+                self._number, self._ready = frame.number + 1, None
+                return frame
+            time.sleep(0.002)
+        return None
 
     def close(self) -> None:
         """It holds nothing but memory."""
+
+    def _draw(self) -> Frame:
+        line, number = self._line, max(self._number, self._due - _BUFFER_FRAMES)
+        # With a gauge, it shows the steel at the gauge's position, which `inspector simulate`'s
+        # process then belongs to.
+        place = max(number + round(self._odometer.gauge_offset_m() / line.frame_m), 0)
+        return Frame(
+            number,
+            line.image(place)[:, self._columns],
+            coil=line.coil_id(place),
+            coil_position_m=line.position_m(place),
+            readings=line.readings(place),
+        )

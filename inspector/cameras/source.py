@@ -15,12 +15,21 @@ class Source(Protocol):
     """Used by one thread. A `live` source runs on whether or not it is read; the others wait."""
 
     live: bool
+    ended: bool  # There will be no more frames.
     period_s: float  # The time between frames, as far as it is known.
 
     def read(self) -> Frame | None:
-        """Blocks until the next frame is due. None when there will be no more."""
+        """Waits for the next frame, but not for ever: None if there is none yet, or no more."""
 
     def close(self) -> None: ...
+
+
+class Odometer(Protocol):
+    """The line's motion, for any thread to ask about."""
+
+    def travel_m(self) -> float: ...
+    def gauge_offset_m(self) -> float: ...
+    def is_stopped(self) -> bool: ...
 
 
 class Pacer:

@@ -6,7 +6,7 @@ import cv2
 
 from inspector.cameras.images import UnreadableError
 from inspector.cameras.source import CameraError, Pacer
-from inspector.config.station import VideoSource
+from inspector.config.cameras import VideoSource
 from inspector.domain.frames import Frame
 from inspector.domain.pixels import Pixels
 
@@ -50,6 +50,7 @@ class VideoFile:
 
 class VideoCamera:
     live = False
+    ended = False
 
     def __init__(self, settings: VideoSource, first: int = 0) -> None:
         self._settings = settings
@@ -67,6 +68,7 @@ class VideoCamera:
             image = None if self._broken else self._video.read()
             if image is None:
                 if not self._settings.loop:
+                    self.ended = True
                     return None
                 self._video.close()
                 self._broken = True  # Until it has opened again.

@@ -62,6 +62,10 @@ def read_yaml(path: Path) -> Any:
         raise InspectorError(f"{path}: {error.strerror}") from error
     except yaml.reader.ReaderError as error:
         raise InspectorError(f"{path}: cannot be read as text; save it as UTF-8") from error
+    except yaml.MarkedYAMLError as error:
+        # Its own text quotes the line, which may hold a password.
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise InspectorError(f"{path}: not valid YAML: {line}{error.problem}") from None
     except yaml.YAMLError as error:
         raise InspectorError(f"{path}: not valid YAML: {error}") from error
 
@@ -72,7 +76,7 @@ def check_settings(values: Any, schema: type[S], path: Path) -> S:
         return schema.model_validate(values, context={"folder": path.resolve().parent})
     except ValidationError as error:
         faults = (f"{path}: {_explain(fault)}" for fault in error.errors()[:10])
-        raise InspectorError("\n".join(faults)) from error
+        raise InspectorError("\n".join(faults)) from None
 
 
 def _explain(fault: ErrorDetails) -> str:
@@ -81,9 +85,11 @@ def _explain(fault: ErrorDetails) -> str:
         message = "this key is required; add it"
     elif fault["type"] in {"model_type", "model_attributes_type", "dict_type"}:
         message = "expected 'key: value' pairs"
+    elif fault["type"] == "union_tag_not_found":
+        message = "the key 'kind' is required; add it"
     elif fault["type"] == "union_tag_invalid":
         message = "kind '{tag}' is not one of {expected_tags}".format(**fault.get("ctx", {}))
-    elif isinstance(fault["input"], str | int | float):
+    elif isinstance(fault["input"], str | int | float) and not key.endswith(("password", "url")):
         message = f"{fault['msg']}, not {fault['input']!r}"
     else:
         message = fault["msg"]

@@ -1,74 +1,44 @@
 """The station file's keys. docs/station-file.md is their reference."""
 
 import hashlib
-from itertools import pairwise
+from collections.abc import Iterator
+from itertools import combinations
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal, Self
 
-from pydantic import Field, PositiveInt, ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from inspector.config.cameras import Camera, SimulatorSource
 from inspector.config.loading import RelativePath, Settings, beside_the_file
-from inspector.domain.grading import DEFAULT_LIMITS, REJECT, UNGRADED
+from inspector.config.plant import (
+    MAX_READINGS,
+    Feed,
+    Name,
+    Output,
+    ParameterSettings,
+    Publishing,
+    SerialFeed,
+)
+from inspector.config.quality import Grades, QualitySettings
+from inspector.config.rules import AlarmRules, LimitRule
+from inspector.config.secrets import PinHash
+from inspector.domain.errors import InspectorError
+from inspector.domain.grading import DEFAULT_LIMITS
 
 Device = Literal["auto", "cpu", "cuda"]
-FrameRate = Annotated[float, Field(ge=0.1, le=10_000)]
-Millimetres = Annotated[float, Field(ge=0.001, le=100)]
-
-
-class SimulatorSource(Settings):
-    kind: Literal["simulator"]
-    seed: int = Field(1, ge=0)
-    width_px: int = Field(1600, ge=512, le=8192)
-    coil_length_m: float = Field(400, ge=10, le=100_000)
-    defect_rate: float = Field(1.0, ge=0, le=100)
-
-
-class FolderSource(Settings):
-    kind: Literal["folder"]
-    path: RelativePath
-    fps: FrameRate | None = None
-    loop: bool = False
-
-
-class VideoSource(Settings):
-    kind: Literal["video"]
-    path: RelativePath
-    fps: FrameRate | None = None
-    loop: bool = False
-
-
-class Resolution(Settings):
-    across: Millimetres = 0.5
-    along: Millimetres = 0.5
-
-
-class Camera(Settings):
-    name: str = "top"
-    side: Literal["top", "bottom"] = "top"
-    source: SimulatorSource | FolderSource | VideoSource = Field(discriminator="kind")
-    mm_per_px: Resolution = Resolution()
 
 
 class Line(Settings):
     speed_m_per_min: float = Field(60, ge=1, le=10_000)
 
 
-class SerialFeed(Settings):
-    kind: Literal["serial"]
-    port: str
-    baud: PositiveInt = 9600
-    format: Literal["key_value"] = "key_value"
-
-
-class OpcUaFeed(Settings):
-    kind: Literal["opcua"]
-    url: str
-    security: Literal["none", "sign_and_encrypt"] = "sign_and_encrypt"
-    tags: dict[str, str]
-
-
-class AlarmRules(Settings):
-    critical_types: tuple[str, ...] = ("hole",)
+class Recording(Settings):
+    frames: Literal["all", "defects", "none"] = "defects"
+    clean_every: int = Field(100, ge=1)
+    lossless: bool = False
+    session_hours: float = Field(8.0, ge=0.001, le=48)
+    keep_days: float = Field(90.0, gt=0)
+    min_free_gb: float = Field(2.0, ge=0)
 
 
 class Station(Settings):
@@ -77,26 +47,59 @@ class Station(Settings):
     model: str | None = None
     device: Device = "auto"
     line: Line = Line()
-    cameras: list[Camera] = Field(min_length=1)
-    feeds: list[Annotated[SerialFeed | OpcUaFeed, Field(discriminator="kind")]] = []
+    cameras: list[Camera] = Field(min_length=1, max_length=16)
+    feeds: list[Feed] = Field([], max_length=16)
+    parameters: dict[Name, ParameterSettings] = Field({}, max_length=MAX_READINGS)
     alarms: AlarmRules = AlarmRules()
-    grades: dict[str, Annotated[float, Field(ge=0, le=100)]] = Field(DEFAULT_LIMITS, min_length=1)
+    outputs: list[Output] = Field([], max_length=32)
+    test_outputs: bool = False
+    publish: Publishing | None = None
+    recording: Recording = Recording()
+    grades: Grades = DEFAULT_LIMITS
+    quality: QualitySettings = QualitySettings()
+    engineer_pin: PinHash | None = Field(None, repr=False)
 
     @property
-    def camera(self) -> Camera:
-        return self.cameras[0]
+    def is_simulated(self) -> bool:
+        return any(camera.is_simulated for camera in self.cameras)
+
+    @property
+    def is_live(self) -> bool:
+        """It watches real strip, as it goes by."""
+        return not any(camera.is_simulated or camera.is_played for camera in self.cameras)
+
+    @property
+    def drives_outputs(self) -> bool:
+        return self.is_live or self.test_outputs
 
     @property
     def model_name(self) -> str:
         """The simulator has a model of its own, which must never reach a real line by default."""
-        return self.model or (
-            "demo" if isinstance(self.camera.source, SimulatorSource) else "steel"
-        )
+        simulators = all(isinstance(camera.source, SimulatorSource) for camera in self.cameras)
+        return self.model or ("demo" if simulators else "steel")
 
     @property
     def digest(self) -> str:
-        """Equal for equal settings."""
+        """Equal for equal settings. It goes into sessions, so secrets play no part in it."""
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+
+    def require_types(self, model: str, types: tuple[str, ...]) -> None:
+        """A rule for a type that the model lacks would never fire."""
+        for key, names in self._types_named():
+            if missing := [name for name in names if name not in types]:
+                raise InspectorError(
+                    f"{key}: the model {model} has no type '{missing[0]}'; "
+                    f"choose from {', '.join(types)}"
+                )
+
+    def _types_named(self) -> Iterator[tuple[str, tuple[str, ...]]]:
+        yield "alarms.critical_types", self.alarms.critical_types
+        for index, rule in enumerate(self.alarms.rules):
+            if not isinstance(rule, LimitRule):
+                yield f"alarms.rules[{index}].types", rule.types
+        for name, product in self.quality.products.items():
+            for index, grading in enumerate(product.rules):
+                yield f"quality.products.{name}.rules[{index}].types", grading.types
 
     @field_validator("model")
     @classmethod
@@ -107,20 +110,32 @@ class Station(Settings):
 
     @field_validator("cameras")
     @classmethod
-    def _one_camera(cls, cameras: list[Camera]) -> list[Camera]:
-        if len(cameras) > 1:
-            raise ValueError(
-                "a station takes one camera; give each its own station file and data_dir"
-            )
+    def _cameras_fit_together(cls, cameras: list[Camera]) -> list[Camera]:
+        for one, other in combinations(cameras, 2):
+            if one.name == other.name:
+                raise ValueError(f"two are named '{one.name}'; give each its own name")
+            if (one.side, one.offset_mm.across) == (other.side, other.offset_mm.across):
+                raise ValueError(
+                    f"'{one.name}' and '{other.name}' look at the same place; "
+                    "give one another side, or its offset_mm.across"
+                )
+            if one.is_played != other.is_played:
+                raise ValueError("a folder or video cannot keep step with a live camera")
+        if any(camera.is_played and camera.is_area_scan for camera in cameras):
+            raise ValueError("the frames of a folder or video adjoin; remove 'scan: area'")
         return cameras
 
-    @field_validator("grades")
-    @classmethod
-    def _grades_rise(cls, grades: dict[str, float]) -> dict[str, float]:
-        if {REJECT, UNGRADED} & {name.lower() for name in grades}:
-            raise ValueError(f"'{REJECT}' and '{UNGRADED}' have no limit; remove them")
-        if any(better >= worse for better, worse in pairwise(grades.values())):
-            raise ValueError(
-                "list the best grade first, and give each a higher limit than the last"
-            )
-        return grades
+    @model_validator(mode="after")
+    def _plant_agrees(self) -> Self:
+        for one, other in combinations([*self.feeds, *self.outputs], 2):
+            if one.address == other.address and one.connection != other.connection:
+                raise ValueError(f"{one.address} is given twice, with different settings")
+            if one.address == other.address and type(one) is type(other) is SerialFeed:
+                raise ValueError(f"feeds: two read {one.address}; list their fields in one")
+        for index, output in enumerate(self.outputs):
+            for name in set(output.alarms or ()).difference(self.alarms.names):
+                raise ValueError(
+                    f"outputs[{index}].alarms: no alarm '{name}'; "
+                    f"choose from {', '.join(self.alarms.names)}"
+                )
+        return self

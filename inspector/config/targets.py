@@ -5,8 +5,9 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
+from inspector.config.cameras import Camera, FolderSource, VideoSource
 from inspector.config.loading import check_settings, read_yaml
-from inspector.config.station import Camera, FolderSource, Station, VideoSource
+from inspector.config.station import Station
 from inspector.resources import RESOURCES
 
 _TRIAL_FPS = 4  # Slow enough to watch.

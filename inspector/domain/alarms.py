@@ -1,8 +1,36 @@
-"""Alarms, from being raised to being acknowledged."""
+"""Alarms and their life cycle, after ISA-18.2."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, get_args
+
+Priority = Literal["low", "medium", "high"]
+Action = Literal["raised", "cleared", "acknowledged", "silenced", "shelved", "unshelved", "carried"]
+MAX_SHELF_S = 12 * 3600
+_MOST_EVIDENCE = 50
+
+
+def rank(priority: Priority) -> int:
+    return get_args(Priority).index(priority)
+
+
+class Evidence(NamedTuple):
+    """Where a defect's record lies."""
+
+    session: str
+    defect: int
+
+
+@dataclass(frozen=True)
+class Cause:
+    """`name` is what a station file calls it. Unless it is `latching`, it goes with its cause."""
+
+    key: str
+    name: str
+    title: str
+    priority: Priority = "high"
+    latching: bool = True
 
 
 @dataclass(frozen=True)
@@ -18,6 +46,45 @@ class Alarm:
     active: bool = False  # The cause is still there. Never so for a defect, which has gone by.
     cleared: bool = False  # The cause was a condition, and has gone.
     acknowledged: bool = False
+    name: str = ""
+    priority: Priority = "high"
+    latching: bool = True
+    silenced: bool = False
+    shelved_until: float | None = None
+    shelved_why: str = ""
+    evidence: tuple[Evidence, ...] = ()  # The first defect that it counts, and the latest ones.
+
+    @property
+    def shelved(self) -> bool:
+        return self.shelved_until is not None
+
+    @property
+    def calls(self) -> bool:
+        """It wants an operator."""
+        return not (self.acknowledged or self.shelved)
+
+    @property
+    def sounds(self) -> bool:
+        return self.calls and not self.silenced and self.priority != "low"
+
+    @property
+    def stands(self) -> bool:
+        return self.shelved or self.active or (not self.acknowledged and self._holds_on)
+
+    @property
+    def _holds_on(self) -> bool:
+        return self.latching or not self.cleared
+
+
+@dataclass(frozen=True)
+class AlarmEvent:
+    """A line of the history, with the alarm as it was left. `who` is empty for the station."""
+
+    time: float
+    action: Action
+    alarm: Alarm
+    who: str = ""
+    note: str = ""
 
 
 class Alarms:
@@ -26,52 +93,120 @@ class Alarms:
     def __init__(self, standing: Iterable[Alarm] = ()) -> None:
         self._alarms = {alarm.key: alarm for alarm in standing}
         self._totals = Counter({key: alarm.total for key, alarm in self._alarms.items()})
+        self._history: list[AlarmEvent] = []
 
     @property
     def standing(self) -> tuple[Alarm, ...]:
-        """Unacknowledged first; then lasting faults, events and cleared faults; then newest."""
         return most_urgent_first(self._alarms.values())
 
-    def event(self, key: str, title: str, detail: str, now: float) -> Alarm:
+    def take_history(self) -> list[AlarmEvent]:
+        history, self._history = self._history, []
+        return history
+
+    def event(
+        self, cause: Cause, detail: str, now: float, evidence: Evidence | None = None
+    ) -> None:
         """Something happened. Repeats are counted on one alarm until it is acknowledged."""
-        return self._raise(key, title, detail, now, active=False)
+        self._raise(cause, detail, now, evidence, active=False)
 
-    def begin(self, key: str, title: str, detail: str, now: float) -> Alarm | None:
-        """A condition holds. Returns the alarm only if the condition is new."""
-        if (alarm := self._alarms.get(key)) and alarm.active:
-            self._alarms[key] = replace(alarm, detail=detail)
-            return None
-        return self._raise(key, title, detail, now, active=True)
-
-    def end(self, key: str) -> None:
-        if (alarm := self._alarms.get(key)) and alarm.active:
-            self._keep(replace(alarm, active=False, cleared=True))
-
-    def acknowledge(self, key: str, total: int) -> Alarm | None:
-        """Covers what the operator saw, by its `total`. What has struck since then still stands."""
-        if (alarm := self._alarms.get(key)) is None:
-            return None
-        unseen = min(alarm.total - total, alarm.count)
-        self._keep(
-            replace(alarm, count=unseen) if unseen > 0 else replace(alarm, acknowledged=True)
-        )
-        return alarm
-
-    def _raise(self, key: str, title: str, detail: str, now: float, *, active: bool) -> Alarm:
-        self._totals[key] += 1
-        earlier = self._alarms.get(key)
-        count = earlier.count + 1 if earlier and not earlier.acknowledged else 1
-        self._alarms[key] = Alarm(key, title, detail, now, self._totals[key], count, active)
-        return self._alarms[key]
-
-    def _keep(self, alarm: Alarm) -> None:
-        if alarm.acknowledged and not alarm.active:
-            del self._alarms[alarm.key]
+    def begin(self, cause: Cause, detail: str, now: float) -> None:
+        """A condition holds, and may have held before."""
+        if (alarm := self._alarms.get(cause.key)) and alarm.active:
+            self._alarms[cause.key] = replace(alarm, detail=detail)
         else:
-            self._alarms[alarm.key] = alarm
+            self._raise(cause, detail, now, None, active=True)
+
+    def end(self, key: str, now: float) -> None:
+        if (alarm := self._alarms.get(key)) and alarm.active:
+            self._note(AlarmEvent(now, "cleared", replace(alarm, active=False, cleared=True)))
+
+    def acknowledge(self, key: str, total: int, who: str, now: float) -> None:
+        """Covers what the operator saw, by its `total`. What has struck since then still stands."""
+        if (alarm := self._alarms.get(key)) is None or alarm.acknowledged:
+            return
+        if (unseen := alarm.total - total) <= 0:
+            self._note(AlarmEvent(now, "acknowledged", replace(alarm, acknowledged=True), who))
+        elif unseen < alarm.count:
+            left = replace(alarm, count=unseen, evidence=alarm.evidence[-unseen:])
+            self._note(AlarmEvent(now, "acknowledged", left, who, f"all but the last {unseen}"))
+
+    def silence(self, who: str, now: float) -> None:
+        """Stops the horn for the alarms that stand. They still need acknowledging."""
+        for alarm in [alarm for alarm in self._alarms.values() if alarm.sounds]:
+            self._note(AlarmEvent(now, "silenced", replace(alarm, silenced=True), who))
+
+    def shelve(self, key: str, seconds: float, why: str, who: str, now: float) -> None:
+        """Sets an alarm aside for a time. What strikes meanwhile is counted, and calls later."""
+        if alarm := self._alarms.get(key):
+            shelved = replace(
+                alarm, acknowledged=True, shelved_until=now + seconds, shelved_why=why
+            )
+            self._note(AlarmEvent(now, "shelved", shelved, who, f"{seconds / 60:g} min: {why}"))
+
+    def unshelve(self, key: str, who: str, now: float) -> None:
+        if (alarm := self._alarms.get(key)) and alarm.shelved:
+            back = replace(
+                alarm,
+                acknowledged=alarm.acknowledged and not alarm.active,
+                silenced=False,
+                shelved_until=None,
+                shelved_why="",
+            )
+            self._note(AlarmEvent(now, "unshelved", back, who))
+
+    def tick(self, now: float) -> None:
+        for alarm in list(self._alarms.values()):
+            # The second bound holds if the clock has been set back.
+            if alarm.shelved_until and not 0 < alarm.shelved_until - now <= MAX_SHELF_S + 1:
+                self.unshelve(alarm.key, "", now)
+
+    def carry_over(self, now: float) -> None:
+        """Puts what stands into the history, so that a new session's is complete."""
+        self._history += [AlarmEvent(now, "carried", alarm) for alarm in self._alarms.values()]
+
+    def _raise(
+        self, cause: Cause, detail: str, now: float, evidence: Evidence | None, *, active: bool
+    ) -> None:
+        self._totals[cause.key] += 1
+        found = (evidence,) if evidence else ()
+        alarm = Alarm(
+            **vars(cause),
+            detail=detail,
+            raised_at=now,
+            total=self._totals[cause.key],
+            active=active,
+            evidence=found,
+        )
+        earlier = self._alarms.get(cause.key)
+        if earlier and earlier.shelved:
+            alarm = replace(
+                alarm, shelved_until=earlier.shelved_until, shelved_why=earlier.shelved_why
+            )
+        if earlier and not earlier.acknowledged:
+            first, later = earlier.evidence[:1], (earlier.evidence + found)[1:]
+            alarm = replace(
+                alarm,
+                count=earlier.count + 1,
+                silenced=earlier.silenced and not active,
+                evidence=first + later[1 - _MOST_EVIDENCE :],
+            )
+        if alarm.count > 1 and not active:
+            self._alarms[cause.key] = alarm  # A run of defects is one line of history.
+        else:
+            self._note(AlarmEvent(now, "raised", alarm))
+
+    def _note(self, event: AlarmEvent) -> None:
+        self._history.append(event)
+        if event.alarm.stands:
+            self._alarms[event.alarm.key] = event.alarm
+        else:
+            del self._alarms[event.alarm.key]
 
 
 def most_urgent_first(alarms: Iterable[Alarm]) -> tuple[Alarm, ...]:
-    return tuple(
-        sorted(alarms, key=lambda a: (a.acknowledged, a.cleared, not a.active, -a.raised_at))
-    )
+    """Those that call come first; then by priority; lasting faults, events, cleared faults."""
+
+    def order(a: Alarm) -> tuple[float, ...]:
+        return a.shelved, a.acknowledged, a.cleared, -rank(a.priority), not a.active, -a.raised_at
+
+    return tuple(sorted(alarms, key=order))

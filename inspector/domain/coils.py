@@ -1,12 +1,17 @@
-"""A coil's running totals."""
+"""A coil's running totals, and what becomes of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Literal
 
 from inspector.domain.findings import area_percent
+
+Verdict = Literal["release", "hold", "reject"]
 
 
 @dataclass(frozen=True)
 class Coil:
+    """With several cameras, its lengths are their mean, so a blind one lowers the coverage."""
+
     id: str
     inspected_m: float = 0.0
     gap_m: float = 0.0
@@ -14,6 +19,14 @@ class Coil:
     defect_mm2: float = 0.0
     defects: int = 0
     critical: int = 0
+    key: int = 0  # The same in every session that it runs through. Ids may come round again.
+    start_run_m: float = 0.0
+    started_at: float = 0.0
+    ended_at: float | None = None
+    named: bool = False  # By the plant, and not after its starting time.
+    partial: bool = False  # Its head or its tail went by while the station was off.
+    products_m: dict[str, float] = field(default_factory=dict)
+    hits: dict[str, int] = field(default_factory=dict)  # Defects that meet each grading rule.
 
     @property
     def length_m(self) -> float:
@@ -26,3 +39,22 @@ class Coil:
     @property
     def area_percent(self) -> float | None:
         return area_percent(self.defect_mm2, self.strip_mm2)
+
+    @property
+    def product(self) -> str:
+        """The one that held for longest: a plant may announce the next a little early."""
+        return max(self.products_m, key=self.products_m.__getitem__, default="")
+
+
+@dataclass(frozen=True)
+class Judgement:
+    grade: str
+    verdict: Verdict
+    reasons: tuple[str, ...] = ()
+
+
+def coverage_text(coil: Coil) -> str:
+    """Rounding must not make a coil with a gap read as fully inspected."""
+    if (percent := coil.coverage_percent) is None:
+        return "0.0"
+    return f"{min(percent, 99.9) if coil.gap_m else percent:.1f}"

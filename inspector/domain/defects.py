@@ -1,6 +1,9 @@
 """A defect as the plant knows it: a thing on a coil, in physical units."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+UNKNOWN_TYPE = "unknown"  # Abnormal surface for which the model has no type.
 
 
 @dataclass(frozen=True)
@@ -12,13 +15,45 @@ class Defect:
     severity: int
     confidence: float
     critical: bool
-    coil: str
+    coil: int  # The coil's key.
     side: str
     position_m: float
+    run_m: float
     across_mm: float
     length_mm: float
     width_mm: float
     area_mm2: float
+    strip_mm: float  # The strip's width there.
+
+    @property
+    def end_run_m(self) -> float:
+        return self.run_m + self.length_mm / 1000
+
+    @property
+    def edge_mm(self) -> float:
+        """From its nearest point to the nearer edge."""
+        return max(min(self.across_mm, self.strip_mm - self.across_mm) - self.width_mm / 2, 0.0)
+
+
+def merged(parts: Collection[Defect], defect_id: int) -> Defect:
+    """One defect from what several cameras saw of it. A critical part names it."""
+    main = max(parts, key=lambda part: (part.critical, part.area_mm2))
+    first = min(parts, key=lambda part: part.run_m)
+    left = min(part.across_mm - part.width_mm / 2 for part in parts)
+    right = max(part.across_mm + part.width_mm / 2 for part in parts)
+    return replace(
+        main,
+        id=defect_id,
+        severity=max(part.severity for part in parts),
+        coil=first.coil,
+        position_m=first.position_m,
+        run_m=first.run_m,
+        across_mm=(left + right) / 2,
+        length_mm=1000 * (max(part.end_run_m for part in parts) - first.run_m),
+        width_mm=right - left,
+        area_mm2=sum(part.area_mm2 for part in parts),
+        strip_mm=max(part.strip_mm for part in parts),
+    )
 
 
 def type_label(name: str) -> str:

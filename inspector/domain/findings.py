@@ -1,6 +1,6 @@
 """What inspection finds in one picture, in pixels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,19 @@ class Region:
     mask: Mask
     area_px: int
 
+    def within(self, left: int, right: int) -> "Region | None":
+        """The part between two columns."""
+        if left <= self.box.left and self.box.right <= right:
+            return self
+        left = max(left, self.box.left)
+        mask = self.mask[:, left - self.box.left : max(right - self.box.left, 0)]
+        rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+        if not rows.size:
+            return None
+        tight = Box(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
+        box = tight.moved(left, self.box.top)
+        return replace(self, box=box, mask=mask[tight.slices], area_px=int(mask.sum()))
+
 
 @dataclass(frozen=True, eq=False)
 class Findings:
@@ -27,6 +40,7 @@ class Findings:
     strip_px: int
     strip_columns: tuple[int, int]
     regions: tuple[Region, ...]
+    own_columns: tuple[int, int] | None = None  # None is all of them.
 
     @property
     def defect_px(self) -> int:
@@ -35,6 +49,16 @@ class Findings:
     @property
     def area_percent(self) -> float | None:
         return area_percent(self.defect_px, self.strip_px)
+
+    def within(self, left: int, right: int) -> "Findings":
+        """Leaves out the columns that a neighbouring camera answers for."""
+        if left <= 0 and right >= self.shape[1]:
+            return self
+        first, last = self.strip_columns
+        share = max(min(last, right) - max(first, left), 0) / max(last - first, 1)
+        regions = tuple(filter(None, (region.within(left, right) for region in self.regions)))
+        strip_px = round(self.strip_px * share)
+        return replace(self, strip_px=strip_px, regions=regions, own_columns=(left, right))
 
     def type_map(self, types: tuple[str, ...]) -> Pixels:
         """0 is clean, and n is the nth of `types`."""

@@ -1,9 +1,12 @@
 """Pictures of the strip, and the stretches for which there is none."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
+
+Side = Literal["top", "bottom"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +21,11 @@ class Frame:
     origin: str = ""
     coil: str | None = None
     coil_position_m: float = 0.0  # Of the first row. Given with `coil` only.
-    readings: Readings = field(default_factory=dict)  # Those in force when it was captured.
+    readings: Readings = field(default_factory=dict)  # From a source that knows its own process.
+    resumed: bool = False  # The camera has just been opened, so its number says nothing.
+    file: bytes = b""  # What it was decoded from, which is the cheapest exact copy to keep.
+    camera: int = 0
+    captured_s: float | None = None  # On the engine's clock. None is now.
 
 
 @dataclass(frozen=True)
@@ -36,8 +43,18 @@ class Scale:
 
 
 @dataclass(frozen=True)
+class View:
+    """Where a camera looks. `left_mm` is its first column's place across the line."""
+
+    name: str
+    side: Side
+    scale: Scale
+    left_mm: float = 0.0
+
+
+@dataclass(frozen=True)
 class Stretch:
-    """`run_m` counts from the engine's start, and `position_m` from the coil's."""
+    """`run_m` counts from the station's start, and `position_m` from the coil's."""
 
     coil: str
     position_m: float

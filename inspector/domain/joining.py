@@ -1,7 +1,7 @@
 """Joins regions across frame borders, so that one flaw is one defect."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -48,9 +48,11 @@ class Track:
 class Joiner:
     """Keeps only what touches the last frame's end, so an endless scratch costs no memory."""
 
-    def __init__(self, critical_types: Collection[str] = (), first_id: int = 1) -> None:
+    def __init__(
+        self, critical_types: Collection[str] = (), ids: Iterator[int] | None = None
+    ) -> None:
         self._critical_types = critical_types
-        self._ids = count(first_id)
+        self._ids = ids or count(1)
         self._open: list[tuple[Track, range]] = []
         self._columns = 0
         self.rows = 0

@@ -5,17 +5,24 @@ from datetime import datetime
 
 
 class Clock:
+    """`time` follows the PC's clock only when told to, so that within a session it never steps."""
+
     def __init__(self) -> None:
         self._started = time.monotonic()
+        self.follow_pc()
 
     def uptime_s(self) -> float:
-        """For durations: it never steps."""
         return time.monotonic() - self._started
 
-    def time(self) -> float:
-        """For people: seconds since the epoch."""
+    def pc_time(self) -> float:
         return time.time()
 
-    def stamp(self) -> str:
-        """The local time, as the name of a coil that has no other."""
-        return f"{datetime.fromtimestamp(self.time()).astimezone():%Y%m%d-%H%M}"
+    def follow_pc(self) -> None:
+        self._epoch = self.pc_time() - self.uptime_s()
+
+    def time(self, uptime_s: float | None = None) -> float:
+        """For people: seconds since the epoch, now or at an uptime."""
+        return self._epoch + (self.uptime_s() if uptime_s is None else uptime_s)
+
+    def stamp(self, form: str) -> str:
+        return format(datetime.fromtimestamp(self.time()).astimezone(), form)

@@ -1,7 +1,6 @@
 """What one of the station's processes hands to the next that it starts."""
 
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,8 @@ from typing import IO, Any, Literal
 
 from pydantic import BaseModel
 
+from inspector import own_command
+from inspector.config.secrets import REVEAL
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
 
@@ -26,11 +27,9 @@ class Job(BaseModel, frozen=True):
 
     def start(self, role: Role, **options: Any) -> subprocess.Popen[bytes]:
         """Sends the job to the child's standard input, and leaves that open."""
-        # -P keeps the working folder off the import path.
-        program = [] if getattr(sys, "frozen", False) else ["-P", "-m", "inspector"]
-        child = subprocess.Popen([sys.executable, *program, role], stdin=subprocess.PIPE, **options)
+        child = subprocess.Popen(own_command(role), stdin=subprocess.PIPE, **options)
         assert child.stdin is not None
-        child.stdin.write(self.model_dump_json().encode() + b"\n")
+        child.stdin.write(self.model_dump_json(context=REVEAL).encode() + b"\n")
         child.stdin.flush()
         return child
 

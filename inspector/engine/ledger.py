@@ -1,198 +1,226 @@
-"""Books each frame and each gap to its coil, and raises the alarms that they call for."""
+"""Books each frame and each gap to its coil, and passes on what follows from them."""
 
 import logging
-from dataclasses import replace
-from enum import Enum
+from dataclasses import dataclass
+from itertools import count
 
-from inspector.domain.alarms import Alarm, Alarms
+from inspector.config.station import Station
 from inspector.domain.coils import Coil
-from inspector.domain.defects import Defect, type_label
+from inspector.domain.defects import Defect
+from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings
-from inspector.domain.frames import Frame, Stretch
-from inspector.domain.joining import Joiner, Track
-from inspector.domain.pixels import Pixels
+from inspector.domain.frames import Stretch
+from inspector.domain.models import ModelIdentity
+from inspector.domain.readings import COIL_ID, LINE_POSITION, Value, spelt
 from inspector.domain.width import WidthWatch
 from inspector.engine.board import Board
-from inspector.engine.checkpoint import Checkpoint
+from inspector.engine.checkpoint import Checkpoint, LaneState
 from inspector.engine.clock import Clock
+from inspector.engine.coil_book import CoilBook
+from inspector.engine.journal import Journal
 from inspector.engine.meter import Meter, Totals
-from inspector.engine.previews import RecentFrames, frame_picture, mark_of
-from inspector.link.messages import CloseUp, Setup, Slice, TrendPoint
+from inspector.engine.placing import Passage
+from inspector.engine.signalling import Signalling
+from inspector.engine.surface import Surface
+from inspector.engine.watch import Watch
+from inspector.link.messages import Slice
+from inspector.link.pictures import picture_of
+from inspector.quality.verdicts import judge
+from inspector.sessions.records import (
+    SAMPLES_PER_SEGMENT,
+    Found,
+    Gap,
+    Inspected,
+    Judged,
+    KeptFrame,
+    Sampled,
+)
 
 log = logging.getLogger(__name__)
 
+STATION_OFF = "Station off"
 _GAP_ALARM_HOLD_S = 5.0  # So that a fault which comes and goes is one alarm.
-_USUAL_ROWS = 256  # The length given to a lost frame before any has been seen.
+_ALARMED_ELSEWHERE = (None, Fault.CAMERA_LOST, Fault.RESTARTED)
 
 
-class GapCause(Enum):
-    DROPPED = "Frames lost"
-    UNREADABLE = "Frame unreadable"
-    NO_STRIP = "No strip in view"
-    ERROR = "Inspection failed"
-    RESTART = "Engine restarted"
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Of looking at a passage: its findings, or the fault that makes it a gap."""
 
-    @property
-    def alarm_key(self) -> str:
-        return self.name.lower()
+    passage: Passage
+    model: ModelIdentity
+    findings: Findings | None = None
+    fault: Fault | None = None
+    detail: str = ""
+    busy_s: float = 0.0
 
 
 class Ledger:
     """Plain synchronous book-keeping, with no I/O. Not thread-safe."""
 
-    def __init__(self, setup: Setup, side: str, clock: Clock, before: Checkpoint) -> None:
-        self._setup = setup
-        self._side = side
-        self._clock = clock
-        self.alarms = Alarms(before.alarms)
-        # Whether a condition still holds is for this engine to find out.
-        for alarm in before.alarms:
-            self.alarms.end(alarm.key)
+    def __init__(
+        self,
+        station: Station,
+        clock: Clock,
+        coils: CoilBook,
+        lanes: tuple[LaneState, ...],
+        before: Checkpoint,
+    ) -> None:
+        self._station, self._clock, self._coils = station, clock, coils
+        self._views = [camera.view for camera in station.cameras]
+        ids = count(before.next_defect_id)
+        self._surfaces = {
+            side: Surface(
+                {index: view for index, view in enumerate(self._views) if view.side == side},
+                station.alarms.critical_types,
+                ids,
+            )
+            for side in {view.side for view in self._views}
+        }
+        self._widths = [(0, WidthWatch()) for _ in self._views]
+        self._last_gap_s: dict[tuple[Fault, int], float] = {}
+        self._sampled = (0, -1)
+        self.session = ""
+        self.signalling = Signalling(station, before.rejects)
+        self.watch = Watch(station.alarms, clock, before.alarms, self.signalling.flag)
+        self.journal = Journal(station.recording)
         self.board = Board()
         self.meter = Meter()
-        self.coil = before.coil
-        self.next_frame = before.next_frame
-        self.frame_m = before.frame_m or setup.scale.metres(_USUAL_ROWS)
+        self.lanes = list(lanes)
+        self.seeing: list[bool | None] = [None] * len(lanes)  # None before a camera's first frame.
         self.next_defect_id = before.next_defect_id
-        self.last_inspected = False
-        self._joiner = Joiner(setup.critical_types, before.next_defect_id)
-        self._recent = RecentFrames()
-        self._width = WidthWatch()
-        # The last frame's defects, and whether each is critical.
-        self._counted: dict[int, bool] = {}
-        self._last_gap_s: dict[GapCause, float] = {}
-        self._restarted = before.running
+        self.last_closed: Judged | None = None
 
-    def arrive(self, frame: Frame) -> None:
-        """Books the strip that went unseen before this frame, and moves on to the frame's coil."""
-        missed = frame.number - self.next_frame
-        missed_m = missed * self.frame_m
-        cause = GapCause.RESTART if self._restarted else GapCause.DROPPED
-        detail = f"{missed} frames went by unseen"
-        if self.coil is None or frame.coil not in (None, self.coil.id):
-            on_new_coil_m = min(frame.coil_position_m, missed_m) if self.coil else missed_m
-            if missed_m - on_new_coil_m > 1e-6:
-                self.gap(cause, detail, missed_m - on_new_coil_m)
-            self._cut()
-            self._width = WidthWatch()
-            self.coil = Coil(frame.coil or self._clock.stamp())
-            missed_m = on_new_coil_m
-        if missed_m > 0:
-            self.gap(cause, detail, missed_m)
-        self._restarted = False
-        self.next_frame = frame.number + 1
-        if frame.image is not None:
-            self.frame_m = self._setup.scale.metres(len(frame.image))
+    def book(self, outcome: Outcome) -> None:
+        passage, findings = outcome.passage, outcome.findings
+        surface = self._surfaces[self._views[passage.camera].side]
+        own = findings and surface.own_part(passage.camera, findings)
+        if findings and own and (findings.strip_px or surface.is_beside_the_strip(passage.camera)):
+            self._frame(outcome, own, surface)
+        elif findings:
+            self._gap(passage, Fault.NO_STRIP, "The picture is dark: check the lamp and the lens")
+        else:
+            self._gap(passage, outcome.fault, outcome.detail)
+        self.lanes[passage.camera] = passage.lane
+        surface.seams.pass_by(min(lane.end_m for lane in self.lanes))
+        self.close_passed_coils()
 
-    def gap(self, cause: GapCause, detail: str, length_m: float) -> None:
-        coil, stretch = self._next_stretch(length_m)
-        self._cut()
-        self.coil = replace(coil, gap_m=coil.gap_m + length_m)
-        self.last_inspected = False
-        self.board.add_slice(Slice(stretch, None, note=cause.value))
-        self.meter.add(self._clock.uptime_s(), Totals(gap_m=length_m))
-        self._last_gap_s[cause] = self._clock.uptime_s()
-        text = f"{detail}. Coil {coil.id} has {self.coil.gap_m:.1f} m not inspected."
-        self.begin_alarm(cause.alarm_key, cause.value, text)
+    def close_passed_coils(self) -> None:
+        for coil in self._coils.close_passed(min(lane.end_m for lane in self.lanes), 1e-6):
+            self._close(coil)
 
-    def inspected(self, image: Pixels, origin: str, findings: Findings, busy_s: float) -> None:
-        scale = self._setup.scale
-        coil, stretch = self._next_stretch(scale.metres(len(image)))
-        self.coil = replace(
-            coil,
-            inspected_m=coil.inspected_m + stretch.length_m,
-            strip_mm2=coil.strip_mm2 + scale.square_mm(findings.strip_px),
-            defect_mm2=coil.defect_mm2 + scale.square_mm(findings.defect_px),
+    def close_coils(self) -> None:
+        for coil in self._coils.close_all():
+            self._close(coil)
+
+    def cut(self) -> None:
+        """No defect goes on from what has been booked so far."""
+        for index, view in enumerate(self._views):
+            self._surfaces[view.side].cut(index)
+            self._surfaces[view.side].seams.cut()
+
+    def end_gap_alarms(self, *, at_once: bool = False) -> None:
+        for (fault, camera), last_s in list(self._last_gap_s.items()):
+            held = self._clock.uptime_s() - last_s > _GAP_ALARM_HOLD_S
+            if at_once or (self.seeing[camera] and held):
+                self.watch.condition(fault, "", self._views[camera].name)
+                del self._last_gap_s[fault, camera]
+
+    def _gap(self, passage: Passage, fault: Fault | None, detail: str) -> None:
+        camera, view = passage.camera, self._views[passage.camera]
+        cause, time = fault.title if fault else STATION_OFF, self._clock.time(passage.at_s)
+        self._surfaces[view.side].cut(camera)
+        self.meter.add(passage.at_s, Totals(gap_m=passage.length_m / len(self._views)))
+        for coil, at in self._coils.add_gap(passage.run_m, passage.length_m):
+            self.board.add_slice(Slice(camera, at, None, note=cause))
+            self.journal.add(
+                Gap(time, camera, coil.key, at.position_m, at.run_m, at.length_m, cause)
+            )
+        if fault:
+            self.seeing[camera] = False
+            self.signalling.flag(fault.name.lower(), passage.run_m, passage.lane.end_m)
+        if fault and fault not in _ALARMED_ELSEWHERE:
+            self._last_gap_s[fault, camera] = self._clock.uptime_s()
+            text = (
+                f"{self._of(camera)}{detail}. Coil {coil.id} has {coil.gap_m:.1f} m not inspected."
+            )
+            self.watch.condition(fault, text, view.name)
+
+    def _frame(self, outcome: Outcome, findings: Findings, surface: Surface) -> None:
+        passage, frame = outcome.passage, outcome.passage.frame
+        assert frame is not None and frame.image is not None  # noqa: PT018
+        camera, scale = passage.camera, self._views[passage.camera].scale
+        areas = scale.square_mm(findings.strip_px), scale.square_mm(findings.defect_px)
+        product = _named(passage.readings, self._station.quality.product_from)
+        coil, stretch = self._coils.add_frame(
+            passage.run_m, passage.length_m, *areas, spelt(product)
         )
-        if lost_mm := self._width.loss(findings.strip_px / len(image) * scale.across):
+        marks, changes = surface.add(camera, frame.image, findings, coil, stretch)
+        time, edge_mm = self._clock.time(passage.at_s), surface.edges_mm[0]
+
+        def place(defect: Defect) -> str:
+            side = f", {defect.side} side" if len(self._surfaces) > 1 else ""
+            where = f"Coil {coil.id} at {defect.position_m:.2f} m{side}"
+            where += f", {defect.across_mm:.0f} mm from the left edge"
+            return f"{where} ({frame.origin})" if frame.origin else where
+
+        ids = tuple(mark.defect_id for mark in marks)
+        self.journal.add_frame(
+            Inspected(
+                time, camera, frame.number, coil.key, stretch, findings, ids, edge_mm,
+                frame.origin, outcome.model,
+            ),
+            KeptFrame(frame.image, frame.file, passage.readings),
+        )  # fmt: skip
+        for change, close_up in changes:
+            self.watch.defect(change, place, self.session)
+            self._coils.count(change)
+            self.board.add_close_up(close_up)
+            shown = close_up.picture, close_up.mark.outlines
+            self.journal.add(Found(time, change.defect, change.absorbed, *shown))
+            self.next_defect_id = max(self.next_defect_id, change.defect.id + 1)
+        self.watch.frame(findings, scale, stretch)
+        self._watch_width(camera, findings, coil, stretch)
+        self._sample(coil, stretch, passage.readings)
+        picture = picture_of(frame.image)
+        self.board.add_slice(Slice(camera, stretch, picture, tuple(marks), edge_mm, frame.origin))
+        self.seeing[camera] = True
+        length_m = passage.length_m / len(self._views)
+        self.meter.add(passage.at_s, Totals(0, 1, length_m, 0, outcome.busy_s, *areas))
+
+    def _watch_width(self, camera: int, findings: Findings, coil: Coil, stretch: Stretch) -> None:
+        view = self._views[camera]
+        if self._widths[camera][0] != coil.key:
+            self._widths[camera] = (coil.key, WidthWatch())
+        width_mm = findings.strip_px / findings.shape[0] * view.scale.across
+        if lost_mm := self._widths[camera][1].loss(width_mm):
             where = f"Coil {coil.id} at {stretch.position_m:.2f} m"
-            self.raise_alarm(
-                "width", "Strip torn or ended", f"{where} is {lost_mm:.0f} mm narrower"
-            )
-        top = self._joiner.rows
-        tracks = self._joiner.add(findings)
-        marks = tuple(map(mark_of, findings.regions, tracks))
-        strip_left = findings.strip_columns[0]
-        self._recent.add(top, image, findings.regions, tracks)
-        self.board.add_slice(Slice(stretch, frame_picture(image), marks, strip_left, origin))
-        for track in dict.fromkeys(tracks):
-            offset_m = scale.metres(track.box.top - top)
-            defect = self._defect(track, stretch.coil, stretch.position_m + offset_m, strip_left)
-            picture, mark = self._recent.close_up(track)
-            self.board.add_close_up(
-                CloseUp(defect, stretch.run_m + offset_m, picture, mark, tuple(track.absorbed))
-            )
-            self._count(defect, track.absorbed, origin)
-        self._counted = {track.id: track.critical for track in tracks}
-        self.last_inspected = True
-        done = Totals(0, 1, stretch.length_m, 0, busy_s, findings.strip_px, findings.defect_px)
-        self.meter.add(self._clock.uptime_s(), done)
+            self.watch.report(Fault.TORN, f"{self._of(camera)}{where} is {lost_mm:.0f} mm narrower")
+        if (band_mm := self._surfaces[view.side].unseen_band_mm(camera)) > view.scale.across:
+            text = f"No camera sees the {band_mm:.0f} mm to the right of {view.name}"
+            self.watch.condition(Fault.CAMERAS_APART, f"{text}; check offset_mm", view.name)
 
-    def tick(self) -> None:
-        """What falls due with time and not with frames."""
-        now_s = self._clock.uptime_s()
-        for cause, last_s in self._last_gap_s.items():
-            if self.last_inspected and now_s - last_s > _GAP_ALARM_HOLD_S:
-                self.alarms.end(cause.alarm_key)
-        if self.coil and (step := self.meter.take_trend_step(now_s)):
-            point = TrendPoint(now_s, step.area_percent, self.coil.area_percent, step.gap_m > 0)
-            self.board.add_trend(point)
+    def _sample(self, coil: Coil, stretch: Stretch, readings: dict[str, Value]) -> None:
+        step_m = self._station.quality.subgroup_m / SAMPLES_PER_SEGMENT
+        if (place := (coil.key, int(stretch.position_m // step_m))) > self._sampled:
+            self._sampled = place
+            numbers = {
+                name: value
+                for name, value in readings.items()
+                if isinstance(value, float) and name not in (LINE_POSITION, COIL_ID)
+            }
+            self.journal.add(Sampled(coil.key, *divmod(place[1], SAMPLES_PER_SEGMENT), numbers))
 
-    def finish(self) -> None:
-        """The source has ended, and so has any cause of gaps."""
-        for cause in GapCause:
-            self.alarms.end(cause.alarm_key)
+    def _close(self, coil: Coil) -> None:
+        if coil.length_m:
+            self.last_closed = judged = Judged(coil, judge(coil, self._station))
+            self.journal.add(judged)
+            verdict, reasons = judged.judgement.verdict, judged.judgement.reasons
+            log.info("Coil %s, %.1f m: %s", coil.id, coil.length_m, ". ".join([verdict, *reasons]))
 
-    def begin_alarm(self, key: str, title: str, detail: str) -> None:
-        if alarm := self.alarms.begin(key, title, detail, self._clock.time()):
-            _announce(alarm)
-
-    def raise_alarm(self, key: str, title: str, detail: str) -> None:
-        _announce(self.alarms.event(key, title, detail, self._clock.time()))
-
-    def _next_stretch(self, length_m: float) -> tuple[Coil, Stretch]:
-        assert self.coil is not None, "`arrive` comes first"
-        return self.coil, Stretch(
-            self.coil.id, self.coil.length_m, self.meter.totals.run_m, length_m
-        )
-
-    def _cut(self) -> None:
-        self._joiner.cut()
-        self._recent.cut()
-
-    def _defect(self, track: Track, coil: str, position_m: float, strip_left: int) -> Defect:
-        scale = self._setup.scale
-        return Defect(
-            id=track.id,
-            type=track.type,
-            severity=track.severity,
-            confidence=track.confidence,
-            critical=track.critical,
-            coil=coil,
-            side=self._side,
-            position_m=position_m,
-            across_mm=((track.box.left + track.box.right) / 2 - strip_left) * scale.across,
-            length_mm=track.box.height * scale.along,
-            width_mm=track.box.width * scale.across,
-            area_mm2=scale.square_mm(track.area_px),
-        )
-
-    def _count(self, defect: Defect, absorbed: list[int], origin: str) -> None:
-        """A defect is counted once, and alarms in the first frame that shows it to be critical."""
-        assert self.coil is not None
-        before = [self._counted[i] for i in (defect.id, *absorbed) if i in self._counted]
-        self.coil = replace(
-            self.coil,
-            defects=self.coil.defects + 1 - len(before),
-            critical=self.coil.critical + defect.critical - sum(before),
-        )
-        self.next_defect_id = max(self.next_defect_id, defect.id + 1)
-        if defect.critical and not any(before):
-            place = f"Coil {defect.coil} at {defect.position_m:.2f} m"
-            place += f", {defect.across_mm:.0f} mm from the left edge"
-            detail = f"{place} ({origin})" if origin else place
-            self.raise_alarm(f"defect:{defect.type}", type_label(defect.type), detail)
+    def _of(self, camera: int) -> str:
+        return f"{self._views[camera].name}: " if len(self._views) > 1 else ""
 
 
-def _announce(alarm: Alarm) -> None:
-    log.warning("ALARM %s: %s", alarm.title, alarm.detail)
+def _named(readings: dict[str, Value], name: str) -> Value | None:
+    return next((value for key, value in readings.items() if key.lower() == name.lower()), None)

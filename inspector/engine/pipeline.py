@@ -1,172 +1,308 @@
-"""The step from a frame to its results, and the state that a window may ask about."""
+"""The step from a frame to its results, and the state that the engine's threads share."""
 
 import logging
+import secrets
 import threading
-import uuid
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
-from inspector.config.station import SimulatorSource, Station
-from inspector.domain.errors import InspectorError
-from inspector.domain.frames import Frame, Scale
-from inspector.domain.grading import grade
+from inspector.config.plant import OutputSignal
+from inspector.config.station import Station
+from inspector.domain.faults import Fault
+from inspector.domain.frames import Frame
 from inspector.engine.checkpoint import Checkpoint
 from inspector.engine.clock import Clock
-from inspector.engine.ledger import GapCause, Ledger
+from inspector.engine.coil_book import CoilBook
+from inspector.engine.ledger import Ledger, Outcome
+from inspector.engine.line import Line
 from inspector.engine.meter import Totals
-from inspector.link.messages import Activity, Request, Setup, Status, Update
-from inspector.vision.card import SIMULATED_MODEL
+from inspector.engine.placing import Passage, Placer
+from inspector.engine.setup import setup_of
+from inspector.link.messages import Activity, DeviceState, Request, Status, TrendPoint, Update
+from inspector.quality.verdicts import judge
+from inspector.sessions.records import Action, Judged, Moment, NewSession, Record
+from inspector.vision.exposure import is_saturated
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 
 log = logging.getLogger(__name__)
 
-_CAMERA = "camera"
+_CLOCK_STEP_S = 5.0
+_BEAT_STALL_S = 1.0
+_SIMULATOR_AGE_S = 3600.0
+
+
+@dataclass(eq=False)
+class Ticket:
+    """A passage's place in the order in which all are booked."""
+
+    passage: Passage
+    model: Model
+    admitted_s: float
+    outcome: Outcome | None = None
 
 
 class Pipeline:
-    """Any thread may call it. The model runs outside the lock, so that nobody waits for it."""
+    """Any thread may call it. The model runs outside the lock, on several frames at once."""
 
     def __init__(self, station: Station, model: Model, clock: Clock, before: Checkpoint) -> None:
-        self.setup = _setup(station, model)
-        self._model = model
-        self._clock = clock
-        self._ledger = Ledger(self.setup, station.camera.side, clock, before)
-        self._lock = threading.Lock()
-        self._activity = Activity.STARTING
-        self._ticked_s = clock.uptime_s()
+        self.station = station
+        self.setup = setup_of(station, model)
+        self.line = Line(station, model.card.parameters, clock, before)
+        self.devices: tuple[DeviceState, ...] = ()
+        self._model, self._clock = model, clock
+        self._coils = CoilBook(station, clock, before.coils)
+        self._placer = Placer(station, self.line, self._coils, before)
+        self._ledger = Ledger(station, clock, self._coils, self._placer.states, before)
+        self._lock = threading.RLock()
+        self._tickets: deque[Ticket] = deque()
+        self._finished = False
+        self._ticked_s = self._moment_s = clock.uptime_s()
+        self._begin_session()
+
+    @contextmanager
+    def books(self) -> Iterator[Ledger]:
+        """The ledger, for as long as nobody else touches it."""
+        with self._lock:
+            yield self._ledger
 
     @property
-    def totals(self) -> Totals:
-        return self._ledger.meter.totals
+    def in_hand(self) -> int:
+        return len(self._tickets)
 
     def step(self, frame: Frame) -> None:
-        """A frame that cannot be inspected, for whatever reason, is booked as a gap."""
-        started_s = self._clock.uptime_s()
-        findings, cause, detail = None, GapCause.UNREADABLE, frame.origin
-        if frame.image is not None:
-            try:
-                findings = inspect_image(
-                    self._model, frame.image, self._model.card.wanted(frame.readings)
-                )
-                cause, detail = (
-                    GapCause.NO_STRIP,
-                    "The picture is dark: check the lamp and the lens",
-                )
-            except Exception as error:  # Inspection goes on with the next frame.
-                cause, detail = GapCause.ERROR, str(error)
+        if ticket := self.admit(frame):
+            self.inspect(ticket)
+
+    def admit(self, frame: Frame) -> Ticket | None:
+        """Takes each camera's frames in order. None if there is nothing new in it to inspect."""
+        if frame.readings and not self.station.feeds and frame.camera == 0:
+            self.line.put(frame.readings, "simulator", _SIMULATOR_AGE_S)
+        now_s = self._clock.uptime_s()
         with self._lock:
-            ledger = self._ledger
-            ledger.alarms.end(_CAMERA)
-            ledger.arrive(frame)
-            if frame.image is not None and findings and findings.strip_px:
-                ledger.inspected(
-                    frame.image, frame.origin, findings, self._clock.uptime_s() - started_s
-                )
-                self._activity = Activity.INSPECTING
+            self._ledger.watch.condition(
+                Fault.CAMERA_LOST, "", self.setup.cameras[frame.camera].name
+            )
+            passages = self._placer.place(
+                frame, now_s if frame.captured_s is None else frame.captured_s
+            )
+            if frame.readings and not self.station.feeds and passages:
+                passages[-1].readings.update(frame.readings, **self._entered())
+            return self._queue(passages)
+
+    def inspect(self, ticket: Ticket) -> None:
+        """A frame that cannot be inspected, for whatever reason, is booked as a gap."""
+        passage, model, started_s = ticket.passage, ticket.model, self._clock.uptime_s()
+        image = passage.frame.image if passage.frame else None
+        assert image is not None
+        findings, fault, detail = None, None, ""
+        try:
+            if is_saturated(image):
+                fault, detail = Fault.SATURATED, "The picture is white: check the lamp and exposure"
             else:
-                ledger.gap(cause, detail, ledger.frame_m)
-                self._activity = Activity.BLIND
+                findings = inspect_image(model, image, model.card.wanted(passage.readings))
+        except Exception as error:  # Inspection goes on with the next frame.
+            fault, detail = Fault.INSPECTION_FAILED, str(error)
+        busy_s = self._clock.uptime_s() - started_s
+        with self._lock:
+            ticket.outcome = Outcome(passage, model.identity, findings, fault, detail, busy_s)
+            self._book_ready()
+
+    def camera_lost(self, camera: int, detail: str) -> None:
+        name = self.setup.cameras[camera].name
+        with self._lock:
+            self._ledger.seeing[camera] = False
+            self._ledger.watch.condition(Fault.CAMERA_LOST, f"{name}: {detail}", name)
+            self._queue(self._placer.place_blind(camera, self._clock.uptime_s()))
+
+    def use_model(self, model: Model) -> None:
+        """Frames that are already in hand keep the model that they were given."""
+        setup = setup_of(self.station, model, self.setup.run_id)
+        with self._lock:
+            self._model, self.setup = model, setup
+            self.line.use_parameters(model.card.parameters)
+
+    def note(self, who: str, action: str, detail: str = "") -> None:
+        log.info("%s%s%s", action, detail and f": {detail}", who and f" ({who})")
+        with self._lock:
+            self._ledger.journal.add(Action(self._clock.time(), who, action, detail))
 
     def tick(self) -> None:
-        """Shows that the inspection loop is alive, with or without frames."""
+        """What falls due with time and not with frames."""
+        self.line.tick()
         with self._lock:
-            self._ticked_s = self._clock.uptime_s()
-            self._ledger.tick()
-
-    def camera_lost(self, detail: str) -> None:
-        with self._lock:
-            self._activity = Activity.BLIND
-            self._ledger.begin_alarm(_CAMERA, "Camera lost", detail)
+            ledger, now_s = self._ledger, self._clock.uptime_s()
+            self._ticked_s = now_s
+            if self.line.is_stopped() and not self._finished:
+                self._placer.stand()
+                ledger.close_passed_coils()
+            ledger.end_gap_alarms()
+            ledger.watch.alarms.tick(self._clock.time())
+            ledger.watch.readings(self.line.shown())
+            self._journal_news()
+            if now_s - self._moment_s >= 1 and not self._finished:
+                self._moment_s = now_s
+                self._mark_moment()
+                self._turn_session()
 
     def finish(self) -> None:
+        """No more frames will come, and none is in hand."""
         with self._lock:
-            self._activity = Activity.FINISHED
-            self._ledger.alarms.end(_CAMERA)
-            self._ledger.finish()
+            if self._finished:
+                return
+            self._queue(self._placer.place_rest(self._clock.uptime_s()))
+            self._mark_moment()
+            self._ledger.close_coils()
+            self._ledger.end_gap_alarms(at_once=True)
+            self._finished = True
 
-    def report(self, key: str, title: str, detail: str) -> None:
-        """Raises an alarm for something that has happened."""
+    def level(self, output: OutputSignal) -> bool:
         with self._lock:
-            self._ledger.raise_alarm(key, title, detail)
-
-    def report_condition(self, key: str, title: str, detail: str | None) -> None:
-        """Raises an alarm for a fault that lasts, or with no detail says that it has ended."""
-        with self._lock:
-            if detail is None:
-                self._ledger.alarms.end(key)
-            else:
-                self._ledger.begin_alarm(key, title, detail)
-
-    def answer(self, request: Request) -> Update:
-        with self._lock:
-            known = request.run_id == self.setup.run_id
-            for key, total in request.acknowledge if known else ():
-                if alarm := self._ledger.alarms.acknowledge(key, total):
-                    log.info("Acknowledged: %s", alarm.title)
-            if request.status_only:
-                return Update(self.setup, self._status(), 0)
-            return self._ledger.board.since(
-                request.cursor if known else 0, self.setup, self._status()
+            beating = self._activity in (Activity.INSPECTING, Activity.STOPPED)
+            return self._ledger.signalling.level(
+                output,
+                self._ledger.watch.alarms.standing,
+                self._placer.head_m,
+                self._clock.uptime_s(),
+                inspecting=beating and self._stalled_s < _BEAT_STALL_S,
             )
 
-    def checkpoint(self, *, running: bool) -> Checkpoint:
+    def update(self, request: Request) -> Update:
+        with self._lock:
+            if request.status_only:
+                return Update(self.setup, self.status(), 0)
+            cursor = request.cursor if request.run_id == self.setup.run_id else 0
+            return self._ledger.board.since(cursor, self.setup, self.status())
+
+    def status(self) -> Status:
+        with self._lock:
+            ledger, activity = self._ledger, self._activity
+            coil = self._coils.newest or (ledger.last_closed.coil if ledger.last_closed else None)
+            recent = ledger.meter.recent if activity is Activity.INSPECTING else Totals()
+            measured = self.line.speeds_m_per_s()[1]
+            return Status(
+                activity=activity,
+                time=self._clock.time(),
+                stalled_s=self._stalled_s,
+                session=ledger.session,
+                coil=coil,
+                judgement=judge(coil, self.station, so_far=True) if coil else None,
+                speed_m_per_min=recent.speed_m_per_min if measured is None else 60 * measured,
+                frames_per_s=0.0 if activity is Activity.STOPPED else recent.frames_per_s,
+                alarms=ledger.watch.alarms.standing,
+                readings=self.line.shown(),
+                devices=self.devices,
+            )
+
+    def drain(self) -> tuple[list[Record], Checkpoint]:
+        """All that has not been recorded yet, and the state that it leads to."""
         with self._lock:
             ledger = self._ledger
-            return Checkpoint(
+            self._journal_news()
+            self._journal_open_coils()
+            return ledger.journal.take(), Checkpoint(
                 saved_at=self._clock.time(),
-                running=running and self._activity is not Activity.FINISHED,
+                running=not self._finished,
                 station=self.setup.station,
                 settings_digest=self.setup.settings_digest,
-                alarms=ledger.alarms.standing,
-                coil=ledger.coil,
-                next_frame=ledger.next_frame,
-                frame_m=ledger.frame_m,
+                alarms=ledger.watch.alarms.standing,
                 next_defect_id=ledger.next_defect_id,
+                entries=self.line.entries(),
+                coils=self._coils.open,
+                lanes=tuple(ledger.lanes),
+                travel_m=self.line.travel_m(),
+                m_per_s=self.line.speeds_m_per_s()[0],
+                offset_m=self._placer.offset_m,
+                rejects=ledger.signalling.pending,
             )
 
-    def _status(self) -> Status:
-        coil = self._ledger.coil
-        recent = self._ledger.meter.recent if self._activity is Activity.INSPECTING else Totals()
-        return Status(
-            activity=self._activity,
-            uptime_s=self._clock.uptime_s(),
-            stalled_s=self._clock.uptime_s() - self._ticked_s,
-            coil=coil,
-            grade=grade(coil.area_percent if coil else None, self.setup.grades),
-            speed_m_per_min=recent.speed_m_per_min,
-            frames_per_s=recent.frames_per_s,
-            alarms=self._ledger.alarms.standing,
-        )
+    @property
+    def _activity(self) -> Activity:
+        seeing = self._ledger.seeing
+        if self._finished:
+            return Activity.FINISHED
+        if False in seeing:
+            return Activity.BLIND
+        if self.line.is_stopped() and self._clock.uptime_s() - self._ledger.meter.totals.at_s > 0.5:
+            return Activity.STOPPED
+        return Activity.STARTING if None in seeing else Activity.INSPECTING
 
-
-def _setup(station: Station, model: Model) -> Setup:
-    types = model.card.type_names
-    if missing := [name for name in station.alarms.critical_types if name not in types]:
-        raise InspectorError(
-            f"alarms.critical_types: the model {model.card.name} has no type '{missing[0]}'; "
-            f"choose from {', '.join(types)}"
+    @property
+    def _stalled_s(self) -> float:
+        since_s = min(
+            self._ticked_s, self._tickets[0].admitted_s if self._tickets else self._ticked_s
         )
-    camera = station.camera
-    source = camera.source
-    simulated = isinstance(source, SimulatorSource)
-    notices = {
-        "This version does not read the station's feeds.": bool(station.feeds),
-        "No defect type is set to alarm.": not station.alarms.critical_types,
-        SIMULATED_MODEL: model.card.simulated and not simulated,
-    }
-    return Setup(
-        run_id=uuid.uuid4().hex,
-        station=station.name,
-        settings_digest=station.digest,
-        source="simulator"
-        if isinstance(source, SimulatorSource)
-        else f"{source.kind} {source.path.name}",
-        simulated=simulated,
-        scale=Scale(camera.mm_per_px.across, camera.mm_per_px.along),
-        model=model.card.name,
-        types=types,
-        critical_types=station.alarms.critical_types,
-        provider=model.provider,
-        no_gpu_reason=model.no_gpu_reason,
-        grades=station.grades,
-        notices=tuple(text for text, applies in notices.items() if applies),
-    )
+        return self._clock.uptime_s() - since_s
+
+    def _entered(self) -> dict[str, float | str]:
+        return {name: value for name, (value, _) in self.line.entries().items()}
+
+    def _queue(self, passages: list[Passage]) -> Ticket | None:
+        ticket = None
+        for passage in passages:
+            ticket = Ticket(passage, self._model, self._clock.uptime_s())
+            if passage.frame is None:
+                ticket.outcome = Outcome(
+                    passage, self.setup.model, None, passage.fault, passage.detail
+                )
+            self._tickets.append(ticket)
+        self._book_ready()
+        return ticket if ticket and ticket.outcome is None else None
+
+    def _book_ready(self) -> None:
+        while self._tickets and (outcome := self._tickets[0].outcome):
+            self._tickets.popleft()
+            self._ledger.book(outcome)
+
+    def _journal_news(self) -> None:
+        for event in self._ledger.watch.alarms.take_history():
+            self._ledger.journal.add(event)
+            if event.action == "raised":
+                log.warning("ALARM %s: %s", event.alarm.title, event.alarm.detail)
+            elif event.action != "carried":
+                who = event.who and f" ({event.who})"
+                log.info("%s: %s%s", event.action.capitalize(), event.alarm.title, who)
+        for reading in self.line.take_readings():
+            self._ledger.journal.add(reading)
+
+    def _journal_open_coils(self) -> None:
+        for coil in self._coils.open:
+            if coil.length_m:
+                self._ledger.journal.add(Judged(coil, judge(coil, self.station)))
+
+    def _mark_moment(self) -> None:
+        step, status = self._ledger.meter.take_step(), self.status()
+        coil, area, has_gap = status.coil, step.area_percent, step.gap_m > 0
+        values = {
+            reading.name: reading.value
+            for reading in status.readings
+            if reading.quality.usable and isinstance(reading.value, float)
+        }
+        point = TrendPoint(status.time, area, coil.area_percent if coil else None, has_gap, values)
+        self._ledger.board.add_trend(point)
+        rates = status.speed_m_per_min, status.frames_per_s
+        self._ledger.journal.add(Moment(status.time, status.activity, coil, area, has_gap, *rates))
+
+    def _turn_session(self) -> None:
+        """After its hours, or when the PC's clock has been set, which a session cannot follow."""
+        step_s = self._clock.pc_time() - self._clock.time()
+        age_s = self._clock.uptime_s() - self._session_s
+        if abs(step_s) > _CLOCK_STEP_S or age_s > 3600 * self.station.recording.session_hours:
+            self._journal_open_coils()
+            self._clock.follow_pc()
+            self._begin_session()
+        if abs(step_s) > _CLOCK_STEP_S:
+            way = "forward" if step_s > 0 else "back"
+            text = f"The PC's clock went {way} by {abs(step_s):.0f} s, and a new session has begun"
+            self._ledger.watch.report(Fault.CLOCK, text)
+
+    def _begin_session(self) -> None:
+        ledger, now = self._ledger, self._clock.time()
+        self._session_s = self._clock.uptime_s()
+        ledger.session = f"{self._clock.stamp('%Y-%m-%d_%H%M%S')}_{secrets.token_hex(2)}"
+        ledger.cut()
+        ledger.journal.add(NewSession(ledger.session, now, self.setup.model, self.setup.provider))
+        ledger.watch.alarms.carry_over(now)
+        self.line.take_readings(afresh=True)

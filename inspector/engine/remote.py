@@ -20,15 +20,13 @@ else:
 
 
 class RemoteStation:
-    """A `trial` is the simulated line, or a folder or video opened without a station file."""
+    """With no `file` it is a trial: the simulated line, or a folder or video opened as it is."""
 
     def __init__(self, job: Job) -> None:
         self._job = job.model_copy(update={"outlive_source": True})
         self._launcher: subprocess.Popen[bytes] | None = None
-        self.trial = job.file is None
-        self.name = job.station.name
-        self.settings_digest = job.station.digest
-        self.data_dir = job.station.data_dir
+        self.settings, self.file = job.station, job.file
+        self._data_dir = job.station.data_dir
 
     @property
     def started_here(self) -> bool:
@@ -36,10 +34,10 @@ class RemoteStation:
 
     @property
     def _log(self) -> Path:
-        return self.data_dir / "engine.log"
+        return self._data_dir / "engine.log"
 
     def is_running(self) -> bool:
-        return is_running(self.data_dir)
+        return is_running(self._data_dir)
 
     def start(self) -> None:
         """Returns once an engine answers, and raises with the engine's own reason if it refuses."""
@@ -54,7 +52,7 @@ class RemoteStation:
         assert launcher.stdin is not None
         launcher.stdin.close()
         deadline = time.monotonic() + Patience().start_s
-        with closing(LinkClient(self.data_dir, status_only=True)) as link:
+        with closing(LinkClient(self._data_dir, status_only=True)) as link:
             while link.poll(0.03) is None and time.monotonic() < deadline:
                 if launcher.poll():
                     said = self._log.read_bytes()[start:].decode(errors="replace").strip()
@@ -64,7 +62,7 @@ class RemoteStation:
 
     def stop(self) -> None:
         deadline = time.monotonic() + 10
-        with closing(LinkClient(self.data_dir, status_only=True)) as link:
+        with closing(LinkClient(self._data_dir, status_only=True)) as link:
             while self.is_running() and time.monotonic() < deadline:
                 link.stop_engine()
                 link.poll(0.1)
@@ -75,14 +73,14 @@ class RemoteStation:
 
     def _can_attach(self) -> bool:
         """A trial that has played out and has nothing left to show is stopped, to play again."""
-        with closing(LinkClient(self.data_dir, status_only=True)) as link:
+        with closing(LinkClient(self._data_dir, status_only=True)) as link:
             update = link.poll(1.0)
-        if update and update.setup.station != self.name:
+        if update and update.setup.station != self.settings.name:
             raise InspectorError(
                 f"data_dir: the station '{update.setup.station}' is running in "
-                f"{self.data_dir}; stop it, or choose another folder"
+                f"{self._data_dir}; stop it, or choose another folder"
             )
-        status = update.status if update and self.trial else None
+        status = update.status if update and self.file is None else None
         if status and status.activity is Activity.FINISHED and not status.alarms:
             self.stop()
             return False

@@ -8,7 +8,9 @@ from pathlib import Path
 import msgspec
 import zmq
 
+from inspector.domain.errors import InspectorError
 from inspector.link.address import Address
+from inspector.link.commands import Command
 from inspector.link.messages import Request, Update
 
 _PATIENCE_S = 1.0
@@ -43,9 +45,23 @@ class LinkClient:
         if self._asked_at is None:
             self._ask()
 
-    def acknowledge(self, alarms: tuple[tuple[str, int], ...]) -> None:
-        """Goes with the next request. If that is lost, the alarm stays for all to see."""
-        self._next = replace(self._next, acknowledge=self._next.acknowledge + alarms)
+    def send(self, command: Command, who: str) -> None:
+        """Goes with the next request. If that is lost, the state shows that nothing happened."""
+        self._next = replace(self._next, who=who, commands=(*self._next.commands, command))
+
+    def carry_out(self, command: Command, who: str, timeout_s: float = 10.0) -> Update:
+        """Sends a command and waits for the answer to it. Raises if it is refused."""
+        deadline, sent = time.monotonic() + timeout_s, False
+        while time.monotonic() < deadline:
+            if (update := self.poll(0.05)) is None:
+                continue
+            if update.refusals:
+                raise InspectorError(update.refusals[0])
+            if sent:
+                return update
+            self.send(command, who)
+            sent = True
+        raise InspectorError("the station does not answer")
 
     def stop_engine(self) -> None:
         self._next = replace(self._next, stop=True)
@@ -60,7 +76,7 @@ class LinkClient:
             self._connect()
         if self._socket is None:
             return
-        request, self._next = self._next, replace(self._next, acknowledge=(), stop=False)
+        request, self._next = self._next, replace(self._next, commands=(), stop=False)
         with contextlib.suppress(zmq.Again):
             self._socket.send(msgspec.msgpack.encode(request), zmq.NOBLOCK)
         self._asked_at = time.monotonic()

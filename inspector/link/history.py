@@ -16,7 +16,3 @@ class SliceHistory:
         self._bytes += piece.size_bytes
         while self._bytes > self._most_bytes or len(self.slices) > self._most_slices:
             self._bytes -= self.slices.popleft().size_bytes
-
-    def clear(self) -> None:
-        self.slices.clear()
-        self._bytes = 0

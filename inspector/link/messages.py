@@ -1,15 +1,18 @@
 """What crosses the link. The window asks, and the engine answers with all that is new to it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum
 
 import numpy as np
 
 from inspector.domain.alarms import Alarm
-from inspector.domain.coils import Coil
+from inspector.domain.coils import Coil, Judgement
 from inspector.domain.defects import Defect
-from inspector.domain.frames import Scale, Stretch
+from inspector.domain.frames import Stretch, View
+from inspector.domain.models import ModelIdentity
 from inspector.domain.pixels import Pixels
+from inspector.domain.readings import Quality, Value
+from inspector.link.commands import Command
 
 
 @dataclass(frozen=True)
@@ -19,13 +22,14 @@ class Request:
     run_id: str = ""
     cursor: int = 0
     status_only: bool = False
-    acknowledge: tuple[tuple[str, int], ...] = ()  # Each alarm's key and total.
+    who: str = ""
+    commands: tuple[Command, ...] = ()
     stop: bool = False
 
 
 @dataclass(frozen=True)
 class Picture:
-    """Grey bytes that stand for `width` by `height` camera pixels, and may be fewer than those."""
+    """Grey bytes that stand for `width` by `height` camera pixels: fewer than those, or none."""
 
     rows: int
     columns: int
@@ -50,12 +54,13 @@ class Mark:
 
 @dataclass(frozen=True)
 class Slice:
-    """A frame, or with no picture a gap, for which `note` gives the reason."""
+    """One camera's frame, or with no picture a gap, for which `note` gives the reason."""
 
+    camera: int
     stretch: Stretch
     picture: Picture | None
     marks: tuple[Mark, ...] = ()
-    strip_left_px: int = 0
+    edge_mm: float = 0.0  # Where the strip's left edge lies across the line.
     note: str = ""
 
     @property
@@ -68,7 +73,6 @@ class CloseUp:
     """A defect as it now stands. It replaces any with its id or with one in `absorbed`."""
 
     defect: Defect
-    run_m: float
     picture: Picture
     mark: Mark
     absorbed: tuple[int, ...] = ()
@@ -76,26 +80,25 @@ class CloseUp:
 
 @dataclass(frozen=True)
 class TrendPoint:
-    """About a second of strip. `area_percent` is None if none of it was inspected."""
+    """About a second. `area_percent` is None if no strip was inspected in it."""
 
-    uptime_s: float
+    time: float
     area_percent: float | None
     coil_area_percent: float | None
     has_gap: bool
+    values: dict[str, float] = field(default_factory=dict)  # The usable readings.
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What holds for as long as this engine runs."""
+    """What holds while this engine runs, unless its model is changed."""
 
     run_id: str
     station: str
     settings_digest: str
-    source: str
     simulated: bool
-    scale: Scale
-    model: str
-    types: tuple[str, ...]
+    cameras: tuple[View, ...]
+    model: ModelIdentity
     critical_types: tuple[str, ...]
     provider: str
     no_gpu_reason: str
@@ -106,20 +109,47 @@ class Setup:
 class Activity(Enum):
     STARTING = "starting"
     INSPECTING = "inspecting"
-    BLIND = "blind"  # Frames are due, and none is being inspected.
+    STOPPED = "stopped"  # The line stands.
+    BLIND = "blind"  # Strip goes by, and a camera's part of it is not being inspected.
     FINISHED = "finished"
+
+
+@dataclass(frozen=True)
+class ShownReading:
+    """`trained` is the model's range, given only for a usable value that lies outside it."""
+
+    name: str
+    value: Value | None
+    unit: str
+    quality: Quality
+    age_s: float | None
+    source: str = ""
+    trained: str = ""
+    refused: int = 0
+    choices: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class DeviceState:
+    address: str
+    fault: str
+    messages: int
+    noise: int
 
 
 @dataclass(frozen=True)
 class Status:
     activity: Activity
-    uptime_s: float
-    stalled_s: float  # Since the inspection loop last came round.
+    time: float
+    stalled_s: float  # How long the inspection loop has stood still.
+    session: str
     coil: Coil | None
-    grade: str
+    judgement: Judgement | None  # Of the coil, were it to end now.
     speed_m_per_min: float | None
     frames_per_s: float | None
     alarms: tuple[Alarm, ...]
+    readings: tuple[ShownReading, ...] = ()
+    devices: tuple[DeviceState, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -130,3 +160,4 @@ class Update:
     slices: tuple[Slice, ...] = ()
     close_ups: tuple[CloseUp, ...] = ()
     trend: tuple[TrendPoint, ...] = ()
+    refusals: tuple[str, ...] = ()  # Why commands of the request were not carried out.

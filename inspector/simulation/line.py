@@ -1,6 +1,7 @@
 """The simulated line. Any frame can be asked for, and depends only on the seed and its number."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -10,11 +11,11 @@ from numpy.random import Generator
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Box, Pixels
 from inspector.simulation.catalogue import CATALOGUE, TYPE_NAMES, FlawType
-from inspector.simulation.painters import MAX_SPRITE_ROWS, Sprite
+from inspector.simulation.painters import MAX_SPRITE_ROWS, Sprite, imprint
 from inspector.simulation.process import Process, pull
 from inspector.simulation.surface import FRAME_ROWS, Look, Surface
 
-_SURFACE, _COIL, _FLAWS = range(3)  # Independent random streams.
+_SURFACE, _COIL, _FLAWS, _ROLL = range(4)  # Independent random streams.
 _FRAMES_SPANNED = 1 + MAX_SPRITE_ROWS // FRAME_ROWS
 
 
@@ -36,11 +37,22 @@ class SimulatedLine:
         coil_length_m: float = 400,
         defect_rate: float = 1.0,
         mm_per_row: float = 0.5,
+        left_out: Collection[str] = (),
+        damaged_roll_mm: float | None = None,
+        causes: Collection[str] | None = None,
     ) -> None:
+        """A damaged roll, of this diameter, prints a mark on each turn.
+
+        With `causes`, only those parameters act on the defects, though all still vary.
+        """
+        self._causes = causes
+        self._roll_rows = damaged_roll_mm and math.pi * damaged_roll_mm / mm_per_row
         self._seed = seed
-        self._defect_rate = defect_rate
-        self._frame_m = FRAME_ROWS * mm_per_row / 1000
-        self._coil_frames = max(round(coil_length_m / self._frame_m), 1)
+        self._per_100_m = [
+            kind.per_100_m * defect_rate * (kind.name not in left_out) for kind in CATALOGUE
+        ]
+        self.frame_m = FRAME_ROWS * mm_per_row / 1000
+        self._coil_frames = max(round(coil_length_m / self.frame_m), 1)
         self._surface = Surface(self._rng(_SURFACE, 0), columns)
         self._coil = lru_cache(2)(self._make_coil)
         self.flaws_starting_in = lru_cache(2 * _FRAMES_SPANNED)(self._make_flaws)
@@ -50,7 +62,7 @@ class SimulatedLine:
 
     def position_m(self, number: int) -> float:
         """Where on its coil the frame starts."""
-        return number % self._coil_frames * self._frame_m
+        return number % self._coil_frames * self.frame_m
 
     def readings(self, number: int) -> Readings:
         process, _ = self._coil(number // self._coil_frames)
@@ -96,14 +108,26 @@ class SimulatedLine:
     def _make_flaws(self, number: int) -> list[Flaw]:
         process, look = self._coil(number // self._coil_frames)
         levels = process.levels(self.position_m(number))
+        if self._causes is not None:
+            levels = {k: v for k, v in levels.items() if k.partition("=")[0] in self._causes}
         pulls = np.array([pull(kind.causes, levels) for kind in CATALOGUE])
-        per_100_m = np.exp(pulls) * [kind.per_100_m for kind in CATALOGUE]
         rng = self._rng(_FLAWS, number)
-        counts = rng.poisson(per_100_m * self._defect_rate * self._frame_m / 100)
+        counts = rng.poisson(np.exp(pulls) * self._per_100_m * self.frame_m / 100)
         return [
             _place(CATALOGUE[index], pulls[index], number, look, rng)
             for index in np.repeat(np.arange(len(CATALOGUE)), counts)
-        ]
+        ] + list(self._roll_marks(number, look))
+
+    def _roll_marks(self, number: int, look: Look) -> Iterator[Flaw]:
+        if not (period := self._roll_rows):
+            return
+        first, last = (math.ceil(n * FRAME_ROWS / period) for n in (number, number + 1))
+        for turn in range(first, last):
+            sprite = imprint(self._rng(_ROLL, 0), 2)
+            rows, columns = sprite.mask.shape
+            top = int(turn * period)
+            left = round(float(look.edges(np.array([top]))[0][0])) + look.light.shape[1] // 3
+            yield Flaw("roll_mark", 2, Box.sized(left, top, columns, rows), sprite)
 
     def _rng(self, stream: int, index: int) -> Generator:
         return np.random.default_rng([self._seed, stream, index])

@@ -1,23 +1,33 @@
 """Starts Qt and the window."""
 
 import signal
+from pathlib import Path
 
 from PySide6.QtCore import QLoggingCategory, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from inspector.ui.station import OpenTrial, Station
+from inspector.sessions.session import session_folders
+from inspector.ui.page import Bookmark
+from inspector.ui.replay_page import ReplayPage
+from inspector.ui.station import OpenStation, Station
 from inspector.ui.theme import apply_theme
 from inspector.ui.window import MainWindow
 
 
-def run_window(station: Station, open_trial: OpenTrial, duration_s: float | None) -> int:
+def run_window(subject: Station | Path, open_station: OpenStation, duration_s: float | None) -> int:
+    """A path is a session to replay, or a data folder to browse."""
     # The header reports a missing sound device, and the rest is Qt's chatter about codecs.
     QLoggingCategory.setFilterRules("qt.multimedia*=false")
     # Before the station, so that a display that fails leaves no engine behind.
     application = QApplication(["inspector"])
     apply_theme(application)
-    station.start()
-    window = MainWindow(station, open_trial)
+    if not isinstance(subject, Path):
+        subject.start()
+    window = MainWindow(subject, open_station)
+    if isinstance(subject, Path):
+        page = window.desktop.page(ReplayPage)
+        if len(session_folders(subject)) == 1:
+            page.play(Bookmark(window.desktop.console.sessions()[0]))
     window.setGeometry(application.primaryScreen().availableGeometry())
     window.showMaximized()
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.leave))

@@ -1,22 +1,21 @@
 """The bar that says, from across the room, whether the strip is being inspected and is fine."""
 
 import time
-from datetime import datetime
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QMouseEvent
 
 from inspector.domain.alarms import Alarm
 from inspector.link.messages import Activity
-from inspector.ui.state import LiveState
-from inspector.ui.theme import ElidedText, Panel, Text, restyle
+from inspector.ui.console import Console
+from inspector.ui.widgets import Button, ElidedText, Panel, Text, column, local, restyle, row
 
 _READING_S = 0.7  # So that a double press cannot take the alarm that was behind the first.
 _QUIET = {
     None: ("unknown", "CONNECTING", "Waiting for the engine."),
     Activity.STARTING: ("unknown", "STARTING", "Waiting for the first frame."),
     Activity.INSPECTING: ("normal", "INSPECTING", "No alarms."),
+    Activity.STOPPED: ("normal", "LINE STOPPED", "Inspection goes on when the strip moves."),
     Activity.BLIND: ("unknown", "NOT INSPECTING", "No usable frames."),
     Activity.FINISHED: ("unknown", "FINISHED", "The source has no more frames."),
 }
@@ -25,67 +24,76 @@ _QUIET = {
 class Banner(Panel):
     """Shows the most urgent alarm, and acknowledges only the one that it shows."""
 
-    acknowledged = Signal(object)
+    opened = Signal(object)
 
-    def __init__(self, state: LiveState) -> None:
+    def __init__(self, console: Console) -> None:
         super().__init__("banner")
-        self._state = state
+        self._console = console
         self._alarm: Alarm | None = None
         self._readable_at = 0.0
         self.setFixedHeight(66)
         self.title = Text(role="bannerTitle")
         self.detail = ElidedText(role="bannerDetail")
         self.others = ElidedText(role="bannerDetail")
-        self.button = QPushButton("Acknowledge")
-        self.restart = QPushButton("Start engine")
-        self.button.setToolTip("Key: A")
-        self.button.clicked.connect(self._acknowledge)
-        key = QShortcut("A", self)
-        key.setAutoRepeat(False)
-        key.activated.connect(self._acknowledge)
-
-        lines = QVBoxLayout()
-        lines.setSpacing(0)
-        lines.addWidget(self.detail)
-        lines.addWidget(self.others)
-        layout = QHBoxLayout(self)
+        self.restart = Button(
+            "Start engine", lambda: console.station.start() if console.station else None
+        )
+        self.picture = Button("Show", lambda: self.opened.emit(self._alarm), role="second")
+        self.silence = Button("Silence", console.silence, "S", "second")
+        self.button = Button("Acknowledge", self._acknowledge, "A")
+        self.button.key.setAutoRepeat(False)
+        buttons = (self.restart, self.picture, self.silence, self.button)
+        lines = column(self.detail, self.others, spacing=0)
+        self.setLayout(layout := row(self.title, (lines, 1), row(*buttons), spacing=18))
         layout.setContentsMargins(18, 6, 10, 6)
-        layout.setSpacing(18)
-        layout.addWidget(self.title)
-        layout.addLayout(lines, 1)
-        for button in (self.restart, self.button):
-            button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            layout.addWidget(button)
+        for button in buttons:
             button.hide()
 
     def refresh(self) -> None:
-        alarms, status = self._state.alarms, self._state.status
-        alarm = alarms[0] if alarms else None
+        state = self._console.state
+        activity = state.status.activity if state.status else None
+        alarms = [alarm for alarm in state.alarms if not alarm.shelved]
+        others = [_headline(alarm) for alarm in alarms]
+        # What has been acknowledged, and is not urgent, leaves the headline to the line's state.
+        first = alarms[0] if alarms else None
+        alarm = first if first and (first.calls or first.priority == "high") else None
         if alarm and self._alarm and alarm.key != self._alarm.key:
             self._readable_at = time.monotonic() + _READING_S
         self._alarm = alarm
         if alarm is None:
-            look, title, detail = _QUIET[status.activity if status else None]
-        else:
-            look = (
-                "acknowledged"
-                if alarm.acknowledged
-                else ("alarm", "flash")[int(2 * time.monotonic()) % 2]
-            )
-            title = _headline(alarm).upper()
+            look, title, detail = _QUIET[activity]
             detail = (
-                f"{datetime.fromtimestamp(alarm.raised_at).astimezone():%H:%M:%S}   {alarm.detail}"
+                "No new alarms." if state.alarms and activity is Activity.INSPECTING else detail
             )
+        else:
+            look, title = _look(alarm), others.pop(0).upper()
+            detail = f"{local(alarm.raised_at, '%H:%M:%S')}   {alarm.detail}"
+        shelved = [alarm.title for alarm in state.alarms if alarm.shelved]
+        listed = {"Also" if alarm else "Standing": others, "Shelved": shelved}
         restyle(self, "look", look)
         self.title.setText(title[:48])
         self.detail.setText(detail)
-        self.others.setText(f"Also: {', '.join(map(_headline, alarms[1:]))}" if alarms[1:] else "")
-        self.others.setVisible(len(alarms) > 1)
-        self.button.setVisible(alarm is not None and not alarm.acknowledged)
+        self.others.setText("     ".join(f"{k}: {', '.join(v)}" for k, v in listed.items() if v))
+        self.others.setVisible(bool(others or shelved))
+        self.picture.setVisible(bool(alarm and alarm.evidence))
+        self.silence.setVisible(state.horn_sounds)
+        self.button.setVisible(bool(alarm and alarm.calls))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if self._console.state.alarms:
+            self.opened.emit(self._alarm or self._console.state.alarms[0])
 
     def _acknowledge(self) -> None:
-        if self._alarm and not self._alarm.acknowledged and time.monotonic() >= self._readable_at:
-            self.acknowledged.emit(self._alarm)
+        if self._alarm and self._alarm.calls and time.monotonic() >= self._readable_at:
+            self._console.acknowledge(self._alarm)
+
+
+def _look(alarm: Alarm) -> str:
+    if alarm.acknowledged:
+        return "acknowledged"
+    if alarm.priority != "high":
+        return alarm.priority
+    return ("alarm", "flash")[int(2 * time.monotonic()) % 2]
 
 
 def _headline(alarm: Alarm) -> str:

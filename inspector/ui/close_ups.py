@@ -10,9 +10,9 @@ from inspector.domain.defects import type_label
 from inspector.domain.palette import SEVERITY_COLOURS
 from inspector.link.messages import CloseUp
 from inspector.ui import theme
-from inspector.ui.overlay import Overlay, paint_picture
+from inspector.ui.overlay import Overlay, paint_close_up
 from inspector.ui.state import LiveState
-from inspector.ui.strip_painter import paint_chip
+from inspector.ui.strip_painter import paint_chip, paint_text
 
 _CARD = QSizeF(165, 150)  # The least; cards stretch to fill the grid.
 _GAP_PX = 8
@@ -62,7 +62,6 @@ class CloseUps(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             if not self.shown:
                 painter.setPen(QColor(theme.MUTED))
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "None so far")
@@ -75,34 +74,22 @@ class CloseUps(QWidget):
                 self.chosen.emit(close_up)
 
     def _paint_card(self, painter: QPainter, cell: QRectF, close_up: CloseUp) -> None:
-        defect, picture = close_up.defect, close_up.picture
-        frame = cell.adjusted(0, 0, 0, -_CAPTION_PX)
+        defect, frame = close_up.defect, cell.adjusted(0, 0, 0, -_CAPTION_PX)
         painter.fillRect(cell, QColor(theme.RAISED))
-        painter.fillRect(frame, QColor(theme.INK))
-        size = QSizeF(picture.width, picture.height).scaled(
-            frame.size(), Qt.AspectRatioMode.KeepAspectRatio
-        )
-        if size.width() * size.height() > 0.75 * frame.width() * frame.height():
-            size = size.scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
-        target = QRectF(frame.topLeft(), size)
-        target.moveCenter(frame.center())
-        painter.save()
-        painter.setClipRect(frame.intersected(target))
-        paint_picture(painter, picture, target)
-        self._overlay.paint_marks(painter, [close_up.mark], picture, target)
-        painter.restore()
+        paint_close_up(painter, frame, close_up, self._overlay)
 
         line = QRectF(cell.left() + 7, frame.bottom() + 4, cell.width() - 14, 18)
         painter.setFont(theme.font(13, bold=True))
         badge = QRectF(line.right() - 18, line.top(), 18, 18)
         ink = "#ffffff" if defect.severity == max(SEVERITY_COLOURS) else theme.INK
         paint_chip(painter, badge, str(defect.severity), SEVERITY_COLOURS[defect.severity], ink)
-        _write(painter, line.adjusted(0, 0, -22, 0), type_label(defect.type), theme.TEXT)
+        paint_text(painter, line.adjusted(0, 0, -22, 0), type_label(defect.type), theme.TEXT)
         painter.setFont(theme.font(11))
-        place = f"{defect.position_m:.2f} m · {defect.across_mm:.0f} mm across"
+        across = defect.side if len(self._state.sides) > 1 else "across"
+        place = f"{defect.position_m:.2f} m · {defect.across_mm:.0f} mm {across}"
         extent = f"{defect.length_mm:.0f} × {defect.width_mm:.0f} mm · {defect.confidence:.0%} sure"
-        _write(painter, line.translated(0, 17), place, theme.MUTED)
-        _write(painter, line.translated(0, 32), extent, theme.MUTED)
+        paint_text(painter, line.translated(0, 17), place, theme.MUTED)
+        paint_text(painter, line.translated(0, 32), extent, theme.MUTED)
         if defect.critical:
             painter.setPen(QPen(QColor(theme.ALARM), 2, j=Qt.PenJoinStyle.MiterJoin))
             painter.drawRect(cell.adjusted(1, 1, -1, -1))
@@ -110,9 +97,3 @@ class CloseUps(QWidget):
             paint_chip(
                 painter, QRectF(cell.left(), cell.top(), 68, 18), "CRITICAL", theme.ALARM, "#ffffff"
             )
-
-
-def _write(painter: QPainter, box: QRectF, text: str, colour: str) -> None:
-    painter.setPen(QColor(colour))
-    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
-    painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, fitted)

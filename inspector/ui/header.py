@@ -1,60 +1,74 @@
-"""Which station this is, what it runs on, and anything that is amiss without being an alarm."""
+"""Which station this is, its pages, and anything that is amiss without being an alarm."""
 
-import html
+import time
 from collections.abc import Sequence
-from datetime import datetime
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QTabBar, QWidget
 
-from inspector.link.messages import Setup
-from inspector.ui.theme import UNKNOWN, ElidedText, Text
+from inspector.domain.errors import InspectorError
+from inspector.ui.console import Console
+from inspector.ui.theme import UNKNOWN
+from inspector.ui.widgets import Button, ElidedText, Text, ask, local, row, tip
 
 
 class Header(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, console: Console, name: str, pages: Sequence[str]) -> None:
         super().__init__()
+        self._console = console
         self.station = Text(role="station")
+        self.station.setText(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 170))
         self.simulated = Text("SIMULATED", "badge")
+        self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for page in pages:
+            self.tabs.addTab(page)
         self.notices = ElidedText(role="notice")
         self.model = Text(role="chip")
-        self.provider = Text(role="chip")
+        self.who = Button("", self._change_who)
+        self.who.setToolTip("Whose name goes on what is done here")
+        self.menu_button = Button("Station…", lambda: None)
+        self.menu = QMenu(self.menu_button)
+        self.menu_button.setMenu(self.menu)
         self._clock = Text(role="station")
-        self.open_button = QPushButton("Open…")
-        self.open_button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.open_menu = QMenu(self.open_button)
-        self.open_button.setMenu(self.open_menu)
-
-        layout = QHBoxLayout(self)
+        parts = (self.station, self.simulated, self.tabs, (self.notices, 1), self.model, self.who)
+        self.setLayout(layout := row(*parts, self.menu_button, self._clock, spacing=10))
         layout.setContentsMargins(4, 0, 4, 0)
-        layout.setSpacing(10)
-        for widget in (
-            self.station,
-            self.simulated,
-            self.notices,
-            self.model,
-            self.provider,
-            self.open_button,
-            self._clock,
-        ):
-            layout.addWidget(widget, int(widget is self.notices))
         self.simulated.hide()
+        self.model.setVisible(console.station is not None)
 
-    def refresh(self, name: str, setup: Setup | None, notices: Sequence[str]) -> None:
-        self.station.setText(
-            self.station.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 320)
-        )
+    def refresh(self) -> None:
+        setup, notices = self._console.state.setup, self._notices()
         self.simulated.setVisible(bool(setup and setup.simulated))
         self.notices.setText("  ·  ".join(notices))
-        self.notices.setToolTip(_tip("\n".join(notices)))
-        self.model.setText(f"Model: {setup.model[:24] if setup else UNKNOWN}")
-        provider = setup.provider.removesuffix("ExecutionProvider") if setup else UNKNOWN
-        self.provider.setText(f"Running on: {provider}")
-        reason = setup.no_gpu_reason if setup else ""
-        self.provider.setToolTip(_tip(reason and f"Not on the GPU: {reason}"))
-        self._clock.setText(f"{datetime.now().astimezone():%H:%M:%S}")
+        self.notices.setToolTip(tip("\n".join(notices)))
+        provider = setup and setup.provider.removesuffix("ExecutionProvider")
+        self.model.setText(f"{setup.model.name[:20]} on {provider}" if setup else UNKNOWN)
+        if setup:
+            reason = setup.no_gpu_reason and f"\nNot on the GPU: {setup.no_gpu_reason}"
+            self.model.setToolTip(tip(f"Model {setup.model.label}{reason}"))
+        self.who.setText(self._console.who[:16].replace("&", "&&"))
+        self._clock.setText(local(time.time(), "%H:%M:%S"))
 
+    def _notices(self) -> list[str]:
+        station, setup = self._console.station, self._console.state.setup
+        if station is None:
+            return []
+        notices = [*(setup.notices if setup else ()), self._console.horn.fault]
+        if setup and setup.settings_digest != station.settings.digest:
+            notices.insert(
+                0, "The station file has changed; stop and start the station to apply it"
+            )
+        return list(filter(None, notices))
 
-def _tip(text: str) -> str:
-    """A tool tip takes markup, and cannot be told not to."""
-    return text and f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"
+    def _change_who(self) -> None:
+        name = QLineEdit(self._console.who, maxLength=60)
+        name.selectAll()
+
+        def take_over() -> None:
+            if not name.text().strip():
+                raise InspectorError("Give a name")
+            self._console.who = name.text().strip()
+            self._console.record("Took over", "")
+
+        ask(self, "Take over", {"Name": name}, take_over, "It is recorded with all that you do.")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QBrush,
     QColor,
@@ -18,7 +18,8 @@ from PySide6.QtGui import (
 )
 
 from inspector.domain.palette import SEVERITY_COLOURS, type_style
-from inspector.link.messages import Mark, Picture
+from inspector.link.messages import CloseUp, Mark, Picture
+from inspector.ui import theme
 
 _PATTERNS = {
     "stripes": Qt.BrushStyle.BDiagPattern,
@@ -40,6 +41,7 @@ class Overlay:
     types: tuple[str, ...] = ()
     mode: Mode = Mode.BOTH
     opacity: float = 0.4
+    filled: bool = True
 
     def paint(self, painter: QPainter, path: QPainterPath, type_name: str, severity: int) -> None:
         style = type_style(self.types.index(type_name) if type_name in self.types else 0)
@@ -49,9 +51,10 @@ class Overlay:
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setOpacity(self.opacity * (0.45 if pattern else 1))
-        painter.fillPath(path, fill)
+        if self.filled:
+            painter.fillPath(path, fill)
         painter.setOpacity(min(2.5 * self.opacity, 1))
-        if pattern:
+        if pattern and self.filled:
             painter.fillPath(path, QBrush(fill, pattern))
         outline = (
             QPen(fill, 1) if self.mode is Mode.TYPE else QPen(by_severity, 0.4 + 0.6 * severity)
@@ -78,8 +81,40 @@ class Overlay:
 
 
 def paint_picture(painter: QPainter, picture: Picture, target: QRectF) -> None:
+    if not picture.data:
+        _paint_not_kept(painter, target)
+        return
     size = (picture.columns, picture.rows, picture.columns)
     painter.drawImage(target, QImage(picture.data, *size, QImage.Format.Format_Grayscale8))
+
+
+def paint_close_up(painter: QPainter, frame: QRectF, close_up: CloseUp, overlay: Overlay) -> None:
+    """It fills the frame if that cuts little off."""
+    picture = close_up.picture
+    painter.fillRect(frame, QColor(theme.INK))
+    size = QSizeF(picture.width, picture.height).scaled(
+        frame.size(), Qt.AspectRatioMode.KeepAspectRatio
+    )
+    if size.width() * size.height() > 0.75 * frame.width() * frame.height():
+        size = size.scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
+    target = QRectF(frame.topLeft(), size)
+    target.moveCenter(frame.center())
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.setClipRect(frame.intersected(target))
+    paint_picture(painter, picture, target)
+    overlay.paint_marks(painter, [close_up.mark], picture, target)
+    painter.restore()
+
+
+def _paint_not_kept(painter: QPainter, target: QRectF) -> None:
+    painter.save()
+    painter.fillRect(target, QColor(theme.RAISED))
+    if target.height() > 24:
+        painter.setPen(QColor(theme.MUTED))
+        painter.setFont(theme.font(12))
+        painter.drawText(target, Qt.AlignmentFlag.AlignCenter, "Inspected · picture not kept")
+    painter.restore()
 
 
 def _path(mark: Mark, rows: int, overhang: float) -> QPainterPath:

@@ -4,11 +4,12 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from inspector.domain.alarms import Alarm, Alarms, most_urgent_first
+from inspector.domain.alarms import Alarm, Alarms, Cause, most_urgent_first
+from inspector.domain.frames import Side
 from inspector.link.history import SliceHistory
 from inspector.link.messages import CloseUp, Setup, Slice, Status, TrendPoint, Update
 
-ENGINE_LOST = "engine"
+ENGINE_LOST = Cause("engine", "engine", "Engine lost")
 TREND_S = 300
 _SILENCE_S = 2.0
 _STALL_S = 3.0
@@ -20,15 +21,17 @@ _CLOSE_UPS = 24
 class LiveState:
     """`status` is None when it cannot be vouched for, so that old figures never look current."""
 
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self, clock: Callable[[], float] = time.monotonic, *, is_replay: bool = False
+    ) -> None:
+        self.is_replay = is_replay
         self._clock = clock
         self._heard_at = self._ticked_at = clock()
         self._own_alarms = Alarms()  # The engine cannot report its own death.
         self._engine_alarms: tuple[Alarm, ...] = ()
-        self._history = SliceHistory(_HISTORY_BYTES, _HISTORY_SLICES)
+        self._histories: dict[Side, SliceHistory] = {}
         self.setup: Setup | None = None
         self.status: Status | None = None
-        self.slices: Sequence[Slice] = self._history.slices
         self.close_ups: list[CloseUp] = []  # Newest first.
         self.last_critical: CloseUp | None = None
         self.trend: deque[TrendPoint] = deque(maxlen=TREND_S + 1)
@@ -42,28 +45,38 @@ class LiveState:
     @property
     def horn_sounds(self) -> bool:
         audible = self._own_alarms.standing if self.engine_lost else self.alarms
-        return any(not alarm.acknowledged for alarm in audible)
+        return any(alarm.sounds for alarm in audible)
 
     @property
     def engine_lost(self) -> bool:
         return any(alarm.active for alarm in self._own_alarms.standing)
 
+    @property
+    def sides(self) -> list[Side]:
+        return list(self._histories) or ["top"]
+
+    def slices(self, side: Side) -> Sequence[Slice]:
+        return self._histories[side].slices if side in self._histories else ()
+
     def apply(self, update: Update) -> None:
         if self.setup is None or update.setup.run_id != self.setup.run_id:
-            self._history.clear()
+            sides = sorted({camera.side for camera in update.setup.cameras}, reverse=True)
+            most_bytes = _HISTORY_BYTES // len(sides)
+            self._histories = {side: SliceHistory(most_bytes, _HISTORY_SLICES) for side in sides}
+            self.last_critical = None if self.is_replay else self.last_critical
             self.trend.clear()
             self.close_ups = []
         self.setup = update.setup
         self._engine_alarms = update.status.alarms
         self.trend.extend(update.trend)
         for piece in update.slices:
-            self._history.add(piece)
+            self._histories[update.setup.cameras[piece.camera].side].add(piece)
         for close_up in update.close_ups:
             self._add_close_up(close_up)
         if update.status.stalled_s < _STALL_S:
             self.status = update.status
             self._heard_at = self._clock()
-            self._own_alarms.end(ENGINE_LOST)
+            self._own_alarms.end(ENGINE_LOST.key, time.time())
         else:
             self._lose_engine()
 
@@ -77,14 +90,16 @@ class LiveState:
 
     def acknowledge(self, alarm: Alarm) -> bool:
         """False if the alarm is the engine's to acknowledge."""
-        self._own_alarms.acknowledge(alarm.key, alarm.total)
-        return alarm.key == ENGINE_LOST
+        self._own_alarms.acknowledge(alarm.key, alarm.total, "", time.time())
+        return alarm.key == ENGINE_LOST.key
+
+    def silence(self) -> None:
+        self._own_alarms.silence("", time.time())
 
     def _lose_engine(self) -> None:
         self.status = None
         self._own_alarms.begin(
             ENGINE_LOST,
-            "Engine lost",
             "While the engine does not answer, the strip is not inspected.",
             time.time(),
         )

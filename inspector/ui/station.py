@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
+from inspector.config.station import Station as Settings
+
 
 class Station(Protocol):
-    """A `trial` has no station file, and ends with its window."""
+    """One with no `file` is a trial, and ends with its window."""
 
-    name: str
-    trial: bool
-    data_dir: Path
-    settings_digest: str
+    settings: Settings
+    file: Path | None
 
     @property
     def started_here(self) -> bool: ...
@@ -20,4 +20,5 @@ class Station(Protocol):
     def stop(self) -> None: ...
 
 
-OpenTrial = Callable[[Path | None], Station]
+# For a station file, a folder, a video, or else the simulated line.
+OpenStation = Callable[[Path | None], Station]

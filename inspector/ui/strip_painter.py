@@ -8,7 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from inspector.domain.defects import type_label
-from inspector.link.messages import Mark, Slice
+from inspector.link.messages import Mark, Picture, Setup, Slice
 from inspector.ui import theme
 from inspector.ui.overlay import Overlay, paint_picture
 from inspector.ui.viewport import Viewport, tick_step, ticks
@@ -19,39 +19,39 @@ _MOST_TAGS = 24
 
 
 def paint_strip(
-    painter: QPainter,
-    view: Viewport,
-    slices: Sequence[Slice],
-    overlay: Overlay,
-    critical: Sequence[str],
+    painter: QPainter, view: Viewport, slices: Sequence[Slice], overlay: Overlay, setup: Setup
 ) -> None:
     """The painter's origin is the picture area's top left corner; the rulers lie outside that."""
     area = QRectF(0, 0, view.width, view.height)
     start_m = view.run_m(0)
     shown = [s for s in slices if s.stretch.run_m < view.end_m and s.stretch.end_m > start_m]
+    shown.sort(key=lambda piece: piece.stretch.run_m)
     _paint_length_ruler(painter, view, shown)
     _paint_width_ruler(painter, view, shown)
     painter.save()
     painter.setClipRect(area)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    for piece in shown:
-        if piece.picture:
-            paint_picture(painter, piece.picture, _place(view, piece))
-    _paint_gaps(painter, view, shown)
+    placed = [(s, s.picture, _place(view, s, s.picture, setup)) for s in shown if s.picture]
+    for _, picture, target in placed:
+        paint_picture(painter, picture, target)
+    for camera in {piece.camera for piece in shown}:
+        _paint_gaps(
+            painter, view, [s for s in shown if s.camera == camera], _lane(view, camera, setup)
+        )
     defects: dict[int, tuple[Mark, QRectF]] = {}
-    for piece in shown:
-        if piece.picture:
-            for mark, box in overlay.paint_marks(
-                painter, piece.marks, piece.picture, _place(view, piece)
-            ):
-                defects[mark.defect_id] = (
-                    mark,
-                    box.united(defects.get(mark.defect_id, (mark, box))[1]),
-                )
-        if piece.stretch.position_m == 0:
-            _paint_coil_start(painter, view, piece)
+    for piece, picture, target in placed:
+        for mark, box in overlay.paint_marks(painter, piece.marks, picture, target):
+            defects[mark.defect_id] = (
+                mark,
+                box.united(defects.get(mark.defect_id, (mark, box))[1]),
+            )
+    for piece in {
+        piece.stretch.coil: piece for piece in shown if not piece.stretch.position_m
+    }.values():
+        _paint_coil_start(painter, view, piece)
     if overlay.opacity:
-        _paint_tags(painter, area, [d for d in defects.values() if d[1].intersects(area)], critical)
+        in_view = [defect for defect in defects.values() if defect[1].intersects(area)]
+        _paint_tags(painter, area, in_view, setup.critical_types)
     painter.restore()
 
 
@@ -66,26 +66,43 @@ def paint_chip(painter: QPainter, box: QRectF, text: str, background: str, colou
     painter.restore()
 
 
+def paint_text(painter: QPainter, box: QRectF, text: str, colour: str) -> None:
+    painter.setPen(QColor(colour))
+    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+    painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, fitted)
+
+
 def chip_box(painter: QPainter, text: str) -> QRectF:
     metrics = painter.fontMetrics()
     return QRectF(0, 0, metrics.horizontalAdvance(text) + 14, metrics.height() + 6)
 
 
-def _place(view: Viewport, piece: Slice) -> QRectF:
+def _place(view: Viewport, piece: Slice, picture: Picture, setup: Setup) -> QRectF:
     """On whole pixels, so that no hairline shows between frames."""
+    camera = setup.cameras[piece.camera]
     top, bottom = round(view.y(piece.stretch.run_m)), round(view.y(piece.stretch.end_m))
-    share = piece.picture.width / view.columns if piece.picture else 1
-    return QRectF(view.left, top, view.picture_width * share, bottom - top)
+    width = picture.width * camera.scale.across * view.px_per_mm
+    return QRectF(view.x(camera.left_mm), top, width, bottom - top)
 
 
-def _paint_gaps(painter: QPainter, view: Viewport, shown: Sequence[Slice]) -> None:
+def _lane(view: Viewport, index: int, setup: Setup) -> tuple[float, float]:
+    """A camera's part of the view, up to where the next one's starts."""
+    camera = setup.cameras[index]
+    lefts = [other.left_mm for other in setup.cameras if other.side == camera.side]
+    right = min((view.x(left) for left in lefts if left > camera.left_mm), default=view.width)
+    return (view.x(camera.left_mm) if camera.left_mm > min(lefts) else 0), right
+
+
+def _paint_gaps(
+    painter: QPainter, view: Viewport, shown: Sequence[Slice], lane: tuple[float, float]
+) -> None:
     painter.setFont(theme.font(15, bold=True))
     for reason, run in groupby(shown, lambda piece: None if piece.picture else piece.note):
         if reason is None:
             continue
         pieces = list(run)
         top, bottom = view.y(pieces[0].stretch.run_m), view.y(pieces[-1].stretch.end_m)
-        box = QRectF(QPointF(0, max(top, 0)), QPointF(view.width, min(bottom, view.height)))
+        box = QRectF(QPointF(lane[0], max(top, 0)), QPointF(lane[1], min(bottom, view.height)))
         painter.fillRect(box, QColor(theme.RAISED))
         painter.fillRect(box, QBrush(QColor(theme.WARNING), Qt.BrushStyle.BDiagPattern))
         chip = chip_box(painter, text := f"NOT INSPECTED: {reason.lower()}")
@@ -147,8 +164,7 @@ def _paint_length_ruler(painter: QPainter, view: Viewport, shown: Sequence[Slice
 
 def _paint_width_ruler(painter: QPainter, view: Viewport, shown: Sequence[Slice]) -> None:
     """Millimetres from the strip's left edge, as in a defect's position."""
-    edge_px = next((piece.strip_left_px for piece in reversed(shown) if piece.picture), 0)
-    zero = view.left + edge_px * view.scale.across * view.px_per_mm
+    zero = view.x(next((piece.edge_mm for piece in reversed(shown) if piece.picture), 0))
     right = min(view.width, view.left + view.picture_width)
     step = tick_step(76 / view.px_per_mm)
     for mm, whole in ticks(max(-zero / view.px_per_mm, 0), (right - zero) / view.px_per_mm, step):

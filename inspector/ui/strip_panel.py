@@ -1,20 +1,20 @@
 """The strip with its controls and legend."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QShortcut
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSlider, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSlider, QVBoxLayout, QWidget
 
+from inspector.domain.frames import Side
+from inspector.link.messages import CloseUp
 from inspector.ui.legend import Legend
 from inspector.ui.overlay import Mode, Overlay
 from inspector.ui.state import LiveState
 from inspector.ui.strip_painter import LEFT_RULER_PX
 from inspector.ui.strip_view import StripView
-from inspector.ui.theme import ElidedText, Panel, Text
+from inspector.ui.widgets import Button, ElidedText, Panel, Text
 
 
 class StripPanel(Panel):
@@ -24,11 +24,11 @@ class StripPanel(Panel):
         super().__init__()
         self._state = state
         self.overlay = Overlay()
-        self.view = StripView(state)
+        self.views = {side: StripView(state, side) for side in get_args(Side)}
         self.legend = Legend()
         self._caption = ElidedText(role="muted")
         self.mode_buttons = {
-            mode: self._button(mode.value, partial(self._change, mode=mode)) for mode in Mode
+            mode: Button(mode.value, partial(self._change, mode=mode)) for mode in Mode
         }
         for mode, button in self.mode_buttons.items():
             button.setCheckable(True)
@@ -40,32 +40,56 @@ class StripPanel(Panel):
         self.opacity.setFixedWidth(90)
         self.opacity.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.opacity.valueChanged.connect(lambda percent: self._change(opacity=percent / 100))
-        self.hold = self._button("Hold", lambda: self.view.set_held(not self.view.is_held), "Space")
+        self.hold = Button(
+            "Hold", lambda: self.set_held(not self.is_held), "" if state.is_replay else "Space"
+        )
         self.hold.setObjectName("hold")
         self.hold.setCheckable(True)
         self.hold.setMinimumWidth(72)
-        self.view.hold_changed.connect(self.hold.setChecked)
+        if state.is_replay:
+            self.hold.hide()
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(12, 9, 12, 6)
         layout.addLayout(self._toolbar())
-        layout.addWidget(self.view, 1)
+        sides = QHBoxLayout()
+        for view in self.views.values():
+            view.hold_changed.connect(self.set_held)
+            sides.addWidget(view, 1)
+        self.views["bottom"].hide()
+        layout.addLayout(sides, 1)
         under = QHBoxLayout()
         under.addSpacing(LEFT_RULER_PX)
         under.addWidget(self.legend)
         layout.addLayout(under)
 
+    @property
+    def is_held(self) -> bool:
+        return self.views["top"].is_held
+
+    def set_held(self, held: bool) -> None:
+        self.hold.setChecked(held)
+        for view in self.views.values():
+            view.set_held(held)
+
+    def show_defect(self, close_up: CloseUp) -> bool:
+        """False if that stretch is no longer in memory."""
+        return self.views[close_up.defect.side].show_defect(close_up)
+
     def refresh(self, elapsed_s: float) -> None:
-        if (setup := self._state.setup) and setup.types != self.overlay.types:
-            self._change(types=setup.types)
-        self.view.advance(elapsed_s)
-        caption = ""
-        if view := self.view.viewport:
-            caption = f"{view.length_m:.2f} m"
-            if view.zoom < 0.99:
-                caption += f", compressed ×{1 / view.zoom:.2g}"
-            if not self.view.is_held and self._state.slices and self._state.slices[-1].picture:
-                caption = " · ".join(filter(None, [caption, self._state.slices[-1].note]))
+        state = self._state
+        if state.setup and state.setup.model.types != self.overlay.types:
+            self._change(types=state.setup.model.types)
+        for side, view in self.views.items():
+            view.setVisible(side in state.sides)
+            view.advance(elapsed_s)
+        caption, slices = "", state.slices(state.sides[0])
+        if shown := self.views[state.sides[0]].viewport:
+            caption = f"{shown.length_m:.2f} m"
+            if shown.zoom < 0.99:
+                caption += f", compressed ×{1 / shown.zoom:.2g}"
+            if not self.is_held and slices and slices[-1].picture:
+                caption = " · ".join(filter(None, [caption, slices[-1].note]))
         self._caption.setText(caption)
 
     def _toolbar(self) -> QHBoxLayout:
@@ -78,9 +102,9 @@ class StripPanel(Panel):
             "Overlay": list(self.mode_buttons.values()),
             "Opacity": [self.opacity],
             "Zoom": [
-                self._button("−", lambda: self.view.zoom_by(2**-0.5), "-"),
-                self._button("+", lambda: self.view.zoom_by(2**0.5), "+"),
-                self._button("Fit", self.view.fit, "0"),
+                Button("−", lambda: self._zoom(2**-0.5), "-"),
+                Button("+", lambda: self._zoom(2**0.5), "+"),
+                Button("Fit", lambda: self._zoom(None), "0"),
             ],
         }
         for name, widgets in groups.items():
@@ -92,17 +116,13 @@ class StripPanel(Panel):
         bar.addWidget(self.hold)
         return bar
 
-    def _button(self, text: str, action: Callable[[], None], key: str = "") -> QPushButton:
-        button = QPushButton(text)
-        button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        button.clicked.connect(lambda: action())  # noqa: PLW0108 - It drops the `checked` argument.
-        if key:
-            button.setToolTip(f"Key: {key}")
-            QShortcut(key, self).activated.connect(button.click)
-        return button
+    def _zoom(self, factor: float | None) -> None:
+        for view in self.views.values():
+            view.zoom_by(factor) if factor else view.fit()
 
     def _change(self, **changes: Any) -> None:
         self.overlay = replace(self.overlay, **changes)
-        self.view.set_overlay(self.overlay)
+        for view in self.views.values():
+            view.set_overlay(self.overlay)
         self.legend.set_overlay(self.overlay)
         self.overlay_changed.emit(self.overlay)

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from inspector.domain.frames import Side
 from inspector.link.messages import Activity, CloseUp, Slice
 from inspector.ui import theme
 from inspector.ui.overlay import Overlay
@@ -31,11 +32,12 @@ _GLIDE_S = 0.15
 class StripView(QWidget):
     hold_changed = Signal(bool)
 
-    def __init__(self, state: LiveState) -> None:
+    def __init__(self, state: LiveState, side: Side) -> None:
         super().__init__()
-        self.setMinimumSize(420, 180)
+        self.setMinimumSize(260, 150)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self._state = state
+        self.side = side
         self._overlay = Overlay()
         self._held: tuple[Slice, ...] | None = None
         self._zoom: float | None = None  # None leaves it to `fit`.
@@ -51,14 +53,21 @@ class StripView(QWidget):
 
     @property
     def viewport(self) -> Viewport | None:
-        if not (self._state.setup and self._slices):
+        if not ((setup := self._state.setup) and self._slices):
             return None
-        widths = (piece.picture.width for piece in reversed(self._slices) if piece.picture)
+        cameras = {i: camera for i, camera in enumerate(setup.cameras) if camera.side == self.side}
+        recent = islice((s for s in reversed(self._slices) if s.picture), 12 * len(cameras))
+        columns = dict.fromkeys(cameras, 0)
+        for piece in recent:
+            columns[piece.camera] = max(
+                columns[piece.camera], piece.picture.width if piece.picture else 0
+            )
+        usual = max(columns.values()) or 1600
         return Viewport(
             self.width() - LEFT_RULER_PX,
             self.height() - TOP_RULER_PX,
-            max(islice(widths, 12), default=1600),
-            self._state.setup.scale,
+            max(c.left_mm + (columns[i] or usual) * c.scale.across for i, c in cameras.items()),
+            min(camera.scale.across for camera in cameras.values()),
             self._zoom or self._fitted_zoom,
             self._end_m,
             self._centre,
@@ -66,13 +75,19 @@ class StripView(QWidget):
 
     @property
     def _slices(self) -> Sequence[Slice]:
-        return self._state.slices if self._held is None else self._held
+        return self._state.slices(self.side) if self._held is None else self._held
+
+    @property
+    def _newest_m(self) -> float:
+        return max(piece.stretch.end_m for piece in islice(reversed(self._slices), 32))
 
     @property
     def _picture_is_stale(self) -> bool:
         """Frames are due and none comes. A gap that is being drawn speaks for itself."""
-        status, slices = self._state.status, self._state.slices
+        status, slices = self._state.status, self._state.slices(self.side)
         shows_steel = not slices or slices[-1].picture is not None
+        if status and (setup := self._state.setup) and len(setup.cameras) > 1:
+            return False  # The others go on, and the lost one's gap is drawn.
         return status is None or (status.activity is Activity.BLIND and shows_steel)
 
     def set_overlay(self, overlay: Overlay) -> None:
@@ -81,7 +96,7 @@ class StripView(QWidget):
 
     def set_held(self, held: bool) -> None:
         if held != self.is_held:
-            self._held = tuple(self._state.slices) if held else None
+            self._held = tuple(self._state.slices(self.side)) if held else None
             self.setCursor(Qt.CursorShape.OpenHandCursor if held else Qt.CursorShape.ArrowCursor)
             self.hold_changed.emit(held)
             self.update()
@@ -105,8 +120,8 @@ class StripView(QWidget):
 
     def show_defect(self, close_up: CloseUp) -> bool:
         """Holds the picture on a defect. False if that stretch is no longer in memory."""
-        middle_m = close_up.run_m + close_up.defect.length_mm / 2000
-        for slices in (self._slices, self._state.slices):
+        middle_m = close_up.defect.run_m + close_up.defect.length_mm / 2000
+        for slices in (self._slices, self._state.slices(self.side)):
             if any(
                 mark.defect_id == close_up.defect.id for piece in slices for mark in piece.marks
             ):
@@ -121,7 +136,7 @@ class StripView(QWidget):
         """Glides towards the newest strip, and repaints only if something has changed."""
         status = self._state.status
         if not self.is_held and (view := self.viewport):
-            behind_m = self._slices[-1].stretch.end_m - self._end_m
+            behind_m = self._newest_m - self._end_m
             jump = not 1 / view.px_per_m < behind_m < view.length_m
             self._end_m += behind_m * (1 if jump else 1 - math.exp(-elapsed_s / _GLIDE_S))
             if status and status.speed_m_per_min:
@@ -130,7 +145,12 @@ class StripView(QWidget):
                 if abs(wanted - self._fitted_zoom) > 0.15:
                     self._fitted_zoom = round(wanted * 4) / 4
         if (
-            now := (self._end_m, self._fitted_zoom, self._picture_is_stale, len(self._slices))
+            now := (
+                self._end_m,
+                self._fitted_zoom,
+                self._picture_is_stale,
+                *map(id, islice(reversed(self._slices), 1)),
+            )
         ) != self._painted:
             self._painted = now
             self.update()
@@ -142,12 +162,19 @@ class StripView(QWidget):
             area = QRectF(0, 0, self.width() - LEFT_RULER_PX, self.height() - TOP_RULER_PX)
             painter.fillRect(area, QColor(theme.INK))
             if (view := self.viewport) and (setup := self._state.setup):
-                paint_strip(painter, view, self._slices, self._overlay, setup.critical_types)
+                paint_strip(painter, view, self._slices, self._overlay, setup)
             if self._picture_is_stale:
                 painter.fillRect(area, QColor(13, 15, 18, 170))
                 self._paint_flag(painter, area, "NO LIVE PICTURE", theme.MUTED)
+            elif self._state.is_replay:
+                self._paint_flag(painter, area, "REPLAY · not live", theme.REPLAY)
             elif self.is_held:
                 self._paint_flag(painter, area, "PICTURE HELD · inspection goes on", theme.ACCENT)
+            if len(self._state.sides) > 1:
+                painter.setFont(theme.font(12, bold=True))
+                chip = chip_box(painter, text := f"{self.side.upper()} SIDE")
+                chip.moveBottomLeft(area.bottomLeft() + QPointF(6, -6))
+                paint_chip(painter, chip, text, theme.INK, theme.TEXT)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         about = event.position() - QPointF(LEFT_RULER_PX, TOP_RULER_PX)
@@ -166,8 +193,8 @@ class StripView(QWidget):
 
     def _scroll_to(self, end_m: float) -> None:
         if view := self.viewport:
-            first, last = self._slices[0].stretch, self._slices[-1].stretch
-            self._end_m = min(max(end_m, first.run_m + view.length_m), last.end_m)
+            first_m = self._slices[0].stretch.run_m
+            self._end_m = min(max(end_m, first_m + view.length_m), self._newest_m)
             self.update()
 
     def _paint_flag(self, painter: QPainter, area: QRectF, text: str, colour: str) -> None:

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QHBoxLayout, QVBoxLayout
 
 from inspector.link.messages import TrendPoint
 from inspector.ui import theme
+from inspector.ui.plots import quiet_plot
 from inspector.ui.state import TREND_S, LiveState
-from inspector.ui.theme import Panel, Text
+from inspector.ui.widgets import ElidedText, Panel, Text
 
 
 class TrendPanel(Panel):
@@ -18,18 +19,9 @@ class TrendPanel(Panel):
         self._drawn: tuple[TrendPoint, int] | None = None
         self._limits: dict[str, float] = {}
         self._limit_lines: list[pg.InfiniteLine] = []
-        self.plot = plot = pg.PlotWidget(background=theme.PANEL, enableMenu=False)
-        # pyqtgraph builds this menu even when it is off, and would leave it behind.
-        plot.getPlotItem().ctrlMenu.setParent(self, Qt.WindowType.Popup)
+        self.plot = plot = quiet_plot(self)
         plot.setMouseEnabled(x=False, y=False)
-        plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        plot.hideButtons()
-        plot.setXRange(-TREND_S, 0, padding=0.025)
-        for side in ("left", "bottom"):
-            axis = plot.getAxis(side)
-            axis.setPen(theme.LINE)
-            axis.setTextPen(theme.MUTED)
-            axis.setStyle(tickFont=theme.font(11), maxTickLevel=0)
+        plot.setXRange(-TREND_S, 0, padding=0.04)
         plot.getAxis("left").setWidth(64)
         minutes = [(-s, f"−{s // 60} min" if s else "now") for s in range(0, TREND_S + 1, 60)]
         plot.getAxis("bottom").setTicks([minutes])
@@ -42,10 +34,10 @@ class TrendPanel(Panel):
 
         heading = QHBoxLayout()
         heading.setSpacing(16)
-        heading.addWidget(Text("DEFECT AREA, % OF STRIP", "heading"), 1)
+        heading.addWidget(ElidedText("DEFECT AREA, %", "heading"), 1)
         for text, colour in (
-            ("— each second", theme.ACCENT),
-            ("— coil so far", theme.TEXT),
+            ("— now", theme.ACCENT),
+            ("— coil", theme.TEXT),
             ("■ not inspected", theme.WARNING),
         ):
             heading.addWidget(key := Text(text))
@@ -58,12 +50,12 @@ class TrendPanel(Panel):
 
     def refresh(self) -> None:
         setup, status, points = self._state.setup, self._state.status, self._state.trend
-        if not (setup and status and points) or self._drawn == (points[-1], int(status.uptime_s)):
+        if not (setup and status and points) or self._drawn == (points[-1], int(status.time)):
             return
-        self._drawn = (points[-1], int(status.uptime_s))
+        self._drawn = (points[-1], int(status.time))
         if setup.grades != self._limits:
             self._draw_limits(setup.grades)
-        ago = np.array([point.uptime_s for point in points]) - status.uptime_s
+        ago = np.array([point.time for point in points]) - status.time
         area = np.array([point.area_percent for point in points], float)
         coil = np.array([point.coil_area_percent for point in points], float)
         # No line is drawn across a time in which no frames came.
@@ -90,6 +82,6 @@ class TrendPanel(Panel):
             label = pg.TextItem(f"Grade {name} limit", theme.MUTED, anchor=(0, 0.9))
             label.setFont(theme.font(11))
             label.setParentItem(line)
-            label.setPos(TREND_S * (place / 7 - 1), 0)  # Staggered, since the lines may be close.
+            label.setPos(TREND_S * (place / 4 - 1), 0)  # Staggered, since the lines may be close.
             self.plot.addItem(line)
             self._limit_lines.append(line)

@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from inspector.domain.frames import Scale
-
 _MOST_SCREEN_PX_PER_PX = 3.0  # A narrow picture is not blown up further just to fill the view.
 
 
@@ -19,15 +17,15 @@ class Viewport:
 
     width: float
     height: float
-    columns: int
-    scale: Scale
+    span_mm: float  # What the cameras see together, across the line.
+    mm_per_px: float
     zoom: float
     end_m: float
     centre: float  # Across the picture, from 0 to 1.
 
     @property
     def _fitted_px_per_mm(self) -> float:
-        return min(self.width / self.columns, _MOST_SCREEN_PX_PER_PX) / self.scale.across
+        return min(self.width / self.span_mm, _MOST_SCREEN_PX_PER_PX / self.mm_per_px)
 
     @property
     def px_per_mm(self) -> float:
@@ -43,7 +41,7 @@ class Viewport:
 
     @property
     def picture_width(self) -> float:
-        return self.columns * self.scale.across * self.px_per_mm
+        return self.span_mm * self.px_per_mm
 
     @property
     def held_centre(self) -> float:
@@ -54,6 +52,9 @@ class Viewport:
     @property
     def left(self) -> float:
         return self.width / 2 - self.held_centre * self.picture_width
+
+    def x(self, across_mm: float) -> float:
+        return self.left + across_mm * self.px_per_mm
 
     def y(self, run_m: float) -> float:
         return self.height - (self.end_m - run_m) * self.px_per_m

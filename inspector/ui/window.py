@@ -2,35 +2,34 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import (
-    QFileDialog,
-    QMainWindow,
-    QMessageBox,
-)
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox
 
-from inspector.domain.errors import InspectorError
-from inspector.ui.live_view import LiveView
-from inspector.ui.station import OpenTrial, Station
+from inspector.ui.desktop import Desktop
+from inspector.ui.station import OpenStation, Station
+from inspector.ui.widgets import message, reporting
 
 
 class MainWindow(QMainWindow):
-    def __init__(self, station: Station, open_trial: OpenTrial) -> None:
-        super().__init__()
-        self._open_trial = open_trial
-        self._leaving = False
-        self._show(station)
+    """It shows a running station, or else the sessions that are stored at a place."""
 
-    def open_trial(self, media: Path | None) -> None:
-        """The present trial goes on if the new one cannot start."""
-        station = self._open_trial(media)
-        if station.data_dir == self._station.data_dir:
-            self._station.stop()
-        if self._start(station):
-            self.live.disconnect_from_engine()
-            if station.data_dir != self._station.data_dir:
-                self._station.stop()
+    def __init__(self, subject: Station | Path, open_station: OpenStation) -> None:
+        super().__init__()
+        self._open_station = open_station
+        self._leaving = False
+        self._show(subject)
+
+    def open_station(self, target: Path | None) -> None:
+        """A trial ends when another station has started. A real station goes on."""
+        with reporting(self):
+            station, before = self._open_station(target), self._station
+            same = before and before.settings.data_dir == station.settings.data_dir
+            if before and same:
+                before.stop()
+            station.start()
+            self.desktop.console.close()
+            if before and not same and before.file is None:
+                before.stop()
             self._show(station)
 
     def leave(self) -> None:
@@ -39,48 +38,48 @@ class MainWindow(QMainWindow):
         self.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        stop = self._station.started_here if self._leaving else self._ask_whether_to_stop()
+        station = self._station
+        stop = bool(station) and (self._leaving or self._ask_whether_to_stop())
         if stop is None:
             event.ignore()
             return
-        self.live.disconnect_from_engine()
-        if stop:
-            self._station.stop()
+        self.desktop.console.close()
+        if station and stop and (station.started_here or not self._leaving):
+            station.stop()
 
-    def _show(self, station: Station) -> None:
-        self._station = station
-        self.live = LiveView(station)
-        self.live.banner.restart.clicked.connect(lambda: self._start(station))
-        menu = self.live.header.open_menu
-        menu.addAction("Folder of images…", self._choose_folder)
-        menu.addAction("Video…", self._choose_video)
-        menu.addAction("Simulated line", lambda: self.open_trial(None))
-        self.setCentralWidget(self.live)
-        self.setWindowTitle(f"{station.name} – Inspector")
+    def _show(self, subject: Station | Path) -> None:
+        station = self._station = None if isinstance(subject, Path) else subject
+        place = subject if isinstance(subject, Path) else subject.settings.data_dir
+        self.desktop = Desktop(station, place)
+        menu = self.desktop.header.menu
+        if station is None or station.file is None:
+            menu.addAction(
+                "Open a station file…", lambda: self._choose("Station file", "*.yaml *.yml")
+            )
+            menu.addAction("Open a folder of images…", self._choose_folder)
+            menu.addAction("Open a video…", lambda: self._choose("Video of steel strip", "*"))
+            menu.addAction("Open the simulated line", lambda: self.open_station(None))
+        self.setCentralWidget(self.desktop)
+        self.setWindowTitle(f"{station.settings.name if station else place.name} – Inspector")
 
     def _choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Folder of steel images"):
-            self.open_trial(Path(folder))
+            self.open_station(Path(folder))
 
-    def _choose_video(self) -> None:
-        if video := QFileDialog.getOpenFileName(self, "Video of steel strip")[0]:
-            self.open_trial(Path(video))
-
-    def _start(self, station: Station) -> bool:
-        try:
-            station.start()
-        except InspectorError as error:
-            self._message("Cannot start", str(error)).exec()
-            return False
-        return True
+    def _choose(self, title: str, patterns: str) -> None:
+        if file := QFileDialog.getOpenFileName(self, title, filter=f"{title} ({patterns})")[0]:
+            self.open_station(Path(file))
 
     def _ask_whether_to_stop(self) -> bool | None:
         """None if the window is to stay open."""
-        if self._station.trial or not self._station.is_running():
-            return self._station.trial
-        box = self._message(
+        assert self._station is not None
+        if self._station.file is None or not self._station.is_running():
+            return self._station.file is None
+        box = message(
+            self,
             "Close the window",
-            "Inspection can go on without the window, but nobody will see or hear its alarms.",
+            "Inspection and its outputs can go on without the window, "
+            "but this PC will neither show nor sound its alarms.",
         )
         keep = box.addButton("Keep inspecting", QMessageBox.ButtonRole.AcceptRole)
         stop = box.addButton("Stop inspection", QMessageBox.ButtonRole.DestructiveRole)
@@ -88,8 +87,3 @@ class MainWindow(QMainWindow):
         box.setDefaultButton(keep)
         box.exec()
         return box.clickedButton() is stop if box.clickedButton() in (keep, stop) else None
-
-    def _message(self, title: str, text: str) -> QMessageBox:
-        box = QMessageBox(self, text=text, textFormat=Qt.TextFormat.PlainText)
-        box.setWindowTitle(title)
-        return box

@@ -1,5 +1,6 @@
 """A model file, loaded and ready to run on pictures of any size."""
 
+import hashlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from pydantic import ValidationError
 
 from inspector.config.station import Device
 from inspector.domain.errors import InspectorError
+from inspector.domain.models import ModelIdentity
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Box, Floats, Pixels
 from inspector.resources import RESOURCES
@@ -37,15 +39,27 @@ class Model:
 
     card: ModelCard
 
-    def __init__(self, name_or_file: str | Path, device: Device = "auto") -> None:
+    def __init__(
+        self, name_or_file: str | Path, device: Device = "auto", threads: int | None = None
+    ) -> None:
+        """With one thread for each run, several frames can be run at once from other threads."""
         self.path = find_model(name_or_file)
         try:
-            self._session, self.no_gpu_reason = open_session(self.path, device, self._warm_up)
+            self._session, self.no_gpu_reason = open_session(
+                self.path, device, self._warm_up, threads
+            )
         except InspectorError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise InspectorError(f"{self.path}: not a usable ONNX model: {error}") from error
         self.provider: str = self._session.get_providers()[0]
+        self.identity = ModelIdentity(
+            self.card.name,
+            hashlib.sha256(self.path.read_bytes()).hexdigest(),
+            self.card.type_names,
+            self.card.parameters,
+            self.card.simulated,
+        )
 
     def predict(
         self, image: Pixels, readings: Readings | None = None, tile_px: int = TILE_PX

@@ -18,7 +18,10 @@ CUDA = "CUDAExecutionProvider"
 
 
 def open_session(
-    path: Path, device: Device, warm_up: Callable[[ort.InferenceSession], object]
+    path: Path,
+    device: Device,
+    warm_up: Callable[[ort.InferenceSession], object],
+    threads: int | None,
 ) -> tuple[ort.InferenceSession, str]:
     """The session after one run, and why it is not on the GPU if that was wanted."""
     no_gpu = ""
@@ -32,9 +35,14 @@ def open_session(
                 f"the GPU is required (device: cuda), but {no_gpu}. "
                 "Put that right, or set device to auto to allow the CPU."
             )
-    session = _create(path, [CPU])
+    session = _create(path, [CPU], threads or cores())
     warm_up(session)
     return session, no_gpu
+
+
+def cores() -> int:
+    """Those that this process may use, as far as more of them help."""
+    return min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1, 8)
 
 
 class _NoGpuError(Exception):
@@ -51,7 +59,7 @@ def _on_cuda(path: Path, warm_up: Callable[[ort.InferenceSession], object]) -> o
         with contextlib.redirect_stdout(io.StringIO()):
             ort.preload_dlls()
             # The default search times every algorithm again for each new frame size.
-            session = _create(path, [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU])
+            session = _create(path, [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU], 1)
         warm_up(session)
     except Exception as error:  # ONNX Runtime's errors share no base class.
         raise _NoGpuError(f"CUDA failed: {error}") from error
@@ -69,12 +77,12 @@ def _has_driver() -> bool:
     return True
 
 
-def _create(path: Path, providers: list[str | tuple[str, dict[str, str]]]) -> ort.InferenceSession:
+def _create(
+    path: Path, providers: list[str | tuple[str, dict[str, str]]], threads: int
+) -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.log_severity_level = 4
-    if sys.platform == "linux":
-        # By default it counts the host's cores, not those that this process may use.
-        options.intra_op_num_threads = min(len(os.sched_getaffinity(0)), 8)
+    options.intra_op_num_threads = threads
     # Spinning threads would starve acquisition and the window on a small PC.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = ort.InferenceSession(path, options, providers=providers)

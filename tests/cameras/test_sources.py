@@ -7,14 +7,14 @@ from inspector.cameras.factory import open_source
 from inspector.cameras.images import write_image
 from inspector.cameras.source import CameraError
 from inspector.config.station import Station
-from tests.support import strip, write_video
+from tests.support import Odometer, strip, wait_for, write_video
 
 IMAGES = np.split(strip(frames=4), 4)
 
 
 @pytest.fixture
 def opened(tmp_path):
-    def open_kind(kind, first=0, missed_s=0, **source):
+    def open_kind(kind, first=0, travel_m=0.0, **source):
         if kind == "folder":
             (tmp_path / "frames").mkdir(exist_ok=True)
             for number, image in enumerate(IMAGES):
@@ -25,7 +25,9 @@ def opened(tmp_path):
         else:
             source = {"seed": 6, "width_px": 640, "defect_rate": 0}
         station = Station(name="x", cameras=[{"source": {"kind": kind, **source}}])
-        return closing(open_source(station, first, missed_s))
+        return closing(
+            open_source(station.cameras[0], 60, Odometer(travel_m or 0.128 * first), first)
+        )
 
     return open_kind
 
@@ -35,7 +37,7 @@ def opened(tmp_path):
 def test_every_source_gives_numbered_grey_frames_from_where_it_is_asked(opened, kind, first):
     with opened(kind, first) as source:
         for number in (first, first + 1):
-            frame = source.read()
+            frame = wait_for(source.read)
             assert frame.number == number
             assert frame.image.dtype == np.uint8
             assert np.array_equal(frame.image, IMAGES[number])
@@ -58,8 +60,12 @@ def test_a_wrong_path_stops_the_start(opened, kind, tmp_path):
 
 
 def test_only_a_live_source_runs_on_unwatched(opened):
-    with opened("simulator", 10, missed_s=1.3) as live, opened("folder", 1, missed_s=1.3) as files:
-        assert (live.read().number, files.read().number) == (20, 1)
+    with (
+        opened("simulator", 10, travel_m=2.57) as live,
+        opened("folder", 1, travel_m=2.57) as files,
+    ):
+        assert live.read().number >= 20
+        assert files.read().number == 1
 
 
 def test_a_folder_that_goes_away_is_a_lost_camera_and_skips_nothing(opened, tmp_path):

@@ -1,56 +1,119 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.domain.alarms import Alarms
+from inspector.domain.alarms import Alarms, Cause, Evidence
+
+HOLE, CAMERA = Cause("hole", "hole", "Hole"), Cause("camera", "camera", "Camera lost")
 
 
-def test_a_run_of_events_is_one_alarm_with_a_count():
-    alarms = Alarms()
-    for second in range(200):
-        alarms.event("hole", "Hole", f"number {second}", second)
+def only(alarms):
     (alarm,) = alarms.standing
-    assert (alarm.count, alarm.detail) == (200, "number 199")
+    return alarm
 
 
-def test_acknowledging_covers_only_what_was_seen():
+def test_a_run_of_events_is_one_alarm_with_a_count_and_one_line_of_history():
     alarms = Alarms()
-    seen = alarms.event("hole", "Hole", "", 0)
-    alarms.event("hole", "Hole", "", 1)
-    alarms.acknowledge("hole", seen.total)
-    assert [(a.count, a.acknowledged) for a in alarms.standing] == [(1, False)]
+    for number in range(200):
+        alarms.event(HOLE, f"number {number}", number / 20, Evidence("s", number))
+    alarm = only(alarms)
+    assert (alarm.count, alarm.detail, len(alarms.take_history())) == (200, "number 199", 1)
+    assert [e.defect for e in alarm.evidence] == [0, *range(151, 200)]
 
 
 def test_a_repeated_acknowledgement_does_not_take_the_next_alarm():
     alarms = Alarms()
-    first = alarms.event("hole", "Hole", "", 0)
-    alarms.acknowledge("hole", first.total)
+    alarms.event(HOLE, "", 0)
+    alarms.acknowledge("hole", 1, "Kim", 1)
     assert not alarms.standing
-    alarms.event("hole", "Hole", "", 1)
-    alarms.acknowledge("hole", first.total)
-    assert len(alarms.standing) == 1
+    alarms.event(HOLE, "", 2)
+    alarms.acknowledge("hole", 1, "Kim", 3)
+    assert only(alarms).sounds
+    assert [(e.time, e.action, e.who) for e in alarms.take_history()] == [
+        (0, "raised", ""),
+        (1, "acknowledged", "Kim"),
+        (2, "raised", ""),
+    ]
 
 
-def test_a_condition_stands_until_it_has_both_ended_and_been_acknowledged():
+def test_a_condition_stands_until_it_has_ended_and_been_acknowledged_unless_it_does_not_latch():
     alarms = Alarms()
-    camera, disk = (alarms.begin(key, key, "", 0) for key in ("camera", "disk"))
-    assert alarms.begin("camera", "camera", "still", 1) is None
-    alarms.acknowledge("camera", camera.total)
-    alarms.end("disk")
-    assert [(a.key, a.cleared) for a in alarms.standing] == [("disk", True), ("camera", False)]
-    alarms.end("camera")
-    alarms.acknowledge("disk", disk.total)
+    for cause in (CAMERA, HOLE, Cause("limit", "limit", "Limit", latching=False)):
+        alarms.begin(cause, "", 0)
+    alarms.acknowledge("camera", 1, "Kim", 1)
+    alarms.end("hole", 1)
+    alarms.end("limit", 1)
+    assert [(a.key, a.cleared) for a in alarms.standing] == [("hole", True), ("camera", False)]
+    alarms.end("camera", 2)
+    alarms.acknowledge("hole", 1, "Kim", 2)
     assert not alarms.standing
 
 
-@given(st.lists(st.sampled_from(["strike", "look", "acknowledge"])))
+def test_silencing_is_not_acknowledging_and_another_cause_sounds_again():
+    alarms = Alarms()
+    alarms.event(HOLE, "", 0)
+    alarms.silence("Kim", 1)
+    alarms.event(HOLE, "", 2)
+    assert (only(alarms).calls, only(alarms).sounds) == (True, False)
+    alarms.begin(CAMERA, "", 3)
+    assert [alarm.sounds for alarm in alarms.standing] == [True, False]
+
+
+def test_what_strikes_on_the_shelf_calls_when_the_time_is_up():
+    for strikes in (0, 3):
+        alarms = Alarms()
+        alarms.event(HOLE, "", 0)
+        alarms.shelve("hole", 600, "Weld holes", "Kim", 10)
+        for _ in range(strikes):
+            alarms.event(HOLE, "", 20)
+        alarms.tick(609)
+        assert not only(alarms).calls
+        alarms.tick(610)
+        assert [alarm.count for alarm in alarms.standing if alarm.sounds] == [3] * bool(strikes)
+
+
+def test_higher_priority_comes_first():
+    alarms = Alarms()
+    for time, priority in enumerate(["high", "low", "medium"]):
+        alarms.event(Cause(priority, priority, priority, priority), "", time)
+    assert [(a.key, a.sounds) for a in alarms.standing] == [
+        ("high", True),
+        ("medium", True),
+        ("low", False),
+    ]
+
+
+@given(st.lists(st.sampled_from(["strike", "look", "acknowledge", "silence"])))
 def test_every_unseen_event_is_still_counted(actions):
     alarms, struck, looked, covered = Alarms(), 0, 0, 0
     for action in actions:
         if action == "strike":
-            struck = alarms.event("hole", "Hole", "", 0).total
+            alarms.event(HOLE, "", 0)
+            struck += 1
         elif action == "look":
             looked = struck
+        elif action == "silence":
+            alarms.silence("", 0)
         else:
-            alarms.acknowledge("hole", looked)
+            alarms.acknowledge("hole", looked, "", 0)
             covered = looked
         assert sum(alarm.count for alarm in alarms.standing) == struck - covered
+
+
+@given(st.lists(st.sampled_from(["begin", "end", "acknowledge", "silence", "shelve", "wait"])))
+def test_a_condition_is_never_lost_and_its_history_gives_its_state(actions):
+    alarms, now, holds, last = Alarms(), 0, False, None
+    for action in actions:
+        now += 100 if action == "wait" else 1
+        holds = {"begin": True, "end": False}.get(action, holds)
+        {
+            "begin": lambda t: alarms.begin(CAMERA, "", t),
+            "end": lambda t: alarms.end("camera", t),
+            "acknowledge": lambda t: alarms.acknowledge("camera", 10**6, "", t),
+            "silence": lambda t: alarms.silence("", t),
+            "shelve": lambda t: alarms.shelve("camera", 50, "why", "", t),
+            "wait": alarms.tick,
+        }[action](now)
+        last = [last, *(event.alarm for event in alarms.take_history())][-1]
+        assert any(alarm.active for alarm in alarms.standing) == holds
+        assert alarms.standing == ((last,) if last and last.stands else ())
+        assert action != "wait" or not any(alarm.shelved for alarm in alarms.standing)

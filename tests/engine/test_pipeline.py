@@ -3,16 +3,11 @@ import pytest
 
 from inspector.domain.errors import InspectorError
 from inspector.domain.frames import Frame
-from inspector.engine.checkpoint import Checkpoint
 from inspector.link.messages import Activity, Request
-from tests.support import HandClock, make_pipeline, strip
+from tests.support import HandClock, frames, make_pipeline, strip, titles
 
-CLEAN = strip()
+CLEAN, NEXT = frames(2)
 HOLED = strip(holes=[(300, 100)])
-
-
-def titles(pipeline):
-    return [alarm.title for alarm in pipeline.answer(Request()).status.alarms]
 
 
 def test_a_hole_across_two_frames_is_one_defect_and_alarms_at_first_sight(steel):
@@ -21,7 +16,7 @@ def test_a_hole_across_two_frames_is_one_defect_and_alarms_at_first_sight(steel)
     pipeline.step(Frame(0, first))
     assert titles(pipeline) == ["Hole"]
     pipeline.step(Frame(1, second))
-    update = pipeline.answer(Request())
+    update = pipeline.update(Request())
     (defect,) = (close_up.defect for close_up in update.close_ups)
     assert (
         update.status.alarms[0].count,
@@ -45,17 +40,19 @@ def test_only_critical_types_alarm_and_they_must_exist(steel):
 @pytest.mark.parametrize(
     ("frame", "title"),
     [
-        (Frame(2, CLEAN), "Frames lost"),
+        (Frame(2, NEXT), "Frames lost"),
         (Frame(1, None, "b.png: damaged"), "Frame unreadable"),
         (Frame(1, np.full_like(CLEAN, 4)), "No strip in view"),
-        (Frame(1, CLEAN.astype(np.float32)), "Inspection failed"),
+        (Frame(1, CLEAN[:, :600].astype(np.float32)), "Inspection failed"),
+        (Frame(1, CLEAN), "Picture frozen"),
+        (Frame(1, np.maximum(NEXT, 252 * (NEXT > 30)).astype(np.uint8)), "Picture saturated"),
     ],
 )
 def test_what_was_not_inspected_is_a_gap_and_an_alarm(steel, frame, title):
     pipeline = make_pipeline(steel)
     pipeline.step(Frame(0, CLEAN))
     pipeline.step(frame)
-    update = pipeline.answer(Request())
+    update = pipeline.update(Request())
     assert titles(pipeline) == [title]
     assert update.status.coil.gap_m == pytest.approx(0.128)
     assert update.status.coil.coverage_percent < 70
@@ -65,15 +62,15 @@ def test_what_was_not_inspected_is_a_gap_and_an_alarm(steel, frame, title):
 def test_a_coil_that_was_never_seen_has_no_grade(steel):
     pipeline = make_pipeline(steel)
     pipeline.step(Frame(0, np.zeros_like(CLEAN)))
-    status = pipeline.answer(Request()).status
-    assert (status.activity, status.grade) == (Activity.BLIND, "ungraded")
+    status = pipeline.update(Request()).status
+    assert (status.activity, status.judgement.grade) == (Activity.BLIND, "ungraded")
 
 
 def test_a_gap_over_a_coil_change_is_shared_between_the_coils(steel):
     pipeline = make_pipeline(steel)
     pipeline.step(Frame(0, CLEAN, coil="A"))
-    pipeline.step(Frame(11, CLEAN, coil="B", coil_position_m=0.384))
-    stretches = [piece.stretch for piece in pipeline.answer(Request()).slices]
+    pipeline.step(Frame(11, NEXT, coil="B", coil_position_m=0.384))
+    stretches = [piece.stretch for piece in pipeline.update(Request()).slices]
     assert [s.coil for s in stretches] == ["A", "A", "B", "B"]
     assert [s.position_m for s in stretches] == pytest.approx([0, 0.128, 0, 0.384])
     assert stretches[-1].run_m == pytest.approx(11 * 0.128)
@@ -81,30 +78,13 @@ def test_a_gap_over_a_coil_change_is_shared_between_the_coils(steel):
 
 def test_rates_and_trend_are_measured(steel):
     pipeline = make_pipeline(steel, clock := HandClock())
-    for number in range(41):
+    for number, image in enumerate(frames(41, [(300, 12 * 256 + 100)])):
         clock.now = number / 8
-        pipeline.step(Frame(number, HOLED if number == 12 else CLEAN))
+        pipeline.step(Frame(number, image))
         pipeline.tick()
-    update = pipeline.answer(Request())
+    update = pipeline.update(Request())
     assert (update.status.frames_per_s, update.status.speed_m_per_min) == pytest.approx((8, 61.44))
     assert [point.area_percent > 0 for point in update.trend] == [False, True, False, False, False]
-
-
-def test_a_restart_keeps_the_alarm_and_the_coil_and_books_the_gap(steel, tmp_path):
-    crashed = make_pipeline(steel)
-    crashed.step(Frame(0, HOLED, coil="A"))
-    crashed.checkpoint(running=True).save(tmp_path)
-    pipeline = make_pipeline(steel, before=Checkpoint.load(tmp_path))
-    pipeline.step(Frame(11, CLEAN, coil="A"))
-    coil = pipeline.answer(Request()).status.coil
-    assert sorted(titles(pipeline)) == ["Engine restarted", "Hole"]
-    assert (coil.inspected_m, coil.gap_m, coil.critical) == pytest.approx((0.256, 1.28, 1))
-
-
-def test_a_damaged_checkpoint_is_set_aside(tmp_path):
-    (tmp_path / "engine-state.json").write_text('{"alarms": [')
-    assert Checkpoint.load(tmp_path) is None
-    assert (tmp_path / "engine-state.damaged").is_file()
 
 
 @pytest.mark.parametrize(("steady", "expected"), [(25, ["Strip torn or ended"]), (3, [])])
@@ -112,13 +92,13 @@ def test_a_steady_strip_that_loses_an_edge_alarms(steel, steady, expected):
     pipeline = make_pipeline(steel)
     torn = CLEAN.copy()
     torn[:, :300] = 7
-    for number, image in enumerate([*[CLEAN] * steady, torn]):
+    for number, image in enumerate([*frames(steady), torn]):
         pipeline.step(Frame(number, image))
     assert titles(pipeline) == expected
 
 
 def test_a_new_window_is_told_of_the_newest_hole_last(steel):
     pipeline = make_pipeline(steel)
-    for number in range(3):
-        pipeline.step(Frame(number, HOLED))
-    assert [close_up.defect.id for close_up in pipeline.answer(Request()).close_ups] == [1, 2, 3]
+    for number, image in enumerate(frames(3, [(300, 100), (300, 356), (300, 612)])):
+        pipeline.step(Frame(number, image))
+    assert [close_up.defect.id for close_up in pipeline.update(Request()).close_ups] == [1, 2, 3]

@@ -117,7 +117,7 @@ def test_a_stuck_engine_is_restarted_until_the_budget_is_spent(station):
                 lambda u: (
                     u.setup.run_id not in runs
                     and launcher._first_heard_at
-                    and u.status.uptime_s > 2
+                    and u.status.frames_per_s
                 ),
             )
             runs.append(update.setup.run_id)
@@ -125,9 +125,11 @@ def test_a_stuck_engine_is_restarted_until_the_budget_is_spent(station):
 
     thread = threading.Thread(target=freeze_twice)
     thread.start()
+    (way_out := threading.Timer(120, launcher._stop.set)).start()
     with pytest.raises(InspectorError, match="failed 2 times"):
         launcher.run()
     thread.join()
+    way_out.cancel()
     assert len(runs) == 3
 
 

@@ -3,7 +3,13 @@ import sys
 
 import pytest
 
-from inspector.ui.system import require_desktop
+from inspector.ui.system import QT, missing_packages, require_desktop
+
+if sys.platform == "linux" and missing_packages(QT):
+    collect_ignore_glob = [
+        "test_*page*.py",
+        "test_window.py",
+    ]  # test_system.py says what to install.
 
 
 @pytest.fixture(scope="session")
@@ -30,3 +36,24 @@ def qt(application, monkeypatch):
     gc.collect()
     assert not errors
     assert not application.topLevelWidgets()
+
+
+@pytest.fixture
+def make_rig(qt, steel, tmp_path):
+    from tests.ui.rig import Rig
+
+    rigs = []
+
+    def make(model=steel, **settings):
+        rigs.append(Rig(model, tmp_path, **settings))
+        return rigs[-1]
+
+    yield make
+    for rig in rigs:
+        rig.close()
+        rig.server.close()
+
+
+@pytest.fixture
+def rig(make_rig):
+    return make_rig()

@@ -8,7 +8,7 @@ def test_silence_loses_the_engine_but_a_suspended_window_does_not(steel):
     pipeline, clock = make_pipeline(steel), HandClock()
     pipeline.step(Frame(0, strip(holes=[(300, 100)])))
     state = LiveState(clock.uptime_s)
-    state.apply(pipeline.answer(Request()))
+    state.apply(pipeline.update(Request()))
     clock.now = 60
     state.tick()
     assert not state.engine_lost
@@ -21,7 +21,7 @@ def test_silence_loses_the_engine_but_a_suspended_window_does_not(steel):
     )
     state.acknowledge(state.alarms[0])
     assert not state.horn_sounds
-    state.apply(pipeline.answer(Request()))
+    state.apply(pipeline.update(Request()))
     assert [alarm.title for alarm in state.alarms] == ["Hole"]
     assert state.horn_sounds
 
@@ -29,5 +29,5 @@ def test_silence_loses_the_engine_but_a_suspended_window_does_not(steel):
 def test_an_engine_that_answers_but_does_not_inspect_is_lost(steel):
     pipeline, state = make_pipeline(steel, clock := HandClock()), LiveState()
     clock.now = 10
-    state.apply(pipeline.answer(Request()))
+    state.apply(pipeline.update(Request()))
     assert state.engine_lost

@@ -7,7 +7,7 @@ import numpy as np
 from inspector.simulation.catalogue import TYPE_NAMES
 from inspector.simulation.line import SimulatedLine
 from training.data.folder import Split
-from training.data.labels import ClassMap, Labelled, Labels, Problem
+from training.data.labels import CLEAN, ClassMap, Labelled, Labels, Problem
 from training.recipe import DataSet, Recipe
 
 
@@ -17,9 +17,8 @@ class SimulatedSet:
     def __init__(self, recipe: Recipe, data: DataSet) -> None:
         self._settings = data.simulation
         self._wanted = {parameter.name for parameter in recipe.parameters}
-        self._numbers = np.array(
-            [0, *map(ClassMap(data, list(recipe.types)), TYPE_NAMES)], np.uint8
-        )
+        names = (CLEAN if name in data.simulation.left_out else name for name in TYPE_NAMES)
+        self._numbers = np.array([0, *map(ClassMap(data, list(recipe.types)), names)], np.uint8)
         self.problems: list[Problem] = []
         self.summary = "simulated, with separate seeds for train and val"
 
@@ -31,7 +30,9 @@ class SimulatedSet:
         for index in range(self.size(split)):
             if index % 250 == 0:  # A new line has new textures.
                 seed = 2 * (1000 * settings.seed + index // 250) + (split == "val")
-                line = SimulatedLine(seed, settings.width_px, 12.8, settings.defect_rate)
+                line = SimulatedLine(
+                    seed, settings.width_px, 12.8, settings.defect_rate, left_out=settings.left_out
+                )
             number = 100 * index + 2 + index % 97
             types, severity = line.truth(number)
             readings = {k: v for k, v in line.readings(number).items() if k in self._wanted}

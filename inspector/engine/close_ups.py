@@ -1,29 +1,20 @@
-"""Cuts the pictures that a window shows out of inspected frames."""
+"""Cuts each defect's close-up out of the frames that it lies in."""
 
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
-import cv2
 import numpy as np
 
 from inspector.domain.findings import Region
 from inspector.domain.joining import Track
-from inspector.domain.pixels import Box, Mask, Pixels
-from inspector.link.messages import Mark, Picture
+from inspector.domain.pixels import Box, Pixels
+from inspector.link.messages import Picture
+from inspector.link.pictures import outlines_of, picture_of
 
-_FRAME_PIXELS = 2_500_000
 _CLOSE_UP_PIXELS = 40_000
 _CLOSE_UP_ASPECT = 1.5
-
-
-def frame_picture(image: Pixels) -> Picture:
-    return _picture(image, _FRAME_PIXELS)
-
-
-def mark_of(region: Region, track: Track) -> Mark:
-    return _mark(track, region.mask, (region.box.left, region.box.top))
 
 
 @dataclass(frozen=True)
@@ -52,7 +43,8 @@ class RecentFrames:
             by_defect.setdefault(track.id, []).append(region)
         self._frames.append(_Seen(top, image, by_defect))
 
-    def close_up(self, track: Track) -> tuple[Picture, Mark]:
+    def close_up(self, track: Track) -> tuple[Picture, tuple[bytes, ...]]:
+        """The picture, and the defect's outlines in it."""
         first, last = self._frames[0], self._frames[-1]
         known = Box(0, first.top, last.image.shape[1], last.top + len(last.image))
         box = _framed(track.box._replace(top=max(track.box.top, known.top)), known)
@@ -63,15 +55,7 @@ class RecentFrames:
         for seen, defect_id in product(self._frames, (track.id, *track.absorbed)):
             for region in seen.regions.get(defect_id, ()):
                 mask[region.box.moved(-box.left, seen.top - box.top).slices] |= region.mask
-        return _picture(crop, _CLOSE_UP_PIXELS), _mark(track, mask, (0, 0))
-
-
-def _mark(track: Track, mask: Mask, corner: tuple[int, int]) -> Mark:
-    binary = np.ascontiguousarray(mask).view(np.uint8)
-    contours, _ = cv2.findContours(binary, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner)
-    # Takes out the stairs of the network's grid.
-    outlines = tuple(cv2.approxPolyDP(c, 1.0, closed=True).tobytes() for c in contours)
-    return Mark(track.id, track.type, track.severity, outlines)
+        return picture_of(crop, _CLOSE_UP_PIXELS), outlines_of(mask)
 
 
 def _framed(box: Box, within: Box) -> Box:
@@ -84,14 +68,3 @@ def _framed(box: Box, within: Box) -> Box:
     left = min(max((box.left + box.right - width) // 2, within.left), within.right - width)
     top = min(max((box.top + box.bottom - height) // 2, within.top), within.bottom - height)
     return Box(left, top, left + width, top + height)
-
-
-def _picture(image: Pixels, most_pixels: int) -> Picture:
-    height, width = image.shape
-    if (step := int(np.ceil(np.sqrt(image.size / most_pixels)))) > 1:
-        # A whole-number step takes OpenCV's fast path.
-        columns, rows = max(width // step, 1), max(height // step, 1)
-        image = cv2.resize(
-            image[: rows * step, : columns * step], (columns, rows), interpolation=cv2.INTER_AREA
-        )
-    return Picture(image.shape[0], image.shape[1], image.tobytes(), width, height)

@@ -1,0 +1,85 @@
+"""GenICam cameras of any maker, through harvesters and the maker's GenTL producer."""
+
+import re
+import threading
+from functools import cache
+from pathlib import Path
+
+import cv2
+from harvesters.core import Harvester, ImageAcquirer
+
+from inspector.cameras.device import WAIT_S, Grab
+from inspector.cameras.features import choose, set_features
+from inspector.cameras.images import from_bits
+from inspector.cameras.source import CameraError
+from inspector.config.cameras import GenicamSource
+
+_opening = threading.Lock()
+_searches_due: set[Path] = set()
+
+
+@cache
+def _harvester(producer: Path) -> Harvester:
+    """A process can load a producer only once."""
+    if not producer.is_file():
+        raise CameraError(f"producer: no file {producer}")
+    harvester = Harvester()
+    harvester.add_file(str(producer), check_validity=True)
+    return harvester
+
+
+class GentlGrabber:
+    def __init__(self, settings: GenicamSource) -> None:
+        self._producer = settings.producer
+        with _opening:
+            self.acquirer = _acquirer(settings)
+        try:
+            nodes = self.acquirer.remote_device.node_map
+            set_features(settings.features, nodes.get_node, "from_string")
+            self.acquirer.num_buffers = 64
+            self.acquirer.start()
+        except Exception:
+            self.close()
+            raise
+
+    def grab(self) -> Grab | None:
+        if self._producer in _searches_due:
+            raise CameraError("it is closed while its producer searches for another camera")
+        if (buffer := self.acquirer.try_fetch(timeout=WAIT_S)) is None:
+            return None  # So too for a damaged frame, which shows in the next one's number.
+        with buffer:
+            part = buffer.payload.components[0]
+            pixels = part.data.reshape(part.height, part.width, -1)
+            if not (known := re.match(r"(Mono|RGBa?|BGRa?)(\d+)", part.data_format)):
+                raise CameraError(f"features.PixelFormat: use a Mono one, not {part.data_format}")
+            image = from_bits(pixels, int(known[2]))
+            if known[1] != "Mono":
+                order = cv2.COLOR_RGB2GRAY if known[1].startswith("RGB") else cv2.COLOR_BGR2GRAY
+                image = cv2.cvtColor(image, order)
+            return Grab(image.reshape(part.height, part.width), buffer.module.frame_id)
+
+    def close(self) -> None:
+        self.acquirer.destroy()
+
+
+def _acquirer(settings: GenicamSource) -> ImageAcquirer:
+    """A search destroys the producer's open cameras, so they are asked to close first."""
+    harvester = _harvester(settings.producer)
+    if not any(acquirer.is_valid() for acquirer in harvester.image_acquirers):
+        harvester.update()
+        _searches_due.discard(settings.producer)
+    if settings.producer in _searches_due:
+        raise CameraError("its producer is about to search for cameras")
+    found = {info.serial_number: index for index, info in enumerate(harvester.device_info_list)}
+    if settings.serial not in found and _is_back(harvester, settings.serial):
+        _searches_due.add(settings.producer)
+    return harvester.create(choose(found, settings.serial))
+
+
+def _is_back(harvester: Harvester, serial: str | None) -> bool:
+    """Looks without disturbing the cameras that are open."""
+    for interface in {info.parent.id_: info.parent for info in harvester.device_info_list}.values():
+        interface.update_device_info_list(500)
+        if any(info.serial_number == serial for info in interface.device_info_list):
+            return True
+    return False

@@ -1,0 +1,55 @@
+"""`inspect`, for images, folders and videos."""
+
+import sys
+from pathlib import Path
+
+from inspector.commands.arguments import Commands, Options, add_command, assignment
+
+
+def add_to(commands: Commands) -> None:
+    inspect = add_command(commands, "inspect", "inspect images, folders and videos", _inspect)
+    inspect.add_argument("paths", type=Path, nargs="+", metavar="PATH")
+    inspect.add_argument("--out", type=Path, required=True, metavar="DIR", help="where results go")
+    inspect.add_argument("--model", default="steel", metavar="NAME_OR_FILE", help="default: steel")
+    inspect.add_argument(
+        "--param",
+        type=assignment,
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="a process parameter that the model takes",
+    )
+    inspect.add_argument(
+        "--device", choices=["auto", "cpu", "cuda"], default="auto", help="default: auto"
+    )
+    inspect.add_argument("--no-overlays", action="store_true", help="write no STEM.overlay.jpg")
+
+
+def _inspect(options: Options) -> int:
+    from inspector.batch.run import inspect_files
+    from inspector.vision.card import SIMULATED_MODEL
+    from inspector.vision.model import Model
+
+    model = Model(options.model, options.device)
+    if model.card.simulated:
+        print(f"inspector: {SIMULATED_MODEL}", file=sys.stderr)
+    readings = dict(options.param)
+    for parameter in model.card.parameters:
+        if parameter.is_outside(readings.get(parameter.name)):
+            print(
+                f"inspector: the model knows {parameter.name} only from {parameter.span}",
+                file=sys.stderr,
+            )
+    results = inspect_files(
+        options.paths, options.out, model, readings, overlays=not options.no_overlays
+    )
+    for error in results.errors:
+        print(f"inspector: {error['file']}: {error['error']}", file=sys.stderr)
+    defects = sum(len(image["defects"]) for image in results.images)
+    blank = sum(not image["strip_px"] for image in results.images)
+    print(
+        f"Images: {len(results.images)}. Defects: {defects}. Unreadable: {len(results.errors)}. "
+        + (f"No strip in view: {blank}. " if blank else "")
+        + f"Results: {options.out / 'results.json'}"
+    )
+    return 1 if results.errors else 0

@@ -1,0 +1,116 @@
+"""`run`, `replay`, and the station's own processes."""
+
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from inspector.commands.arguments import Commands, Options, add_command, positive
+from inspector.config.targets import load_station, trial_station
+from inspector.domain.errors import InspectorError
+from inspector.engine.job import Job
+
+if TYPE_CHECKING:
+    from inspector.engine.remote import RemoteStation
+
+
+def add_to(commands: Commands) -> None:
+    command = add_command(commands, "run", "run a station, or show one that is running", run)
+    command.add_argument(
+        "station",
+        type=Path,
+        nargs="?",
+        metavar="STATION",
+        help="a station file, or a folder of images or a video to run with default settings",
+    )
+    command.add_argument("--headless", action="store_true", help="inspect without a window")
+    replay = add_command(commands, "replay", "play a session, or browse a data folder", _replay)
+    replay.add_argument("place", type=Path, metavar="SESSION")
+    for each in (command, replay):
+        each.add_argument(
+            "--duration", type=positive, metavar="SECONDS", help="stop after this long"
+        )
+    # The station's own processes, which take a `Job` on standard input. They are not listed.
+    commands.add_parser("launcher").set_defaults(
+        command=lambda _: _launch(Job.receive(sys.stdin.buffer))
+    )
+    commands.add_parser("engine").set_defaults(command=_engine)
+
+
+def run(options: Options) -> int:
+    job = _job(options.station, options.duration)
+    if options.headless:
+        return _launch(job)
+    from inspector.engine.remote import RemoteStation
+
+    return _window(RemoteStation(job), job.duration_s)
+
+
+def stop_on_signals() -> threading.Event:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+def _replay(options: Options) -> int:
+    from inspector.sessions.session import Sessions
+
+    Sessions.required(options.place).close()
+    return _window(options.place.resolve(), options.duration)
+
+
+def _window(subject: "RemoteStation | Path", duration_s: float | None) -> int:
+    from inspector.engine.remote import RemoteStation
+    from inspector.ui.system import require_desktop
+
+    require_desktop()
+    from inspector.ui.app import run_window
+
+    return run_window(subject, lambda target: RemoteStation(_job(target)), duration_s)
+
+
+def _job(target: Path | None, duration_s: float | None = None) -> Job:
+    if target is None or target.is_dir():
+        return Job(station=trial_station(target), duration_s=duration_s)
+    if target.suffix.lower() not in (".yaml", ".yml"):
+        from inspector.cameras.images import IMAGE_SUFFIXES
+        from inspector.cameras.video import VIDEO_SUFFIXES
+
+        if target.suffix.lower() in IMAGE_SUFFIXES:
+            raise InspectorError(
+                f"{target} is one image: run its folder, or use 'inspector inspect'"
+            )
+        if target.suffix.lower() in VIDEO_SUFFIXES:
+            return Job(station=trial_station(target), duration_s=duration_s)
+    return Job(station=load_station(target), file=target, duration_s=duration_s)
+
+
+def _launch(job: Job) -> int:
+    from inspector.engine.launcher import Launcher
+
+    with job.blaming_the_file():
+        return Launcher(job, stop_on_signals()).run()
+
+
+def _engine(_: Options) -> None:
+    """Stops in order at a byte from the launcher. If the launcher dies, that is a crash."""
+    stop = threading.Event()
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # A service manager signals the launcher too. A signal for the engine alone is a crash.
+    signal.signal(signal.SIGTERM, lambda *_: stop.wait(1) or os._exit(1))
+    job = Job.receive(sys.stdin.buffer)
+
+    from inspector.engine.service import logging_aside, run_engine
+
+    def watch_launcher() -> None:
+        if not os.read(sys.stdin.fileno(), 1):
+            os._exit(1)
+        stop.set()
+
+    # Only now: on Windows, a blocked read of standard input can hang the loading of a library.
+    threading.Thread(target=watch_launcher, daemon=True).start()
+    with job.blaming_the_file(), logging_aside():
+        run_engine(job, stop)

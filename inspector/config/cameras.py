@@ -1,0 +1,124 @@
+"""The station file's `cameras`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from inspector.config.loading import RelativePath, Settings
+from inspector.config.secrets import SecretUrl, without_secrets
+from inspector.domain.frames import Scale, Side, View
+
+FrameRate = Annotated[float, Field(ge=0.1, le=10_000)]
+Millimetres = Annotated[float, Field(ge=0.001, le=100)]
+Features = dict[str, bool | int | float | str]  # GenICam features, set in this order.
+
+
+class SimulatorSource(Settings):
+    kind: Literal["simulator"]
+    seed: int = Field(1, ge=0)
+    width_px: int = Field(1600, ge=512, le=8192)
+    coil_length_m: float = Field(400, ge=10, le=100_000)
+    defect_rate: float = Field(1.0, ge=0, le=100)
+    columns: tuple[NonNegativeInt, PositiveInt] | None = None  # The part that this camera sees.
+    damaged_roll_mm: float | None = Field(None, ge=50, le=5000)
+    causes: tuple[str, ...] | None = None  # The only parameters that act on defects.
+
+
+class FolderSource(Settings):
+    kind: Literal["folder"]
+    path: RelativePath
+    fps: FrameRate | None = None
+    loop: bool = False
+
+
+class VideoSource(Settings):
+    kind: Literal["video"]
+    path: RelativePath
+    fps: FrameRate | None = None
+    loop: bool = False
+
+
+class RtspSource(Settings):
+    kind: Literal["rtsp"]
+    url: SecretUrl = Field(pattern=r"^(rtsps?|https?)://", repr=False)
+
+
+class UsbSource(Settings):
+    kind: Literal["usb"]
+    device: NonNegativeInt | Annotated[str, Field(pattern="^/dev/")] = 0
+    size_px: tuple[PositiveInt, PositiveInt] | None = None
+    fps: FrameRate | None = None
+    bits: int = Field(8, ge=8, le=16)
+
+
+class PylonSource(Settings):
+    kind: Literal["pylon"]
+    transport: Literal["gige", "usb", "cxp", "emulator"]  # Only this one is searched.
+    serial: str | None = None
+    features: Features = {}
+
+
+class GenicamSource(Settings):
+    kind: Literal["genicam"]
+    producer: RelativePath
+    serial: str | None = None
+    features: Features = {}
+
+
+FileSource = FolderSource | VideoSource
+DeviceSource = RtspSource | UsbSource | PylonSource | GenicamSource
+
+
+class Resolution(Settings):
+    across: Millimetres = 0.5
+    along: Millimetres = 0.5
+
+
+class Offset(Settings):
+    """`across` is where the first column lies, and `along` how far downstream the camera is."""
+
+    across: float = Field(0.0, ge=0, le=20_000)
+    along: float = Field(0.0, ge=0, le=100_000)
+
+
+class Camera(Settings):
+    name: str = Field("top", min_length=1, max_length=40)
+    side: Side = "top"
+    source: SimulatorSource | FileSource | DeviceSource = Field(discriminator="kind")
+    mm_per_px: Resolution = Resolution()
+    offset_mm: Offset = Offset()
+    scan: Literal["line", "area"] | None = None
+    rotate: Literal[0, 90, 180, 270] = 0
+    mirror: bool = False
+
+    @property
+    def view(self) -> View:
+        scale = Scale(self.mm_per_px.across, self.mm_per_px.along)
+        return View(self.name, self.side, scale, self.offset_mm.across)
+
+    @property
+    def is_area_scan(self) -> bool:
+        return self.scan == "area" if self.scan else isinstance(self.source, RtspSource | UsbSource)
+
+    @property
+    def is_simulated(self) -> bool:
+        emulated = isinstance(self.source, PylonSource) and self.source.transport == "emulator"
+        return emulated or isinstance(self.source, SimulatorSource)
+
+    @property
+    def is_played(self) -> bool:
+        return isinstance(self.source, FileSource)
+
+    @property
+    def description(self) -> str:
+        match source := self.source:
+            case FolderSource() | VideoSource():
+                return f"{source.kind} {source.path.name}"
+            case RtspSource():
+                return without_secrets(source.url)
+            case UsbSource():
+                return f"USB camera {source.device}"
+            case PylonSource() | GenicamSource():
+                return f"{source.kind} camera {source.serial or ''}".strip()
+            case SimulatorSource():
+                return source.kind

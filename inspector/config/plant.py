@@ -1,0 +1,188 @@
+"""The station file's `feeds`, `parameters`, `outputs` and `publish`."""
+
+import codecs
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+
+from inspector.config.loading import RelativePath, Settings
+from inspector.config.secrets import Secret
+
+MAX_READINGS = 200
+_CONTROLS = {"cr": "\r", "lf": "\n", "crlf": "\r\n", "etx": "\x03"}
+
+
+def wire_bytes(text: str) -> bytes:
+    """Takes backslash escapes however YAML quoted them, and the names of the usual line ends."""
+    plain = _CONTROLS.get(text.lower()) or codecs.decode(text.encode("latin-1"), "unicode_escape")
+    return plain.encode("latin-1")
+
+
+def _sendable(text: str) -> str:
+    try:
+        wire_bytes(text)
+    except UnicodeError:
+        raise ValueError(r"write bytes as ASCII, with escapes such as \r or \x02") from None
+    return text
+
+
+def _opc_tcp(url: str) -> str:
+    if not url.startswith("opc.tcp://"):
+        raise ValueError("write it as opc.tcp://HOST:PORT")
+    if "@" in url:
+        raise ValueError("give the user and the password under their own keys")
+    return url
+
+
+Wire = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_sendable)]
+OpcUrl = Annotated[str, AfterValidator(_opc_tcp)]
+NodeId = Annotated[str, Field(pattern=r"^(ns=\d+;)?(i=\d+|[sgb]=.+)$")]
+Name = Annotated[str, Field(pattern=r"^\w[\w .-]{0,63}$")]
+Security = Literal["none", "sign_and_encrypt"]
+
+
+class Scaled(Settings):
+    scale: float = 1.0
+    offset: float = 0.0
+
+
+class SerialField(Scaled):
+    field: str  # A key, or a column counted from 1.
+
+
+class Tag(Scaled):
+    node: NodeId
+
+
+def _short_for(key: str) -> BeforeValidator:
+    return BeforeValidator(lambda given: {key: given} if isinstance(given, str | int) else given)
+
+
+class Validity(Settings):
+    field: str
+    equals: str | None = None
+    bits: PositiveInt | None = None  # All of these are set in a valid line.
+
+    @model_validator(mode="after")
+    def _one_test(self) -> Self:
+        if (self.equals is None) == (self.bits is None):
+            raise ValueError("give either equals or bits")
+        return self
+
+
+class SerialPort(Settings):
+    kind: Literal["serial"]
+    port: str
+    baud: PositiveInt = 9600
+    framing: str = Field("8N1", pattern="^[5-8][NEOneo][12]$")
+
+    @property
+    def address(self) -> str:
+        return self.port
+
+    @property
+    def connection(self) -> dict[str, Any]:
+        return self.model_dump(include=set(SerialPort.model_fields))
+
+
+class OpcUaEndpoint(Settings):
+    kind: Literal["opcua"]
+    url: OpcUrl
+    security: Security = "sign_and_encrypt"
+    server_certificate: RelativePath | None = None
+    user: str | None = None
+    password: Secret | None = Field(None, repr=False)
+    password_env: str | None = None
+
+    @property
+    def address(self) -> str:
+        return self.url
+
+    @property
+    def connection(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in OpcUaEndpoint.model_fields}
+
+    @model_validator(mode="after")
+    def _one_password(self) -> Self:
+        if (self.password is not None) + (self.password_env is not None) != bool(self.user):
+            raise ValueError("a user goes with either password or password_env")
+        return self
+
+
+class SerialFeed(SerialPort):
+    format: Literal["key_value", "json", "columns"] = "key_value"
+    fields: dict[Name, Annotated[SerialField, _short_for("field")]] = Field(
+        {}, max_length=MAX_READINGS
+    )
+    separator: Wire | None = None
+    terminator: Wire | None = None
+    valid: Validity | None = None
+    checksum: Literal["xor", "sum", "crc16"] | None = None
+    start: Wire | None = None
+    poll: Wire | None = None
+    poll_every_s: float = Field(0.5, ge=0.02, le=3600)
+    max_age_s: float = Field(5.0, ge=0.1, le=86_400)
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if self.format == "columns":
+            places = [part.field for part in (*self.fields.values(), self.valid) if part]
+            if not self.fields or not all(place.isdecimal() and int(place) for place in places):
+                raise ValueError("columns need fields, each with its column counted from 1")
+        if self.poll and self.poll_every_s >= self.max_age_s:
+            raise ValueError("max_age_s must be longer than poll_every_s")
+        return self
+
+
+class OpcUaFeed(OpcUaEndpoint):
+    tags: dict[Name, Annotated[Tag, _short_for("node")]] = Field(max_length=MAX_READINGS)
+    interval_s: float = Field(0.1, ge=0.01, le=60)
+
+
+class ParameterSettings(Settings):
+    unit: str | None = Field(None, max_length=16)
+    text: bool = False
+    min: float | None = None
+    max: float | None = None
+    upstream_m: float = Field(0.0, ge=0, le=10_000)
+
+    @model_validator(mode="after")
+    def _min_below_max(self) -> Self:
+        if self.min is not None and self.max is not None and self.min >= self.max:
+            raise ValueError("min must be below max")
+        return self
+
+
+class OutputSignal(Settings):
+    signal: Literal["horn", "stop", "reject", "heartbeat"]
+    alarms: tuple[str, ...] | None = None
+    invert: bool = False
+    distance_m: float = Field(0.0, ge=0, le=10_000)
+    margin_m: float = Field(0.5, ge=0, le=1000)
+    period_s: float = Field(1.0, ge=0.1, le=60)
+
+
+class SerialOutput(SerialPort, OutputSignal):
+    send_on: Wire | None = None
+    send_off: Wire | None = None
+    pin: Literal["rts", "dtr"] | None = None
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if (self.send_on is None) == (self.pin is None):
+            raise ValueError("give either send_on, with send_off if there is one, or pin")
+        return self
+
+
+class OpcUaOutput(OpcUaEndpoint, OutputSignal):
+    node: NodeId
+
+
+class Publishing(Settings):
+    url: OpcUrl
+    security: Security = "sign_and_encrypt"
+    client_certificates: tuple[RelativePath, ...] = ()
+
+
+Feed = Annotated[SerialFeed | OpcUaFeed, Field(discriminator="kind")]
+Output = Annotated[SerialOutput | OpcUaOutput, Field(discriminator="kind")]

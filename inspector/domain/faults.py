@@ -1,0 +1,35 @@
+"""What can go wrong with the station itself. Each is an alarm, and some are also a gap."""
+
+from enum import Enum
+
+from inspector.domain.alarms import Priority
+
+
+class Fault(Enum):
+    """Its name in lower case is what a station file calls it."""
+
+    CAMERA_LOST = "Camera lost", "high"
+    FRAMES_LOST = "Frames lost", "medium"
+    UNREADABLE = "Frame unreadable", "medium"
+    NO_STRIP = "No strip in view", "high"
+    SATURATED = "Picture saturated", "high"
+    FROZEN = "Picture frozen", "high"
+    CAMERAS_APART = "Cameras do not meet", "high"
+    INSPECTION_FAILED = "Inspection failed", "high"
+    RESTARTED = "Engine restarted", "medium"
+    TORN = "Strip torn or ended", "high"
+    FEED_LOST = "Feed lost", "medium"
+    BAD_READING = "Reading bad", "low"
+    OUTPUT_LOST = "Output lost", "high"
+    SERVER_DOWN = "OPC UA server down", "medium"
+    PICTURES_SHED = "Pictures not saved", "low"
+    CANNOT_SAVE = "Cannot save", "medium"
+    STATE_LOST = "Earlier alarms lost", "medium"
+    CLOCK = "Clock changed", "low"
+
+    def __init__(self, title: str, priority: Priority) -> None:
+        self.title = title
+        self.priority = priority
+
+
+FAULT_NAMES = tuple(fault.name.lower() for fault in Fault)

@@ -1,0 +1,89 @@
+"""A reading is a value, a time and a quality. Only a usable one reaches the model."""
+
+import math
+import re
+from dataclasses import dataclass
+from enum import StrEnum
+
+from inspector.domain.errors import InspectorError
+from inspector.domain.parameters import Parameter
+
+Value = float | str
+LINE_SPEED, LINE_POSITION, COIL_ID = "line_speed", "line_position", "coil_id"
+UNITS = {LINE_SPEED: "m/min", LINE_POSITION: "m"}
+MAX_TEXT = 64
+_DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,})|\d{4,},\d+)")  # 1,500 is unclear.
+
+
+class Quality(StrEnum):
+    GOOD = "good"
+    MANUAL = "manual"
+    STALE = "stale"
+    BAD = "bad"
+    OUT_OF_RANGE = "out_of_range"
+    MISSING = "missing"
+
+    @property
+    def usable(self) -> bool:
+        return self in (Quality.GOOD, Quality.MANUAL)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """`time` is seconds since the epoch, and `source` the feed or the person that gave it."""
+
+    name: str
+    value: Value | None
+    time: float
+    quality: Quality
+    source: str = ""
+
+
+@dataclass(frozen=True)
+class Channel:
+    """What is known of a named value before any arrives. `trained` is the model's view of it."""
+
+    name: str
+    unit: str = ""
+    is_text: bool | None = None  # None leaves it to the first value.
+    least: float = -math.inf
+    most: float = math.inf
+    upstream_m: float = 0.0
+    trained: Parameter | None = None
+
+    def judge(self, raw: Value | None) -> tuple[Value | None, Quality]:
+        if raw is None:
+            return None, Quality.BAD
+        number = None if self.is_text else as_number(raw)
+        if number is None:
+            return self._judge_text(f"{raw:.15g}" if isinstance(raw, float) else raw.strip())
+        if not math.isfinite(number):
+            return None, Quality.BAD
+        return number, Quality.GOOD if self.least <= number <= self.most else Quality.OUT_OF_RANGE
+
+    def _judge_text(self, text: str) -> tuple[Value | None, Quality]:
+        unfit = not text.isprintable() or not 0 < len(text) <= MAX_TEXT or text.lower() == "nan"
+        if self.is_text is False or unfit:
+            return None, Quality.BAD
+        if self.trained:
+            try:
+                return self.trained.choices[int(self.trained.encode(text))], Quality.GOOD
+            except InspectorError:
+                return text, Quality.OUT_OF_RANGE
+        return text, Quality.GOOD
+
+
+def as_number(raw: Value) -> float | None:
+    if isinstance(raw, str) and _DECIMAL_COMMA.fullmatch(raw.strip()):
+        raw = raw.replace(",", ".")
+    try:
+        return float(raw)
+    except ValueError:
+        return None
+
+
+def spelt(value: Value | None) -> str:
+    """As people read it: four figures, and never an exponent for a plant's magnitudes."""
+    if isinstance(value, float | int):
+        return f"{value:.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+    return value or ""

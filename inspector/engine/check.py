@@ -1,0 +1,171 @@
+"""Tries a station's model, folder, cameras, feeds and outputs, and says what answers.
+
+It writes to no output.
+"""
+
+import shutil
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from typing import Literal, NamedTuple
+
+from inspector.cameras.factory import open_source
+from inspector.cameras.mounting import upright
+from inspector.cameras.source import CameraError
+from inspector.config.cameras import Camera
+from inspector.config.station import Station
+from inspector.domain.errors import InspectorError
+from inspector.domain.parameters import Parameter
+from inspector.domain.pixels import Pixels
+from inspector.domain.readings import Quality, spelt
+from inspector.engine.checkpoint import Checkpoint
+from inspector.engine.clock import Clock
+from inspector.engine.line import Line
+from inspector.engine.locks import AlreadyRunningError, claim
+from inspector.engine.setup import setup_of
+from inspector.link.messages import ShownReading
+from inspector.plant.connection import Connection
+from inspector.plant.factory import connected
+from inspector.sessions.model_choice import ModelChoice
+from inspector.vision.edges import find_strip
+from inspector.vision.exposure import is_repeat, is_saturated
+from inspector.vision.model import Model
+
+WAIT_S = 5.0
+
+
+class Result(NamedTuple):
+    state: Literal["ok", "note", "FAILED"]
+    subject: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.state:<7} {self.subject}: {self.text}"
+
+
+def check_station(station: Station, wait_s: float = WAIT_S) -> Iterator[Result]:
+    parameters = yield from _model(station)
+    try:
+        with claim(station.data_dir, "engine", wait_s=0):
+            yield _data_folder(station)
+            yield from _devices(station, parameters, wait_s)
+    except AlreadyRunningError:
+        yield Result("FAILED", "devices", "not tried: the station is running, and has them")
+    except InspectorError as error:
+        yield Result("FAILED", "data folder", str(error))
+
+
+def _model(station: Station) -> Generator[Result, None, tuple[Parameter, ...]]:
+    try:
+        model = Model(ModelChoice(station).current(), station.device)
+        setup = setup_of(station, model)
+    except InspectorError as error:
+        yield Result("FAILED", "model", str(error))
+        return ()
+    why = model.no_gpu_reason and f" ({model.no_gpu_reason})"
+    yield Result("ok", "model", f"{model.identity.label} on {model.provider}{why}")
+    for notice in setup.notices:
+        yield Result("note", "settings", notice)
+    return model.card.parameters
+
+
+def _data_folder(station: Station) -> Result:
+    free_gb = shutil.disk_usage(station.data_dir).free / 1e9
+    text = f"{station.data_dir}, with {free_gb:.1f} GB free"
+    if free_gb < station.recording.min_free_gb:
+        return Result("FAILED", "data folder", f"{text}, which is under recording.min_free_gb")
+    return Result("ok", "data folder", text)
+
+
+def _devices(
+    station: Station, parameters: tuple[Parameter, ...], wait_s: float
+) -> Iterator[Result]:
+    line = Line(station, parameters, Clock(), Checkpoint())
+    # Outputs are connected to even where the strip is not live, since none is written.
+    with connected(station.model_copy(update={"test_outputs": True}), line, None) as connections:
+        deadline = time.monotonic() + wait_s
+        while time.monotonic() < deadline and not all(map(_has_answered, connections)):
+            time.sleep(0.05)
+        if station.feeds:
+            time.sleep(0.5)  # For devices that send their values in turns.
+        for connection in connections:
+            yield from _connection(connection, wait_s)
+        notes = {name: why for c in connections for name, why in c.health.notes.items()}
+        if any(connection.feeds and connection.health.messages for connection in connections):
+            yield from (_reading(reading, notes.get(reading.name)) for reading in line.shown())
+        for camera in station.cameras:
+            yield _camera(camera, station, line, wait_s)
+
+
+def _has_answered(connection: Connection) -> bool:
+    health = connection.health
+    return bool(health.fault or (health.connected and (health.messages or not connection.feeds)))
+
+
+def _connection(connection: Connection, wait_s: float) -> Iterator[Result]:
+    health, silence = connection.health, f"no answer within {wait_s:g} s"
+    if connection.feeds:
+        subject = f"feed {connection.address}"
+        noise = f"; {health.noise} refused, the last since {health.last_noise}" * bool(health.noise)
+        if health.fault or not health.messages:
+            yield Result(
+                "FAILED", subject, health.fault or f"no reading within {wait_s:g} s{noise}"
+            )
+        else:
+            yield Result("ok", subject, f"{health.messages} received{noise}")
+    if connection.outputs:
+        subject = f"outputs {connection.address}"
+        if fault := health.fault or health.output_fault or ("" if health.connected else silence):
+            yield Result("FAILED", subject, fault)
+        else:
+            signals = ", ".join(output.signal for output in connection.outputs)
+            yield Result("ok", subject, f"open for {signals}; nothing was written")
+
+
+def _reading(reading: ShownReading, note: str | None) -> Result:
+    subject, value = f"  {reading.name}", f"{spelt(reading.value)} {reading.unit}".strip()
+    if reading.quality is Quality.MISSING:
+        return Result("note", subject, "no value has come, so it counts as missing")
+    if not reading.quality.usable:
+        shown = f": {value}" * (reading.value is not None)
+        return Result("FAILED", subject, note or reading.quality.replace("_", " ") + shown)
+    if reading.trained:
+        return Result("note", subject, f"{value}; the model knows only {reading.trained}")
+    return Result("ok", subject, value)
+
+
+def _camera(camera: Camera, station: Station, line: Line, wait_s: float) -> Result:
+    subject = f"camera {camera.name}"
+    images: list[Pixels] = []
+    deadline = time.monotonic() + wait_s
+    try:
+        with closing(open_source(camera, station.line.speed_m_per_min, line)) as source:
+            while (
+                len(images) < 1 + source.live and not source.ended and time.monotonic() < deadline
+            ):
+                if frame := source.read():
+                    if (image := upright(frame, camera).image) is None:
+                        raise CameraError(frame.origin)
+                    images.append(image)
+    except CameraError as error:
+        return Result("FAILED", subject, f"{camera.description}: {error}")
+    if not images:
+        stopped = line.is_stopped()
+        why = "as the line stands" if stopped else f"within {wait_s:g} s"
+        return Result(
+            "note" if stopped else "FAILED", subject, f"it opens, but gives no frame {why}"
+        )
+    rows, columns = images[-1].shape
+    text = f"{camera.description}: {columns}×{rows}"
+    if fault := _picture_fault(images, moving=not line.is_stopped()):
+        return Result("FAILED", subject, f"{text}, but {fault}")
+    width_mm = find_strip(images[-1]).area_px / rows * camera.mm_per_px.across
+    return Result("ok", subject, f"{text}, with {width_mm:.0f} mm of strip in view")
+
+
+def _picture_fault(images: list[Pixels], *, moving: bool) -> str:
+    if is_saturated(images[-1]):
+        return "the picture is saturated"
+    if not find_strip(images[-1]).area_px:
+        return "the picture is dark"
+    return "the picture is frozen" * (moving and len(images) > 1 and is_repeat(*images))

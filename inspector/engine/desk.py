@@ -1,0 +1,95 @@
+"""Answers windows, and carries out what people ask of the engine."""
+
+import threading
+from dataclasses import replace
+
+from inspector.config.secrets import pin_opens
+from inspector.domain.alarms import MAX_SHELF_S
+from inspector.domain.errors import InspectorError
+from inspector.engine.clock import Clock
+from inspector.engine.pipeline import Pipeline
+from inspector.link import commands
+from inspector.link.messages import Request, Update
+from inspector.sessions.model_choice import ModelChoice
+from inspector.vision.model import Model
+
+_MOST_TEXT = 500
+_MOST_KEPT_FRAMES = 5000
+
+
+class Desk:
+    """For the link's thread."""
+
+    def __init__(self, pipeline: Pipeline, clock: Clock, stop: threading.Event) -> None:
+        self._pipeline, self._clock, self._stop = pipeline, clock, stop
+        self._station = pipeline.station
+
+    def answer(self, request: Request) -> Update:
+        refusals = []
+        if request.stop:
+            self._stop.set()
+        # A command for an earlier engine may be about what this one has never shown.
+        for command in request.commands if request.run_id == self._pipeline.setup.run_id else ():
+            try:
+                self._carry_out(command, request.who.strip()[:60] or "unknown")
+            except InspectorError as error:
+                refusals.append(str(error))
+        update = self._pipeline.update(request)
+        return replace(update, refusals=tuple(refusals)) if refusals else update
+
+    def _carry_out(self, command: commands.Command, who: str) -> None:
+        pipeline, now = self._pipeline, self._clock.time()
+        match command:
+            case commands.Shelve():
+                self._shelve(command, who)
+            case commands.Enter(name, text):
+                pipeline.line.enter(name, text, who)
+                pipeline.note(
+                    who, "Entered by hand", f"{name} = {text}" if text else f"{name} cleared"
+                )
+            case commands.UseModel():
+                self._use_model(command, who)
+            case commands.Record(action, detail):
+                pipeline.note(who, action[:60], detail[: 8 * _MOST_TEXT])
+        with pipeline.books() as ledger:
+            match command:
+                case commands.Acknowledge(key, total):
+                    ledger.watch.alarms.acknowledge(key, total, who, now)
+                case commands.Silence():
+                    ledger.watch.alarms.silence(who, now)
+                case commands.Unshelve(key):
+                    ledger.watch.alarms.unshelve(key, who, now)
+                case commands.KeepFrames(count):
+                    ledger.journal.wanted_frames = min(count, _MOST_KEPT_FRAMES)
+
+    def _shelve(self, command: commands.Shelve, who: str) -> None:
+        why = command.why.strip()[:_MOST_TEXT]
+        if not why or not 0 < command.seconds <= MAX_SHELF_S:
+            raise InspectorError(
+                f"Shelving needs a reason, and at most {MAX_SHELF_S // 3600} hours"
+            )
+        alarm = next((a for a in self._pipeline.status().alarms if a.key == command.key), None)
+        if alarm is None:
+            raise InspectorError("That alarm no longer stands")
+        if alarm.priority == "high":
+            self._require_pin(command.pin, who, f"shelving {alarm.title}")
+        with self._pipeline.books() as ledger:
+            ledger.watch.alarms.shelve(command.key, command.seconds, why, who, self._clock.time())
+
+    def _use_model(self, command: commands.UseModel, who: str) -> None:
+        """Inspection goes on with the old model while the new one loads, and if it is refused."""
+        self._require_pin(command.pin, who, "changing the model")
+        choice, before = ModelChoice(self._station), self._pipeline.setup.model
+        model = Model(command.path or choice.previous(), self._station.device, threads=1)
+        self._station.require_types(model.card.name, model.identity.types)
+        if command.path:
+            choice.adopt(model.path, model.identity)
+        else:
+            choice.roll_back()
+        self._pipeline.use_model(model)
+        self._pipeline.note(who, "Model changed", f"{before.label} to {model.identity.label}")
+
+    def _require_pin(self, pin: str, who: str, for_what: str) -> None:
+        if not pin_opens(pin, self._station.engineer_pin):
+            self._pipeline.note(who, "Wrong PIN", for_what)
+            raise InspectorError(f"The engineer's PIN is needed for {for_what}")

@@ -1,0 +1,131 @@
+"""Takes the engine's records to disk on a thread of its own, so that a disk holds nothing up."""
+
+import shutil
+import sqlite3
+import threading
+from contextlib import suppress
+
+import msgspec
+
+from inspector.domain.faults import Fault
+from inspector.domain.timing import Every
+from inspector.engine.checkpoint import Checkpoint, point_at
+from inspector.engine.clock import Clock
+from inspector.engine.pipeline import Pipeline
+from inspector.sessions.records import NewSession, Record
+from inspector.sessions.retention import make_room
+from inspector.sessions.writer import SessionWriter
+
+_EVERY_S = 0.2
+_RETENTION_S = 60.0
+_SLOW_S = 5.0
+_SHED_HOLD_S = 10.0
+_LAST_WRITE_S = 4.0
+
+
+class Recorder:
+    """What cannot be written stays in hand and is tried again, while the journal takes the rest."""
+
+    def __init__(self, pipeline: Pipeline, clock: Clock) -> None:
+        self._pipeline, self._clock, self._station = pipeline, clock, pipeline.station
+        self._writer: SessionWriter | None = None
+        self._retired: SessionWriter | None = None  # It holds the state until the next one does.
+        self._pointed = False
+        self._records: list[Record] = []
+        self._state = Checkpoint()
+        self._fault = ""
+        self._pictures_fault, self._pictures_fault_s = "", 0.0
+        self._saved_s = clock.uptime_s()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._keep_saving, name="recorder", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join(_LAST_WRITE_S)
+
+    def report(self) -> None:
+        """From another thread, since this one's may be stuck in the disk."""
+        now_s = self._clock.uptime_s()
+        with self._pipeline.books() as ledger:
+            shed, watch = ledger.journal.shed, ledger.watch
+            if shed.pop("pictures", 0):
+                self._lose_pictures("the disk does not keep up")
+            slow = now_s - self._saved_s > _SLOW_S or shed.pop("records", 0)
+            fault = self._fault or ("the disk does not keep up" if slow else "")
+            what = (
+                f"{self._station.data_dir}: {fault}. Inspection goes on, but is not being recorded."
+            )
+            watch.condition(Fault.CANNOT_SAVE, fault and what)
+            recent = now_s - self._pictures_fault_s < _SHED_HOLD_S and self._pictures_fault
+            what = f"Results are recorded without their pictures: {self._pictures_fault}."
+            watch.condition(Fault.PICTURES_SHED, what if recent and not fault else "")
+
+    def save(self) -> None:
+        if not self._records:
+            self._records, self._state = self._pipeline.drain()
+        try:
+            self._write_in_hand()
+            self._fault, self._saved_s = "", self._clock.uptime_s()
+        except (sqlite3.Error, OSError) as error:
+            self._fault = getattr(error, "strerror", None) or str(error)
+
+    def _keep_saving(self) -> None:
+        retention = Every(_RETENTION_S, self._clock.uptime_s)
+        self.save()
+        while not self._closing.wait(_EVERY_S):
+            self.save()
+            if retention.due() and self._pointed:
+                threading.Thread(target=self._make_room, name="retention", daemon=True).start()
+        if self._records:
+            self.save()
+        self.save()
+        if self._writer:
+            with suppress(sqlite3.Error):
+                self._writer.close()
+
+    def _write_in_hand(self) -> None:
+        while True:
+            if self._records and isinstance(start := self._records[0], NewSession):
+                writer = SessionWriter(self._station, start)
+                self._retire()
+                self._retired, self._writer, self._pointed = self._writer, writer, False
+                del self._records[0]
+            assert self._writer is not None
+            starts = (i for i, record in enumerate(self._records) if isinstance(record, NewSession))
+            end = next(starts, None)
+            state = msgspec.json.encode(self._state) if end is None else None
+            self._writer.write(self._records[:end], state, pictures=self._has_room())
+            del self._records[:end]
+            if self._writer.pictures_lost:
+                self._lose_pictures(self._writer.pictures_lost)
+            if end is None:
+                break
+        if not self._pointed:
+            point_at(self._writer.folder)
+            self._pointed = True
+            self._retire()
+
+    def _retire(self) -> None:
+        if self._retired:
+            with suppress(sqlite3.Error):
+                self._retired.close()
+        self._retired = None
+
+    def _has_room(self) -> bool:
+        """Pictures leave the last of the free space to the records."""
+        free_gb = shutil.disk_usage(self._station.data_dir).free / 1e9
+        if free_gb < self._station.recording.min_free_gb / 2:
+            self._lose_pictures(f"only {free_gb:.2f} GB are free")
+            return False
+        return True
+
+    def _lose_pictures(self, why: str) -> None:
+        self._pictures_fault, self._pictures_fault_s = why, self._clock.uptime_s()
+
+    def _make_room(self) -> None:
+        assert self._writer is not None
+        for removal in make_room(self._station, self._clock.time(), self._writer.folder):
+            self._pipeline.note("", "Retention", removal)

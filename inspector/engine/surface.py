@@ -1,0 +1,165 @@
+"""From each camera's findings to the defects on one side of the strip."""
+
+import math
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from inspector.domain.coils import Coil
+from inspector.domain.defects import Defect
+from inspector.domain.findings import Findings
+from inspector.domain.frames import Stretch, View
+from inspector.domain.joining import Joiner, Track
+from inspector.domain.pixels import Pixels
+from inspector.domain.seams import Change, Contact, Seams
+from inspector.engine.close_ups import RecentFrames
+from inspector.link.messages import CloseUp, Mark
+from inspector.link.pictures import mark_of
+
+_SEAM_PX = 4
+
+
+@dataclass(eq=False)
+class _Camera:
+    view: View
+    joiner: Joiner
+    recent: RecentFrames = field(default_factory=RecentFrames)
+    right_mm: float | None = None  # Known from its first picture on.
+    strip_mm: tuple[float, float] | None = None
+    coil: int = 0
+
+
+class Surface:
+    """Where two cameras overlap, each answers for its own half. Not thread-safe."""
+
+    def __init__(
+        self, views: dict[int, View], critical_types: Collection[str], ids: Iterator[int]
+    ) -> None:
+        self._order = sorted(views, key=lambda index: views[index].left_mm)
+        self._cameras = [_Camera(views[i], Joiner(critical_types, ids)) for i in self._order]
+        self.seams = Seams()
+
+    @property
+    def edges_mm(self) -> tuple[float, float]:
+        """The strip's, across the line."""
+        seen = [camera.strip_mm for camera in self._cameras if camera.strip_mm]
+        return (seen[0][0], seen[-1][1]) if seen else (0.0, 0.0)
+
+    def unseen_band_mm(self, index: int) -> float:
+        """Between this camera and the next."""
+        place = self._order.index(index)
+        right_mm = self._cameras[place].right_mm
+        if right_mm is None or place + 1 == len(self._cameras):
+            return 0.0
+        return max(self._cameras[place + 1].view.left_mm - right_mm, 0.0)
+
+    def own_part(self, index: int, findings: Findings) -> Findings:
+        place = self._order.index(index)
+        camera = self._cameras[place]
+        left_mm, across = camera.view.left_mm, camera.view.scale.across
+        camera.right_mm = left_mm + findings.shape[1] * across
+        first, last = (left_mm + column * across for column in findings.strip_columns)
+        camera.strip_mm = (first, last) if findings.strip_px else None
+        return findings.within(*self._own_columns(place, findings.shape[1]))
+
+    def is_beside_the_strip(self, index: int) -> bool:
+        """A narrow strip leaves an outer camera in the dark, and another then sees its edge."""
+        place = self._order.index(index)
+        return any(
+            camera.strip_mm[1] < (camera.right_mm or 0) - _SEAM_PX * camera.view.scale.across
+            if other < place
+            else camera.strip_mm[0] > camera.view.left_mm + _SEAM_PX * camera.view.scale.across
+            for other, camera in enumerate(self._cameras)
+            if camera.strip_mm and other != place
+        )
+
+    def cut(self, index: int) -> None:
+        """This camera's next frame does not go on from its last."""
+        camera = self._cameras[self._order.index(index)]
+        camera.joiner.cut()
+        camera.recent.cut()
+
+    def add(
+        self, index: int, image: Pixels, findings: Findings, coil: Coil, stretch: Stretch
+    ) -> tuple[list[Mark], list[tuple[Change, CloseUp]]]:
+        """Each region's mark, and each defect that the frame adds to."""
+        place = self._order.index(index)
+        camera = self._cameras[place]
+        if camera.coil != coil.key:
+            camera.coil = coil.key
+            self.cut(index)
+        top = camera.joiner.rows
+        tracks = camera.joiner.add(findings)
+        camera.recent.add(top, image, findings.regions, tracks)
+        contacts = self._contacts(place, findings, tracks, stretch)
+        changes, defects = [], {}
+        for track in dict.fromkeys(tracks):
+            offset_m = camera.view.scale.metres(track.box.top - top)
+            part = self._part(camera.view, track, coil.key, stretch, offset_m)
+            change = self.seams.update(part, track.absorbed, contacts.get(track, ()))
+            defect = defects[track] = change.defect
+            picture, outlines = camera.recent.close_up(track)
+            mark = Mark(defect.id, defect.type, defect.severity, outlines)
+            changes.append((change, CloseUp(defect, picture, mark, change.absorbed)))
+        marks = [
+            mark_of(region, (defect := defects[track]).id, defect.type, defect.severity)
+            for region, track in zip(findings.regions, tracks, strict=True)
+        ]
+        return marks, changes
+
+    def _own_columns(self, place: int, columns: int) -> tuple[int, int]:
+        view = self._cameras[place].view
+        seams = (self._seam_mm(place - 1), self._seam_mm(place))
+        left, right = (
+            min(max((mm - view.left_mm) / view.scale.across, 0), columns) for mm in seams
+        )
+        return round(left), round(right)
+
+    def _seam_mm(self, place: int) -> float:
+        """Between this camera and the next."""
+        if not 0 <= place < len(self._cameras) - 1:
+            return math.copysign(math.inf, place)
+        next_mm = self._cameras[place + 1].view.left_mm
+        return (next_mm + (self._cameras[place].right_mm or next_mm)) / 2
+
+    def _contacts(
+        self, place: int, findings: Findings, tracks: list[Track], stretch: Stretch
+    ) -> dict[Track, list[Contact]]:
+        found: dict[Track, list[Contact]] = {}
+        if len(self._cameras) == 1:
+            return found
+        left, right = self._own_columns(place, findings.shape[1])
+        scale = self._cameras[place].view.scale
+        borders = (
+            (place - 1, False, left, left + _SEAM_PX),
+            (place, True, right - _SEAM_PX, right),
+        )
+        for region, track in zip(findings.regions, tracks, strict=True):
+            for seam, from_left, first, last in borders:
+                if touch := region.within(first, last):
+                    span = (
+                        stretch.run_m + scale.metres(r) for r in (touch.box.top, touch.box.bottom)
+                    )
+                    found.setdefault(track, []).append(Contact(seam, from_left, *span))
+        return found
+
+    def _part(
+        self, view: View, track: Track, coil: int, stretch: Stretch, offset_m: float
+    ) -> Defect:
+        scale, box = view.scale, track.box
+        left_mm, right_mm = self.edges_mm
+        return Defect(
+            id=track.id,
+            type=track.type,
+            severity=track.severity,
+            confidence=track.confidence,
+            critical=track.critical,
+            coil=coil,
+            side=view.side,
+            position_m=max(stretch.position_m + offset_m, 0.0),
+            run_m=stretch.run_m + offset_m,
+            across_mm=view.left_mm + (box.left + box.right) / 2 * scale.across - left_mm,
+            length_mm=box.height * scale.along,
+            width_mm=box.width * scale.across,
+            area_mm2=scale.square_mm(track.area_px),
+            strip_mm=right_mm - left_mm,
+        )

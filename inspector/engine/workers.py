@@ -1,0 +1,42 @@
+"""The threads that inspect. One frame for each core is faster than all cores on one frame."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from inspector.engine.acquisition import Acquisition
+from inspector.engine.pipeline import Pipeline
+from inspector.vision.runtime import cores
+
+_MOST_IN_HAND = 64  # If one frame sticks, the others do not pile up behind it.
+
+
+class Workers:
+    def __init__(self, frames: Acquisition, pipeline: Pipeline) -> None:
+        self._frames, self._pipeline = frames, pipeline
+        self._turn = threading.Lock()  # Frames are admitted in the order in which they are taken.
+        self._closing = threading.Event()
+        count = cores()
+        self._pool = ThreadPoolExecutor(count, "inspection")
+        self._running = [self._pool.submit(self._work) for _ in range(count)]
+
+    def are_done(self) -> bool:
+        """Raises what any of them has raised."""
+        done = [worker for worker in self._running if worker.done()]
+        for worker in done:
+            worker.result()
+        return len(done) == len(self._running)
+
+    def close(self) -> None:
+        self._closing.set()
+        self._pool.shutdown()
+
+    def _work(self) -> None:
+        while not (self._closing.is_set() or self._frames.ended):
+            if self._pipeline.in_hand > _MOST_IN_HAND:
+                self._closing.wait(0.01)
+                continue
+            with self._turn:
+                frame = self._frames.next(0.05)
+                ticket = frame and self._pipeline.admit(frame)
+            if ticket:
+                self._pipeline.inspect(ticket)

@@ -1,0 +1,57 @@
+"""What a person can ask of the engine. Each is recorded, with who asked."""
+
+from msgspec import Struct
+
+
+class _Command(Struct, frozen=True, tag=True):
+    pass
+
+
+class Acknowledge(_Command, frozen=True):
+    key: str
+    total: int  # As the operator saw it.
+
+
+class Silence(_Command, frozen=True):
+    pass
+
+
+class Shelve(_Command, frozen=True):
+    key: str
+    seconds: float
+    why: str
+    pin: str = ""
+
+
+class Unshelve(_Command, frozen=True):
+    key: str
+
+
+class Enter(_Command, frozen=True):
+    """A parameter or a coil's id. No text clears an earlier entry."""
+
+    name: str
+    text: str
+
+
+class KeepFrames(_Command, frozen=True):
+    """Saves the next frames whatever the recording policy, to learn clean strip from."""
+
+    count: int
+
+
+class UseModel(_Command, frozen=True):
+    """No path goes back to the model before."""
+
+    path: str | None
+    pin: str = ""
+
+
+class Record(_Command, frozen=True):
+    """Something that was done elsewhere, and belongs in the session."""
+
+    action: str
+    detail: str
+
+
+Command = Acknowledge | Silence | Shelve | Unshelve | Enter | KeepFrames | UseModel | Record

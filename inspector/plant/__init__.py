@@ -1,0 +1,1 @@
+"""Serial and OPC UA: feeds in, signals out."""

@@ -1,0 +1,1 @@
+"""What a supervisor decides by: verdicts, control charts, causes, shifts."""

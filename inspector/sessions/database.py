@@ -1,0 +1,68 @@
+"""Opens a session's SQLite files, and brings older formats up to date."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from inspector.domain.errors import InspectorError
+from inspector.resources import RESOURCES
+
+RECORDS = "session.db"
+PINNED = "pinned"
+# Script n takes a file from format n to n + 1. A released script is never changed.
+SESSION_FORMATS = ((RESOURCES / "session.sql").read_text("utf-8"),)
+
+
+class DamagedError(InspectorError):
+    pass
+
+
+def pack_path(session: Path, pack: int) -> Path:
+    return session / f"frames-{pack:04d}.bin"
+
+
+def open_to_write(path: Path, formats: Sequence[str]) -> sqlite3.Connection:
+    """Makes the file if there is none. Each step of a migration is whole or not at all."""
+    database = sqlite3.connect(path, timeout=5, check_same_thread=False)
+    try:
+        for number in range(_format(database, path, formats), len(formats)):
+            database.executescript(
+                f"BEGIN IMMEDIATE; {formats[number]}; PRAGMA user_version = {number + 1}; COMMIT"
+            )
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def open_to_read(path: Path, formats: Sequence[str]) -> sqlite3.Connection:
+    """Only an older format is written to, to migrate it."""
+    with naming_damage(path):
+        database = sqlite3.connect(
+            f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=5, check_same_thread=False
+        )
+        try:
+            if not (found := _format(database, path, formats)):
+                raise DamagedError(f"{path}: holds no records")
+            if found < len(formats):
+                open_to_write(path, formats).close()
+        except BaseException:
+            database.close()
+            raise
+    return database
+
+
+@contextmanager
+def naming_damage(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        raise DamagedError(f"{path}: cannot be read: {error}") from error
+
+
+def _format(database: sqlite3.Connection, path: Path, formats: Sequence[str]) -> int:
+    found: int = database.execute("PRAGMA user_version").fetchone()[0]
+    if found > len(formats):
+        raise InspectorError(f"{path}: is in format {found}, from a later version; upgrade")
+    return found

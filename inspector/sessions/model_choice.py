@@ -1,0 +1,77 @@
+"""The models that have been switched to on a running station, so that a restart keeps them."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from inspector.config.station import Station
+from inspector.domain.errors import InspectorError
+from inspector.domain.models import ModelIdentity
+
+
+@dataclass(frozen=True)
+class _Saved:
+    """They lapse when the station file's own `model` is changed."""
+
+    base: str
+    files: tuple[str, ...] = ()
+
+
+class ModelChoice:
+    def __init__(self, station: Station) -> None:
+        self.folder = station.data_dir / "models"
+        self._file = self.folder / "in-use.json"
+        self._base = station.model_name
+        try:
+            saved = msgspec.json.decode(self._file.read_bytes(), type=_Saved)
+        except FileNotFoundError:
+            saved = _Saved(self._base)
+        except msgspec.DecodeError as error:
+            raise InspectorError(
+                f"{self._file}: is damaged; remove it to go back to the station file's model"
+            ) from error
+        self._files = saved.files if Path(saved.base).name == Path(self._base).name else ()
+
+    @property
+    def can_roll_back(self) -> bool:
+        return bool(self._files)
+
+    def current(self) -> str:
+        return self._at(len(self._files))
+
+    def previous(self) -> str:
+        if not self._files:
+            raise InspectorError(
+                "The station file's own model is in use, and there was none before"
+            )
+        return self._at(len(self._files) - 1)
+
+    def adopt(self, path: Path, identity: ModelIdentity) -> None:
+        """Keeps a copy, with its weights if they lie beside it, in case the original is changed."""
+        copy = self.folder / f"used-{identity.sha256[:12]}.onnx"
+        try:
+            self.folder.mkdir(exist_ok=True)
+            for suffix in (".safetensors", ".onnx"):
+                source, target = path.with_suffix(suffix), copy.with_suffix(suffix)
+                if source.is_file() and not (target.is_file() and target.samefile(source)):
+                    shutil.copyfile(source, target)
+        except OSError as error:
+            raise InspectorError(f"{self.folder}: {error.strerror}") from error
+        self._save((*self._files, copy.name))
+
+    def roll_back(self) -> None:
+        self._save(self._files[:-1])
+
+    def _at(self, count: int) -> str:
+        return str(self.folder / self._files[count - 1]) if count else self._base
+
+    def _save(self, files: tuple[str, ...]) -> None:
+        draft = self._file.with_suffix(".new")
+        try:
+            draft.write_bytes(msgspec.json.encode(_Saved(self._base, files)))
+            draft.replace(self._file)
+        except OSError as error:
+            raise InspectorError(f"{self._file}: {error.strerror}") from error
+        self._files = files

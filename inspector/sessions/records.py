@@ -1,0 +1,137 @@
+"""What the engine hands to the recorder, in the order in which it happened."""
+
+from dataclasses import dataclass
+
+from inspector.domain.alarms import AlarmEvent
+from inspector.domain.coils import Coil, Judgement
+from inspector.domain.defects import Defect
+from inspector.domain.findings import Findings
+from inspector.domain.frames import Stretch
+from inspector.domain.models import ModelIdentity
+from inspector.domain.parameters import Readings
+from inspector.domain.pixels import Pixels
+from inspector.domain.readings import Reading
+from inspector.link.messages import Activity, Picture
+
+SAMPLES_PER_SEGMENT = 5
+
+
+@dataclass(frozen=True)
+class NewSession:
+    name: str
+    time: float
+    model: ModelIdentity
+    provider: str
+
+
+@dataclass(frozen=True, eq=False)
+class KeptFrame:
+    """With the readings that the model was given, so that it can be inspected again."""
+
+    image: Pixels
+    file: bytes
+    readings: Readings
+
+    @property
+    def size_bytes(self) -> int:
+        return self.image.nbytes + len(self.file)
+
+
+@dataclass(frozen=True, eq=False)
+class Inspected:
+    time: float
+    camera: int
+    number: int
+    coil: int
+    stretch: Stretch
+    findings: Findings
+    defect_ids: tuple[int, ...]  # Of each region.
+    edge_mm: float
+    origin: str
+    model: ModelIdentity
+    kept: KeptFrame | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Afterthought:
+    """The picture of an earlier frame, which has turned out to lie just before a defect."""
+
+    camera: int
+    run_m: float
+    kept: KeptFrame
+
+
+@dataclass(frozen=True)
+class Gap:
+    time: float
+    camera: int
+    coil: int
+    position_m: float
+    run_m: float
+    length_m: float
+    cause: str
+
+
+@dataclass(frozen=True)
+class Found:
+    """A defect as it now stands. It replaces any with its id or with one in `absorbed`."""
+
+    time: float
+    defect: Defect
+    absorbed: tuple[int, ...] = ()
+    picture: Picture | None = None
+    outlines: tuple[bytes, ...] = ()
+
+
+@dataclass(frozen=True)
+class Judged:
+    coil: Coil
+    judgement: Judgement
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """The readings that acted on one place on a coil, for control charts."""
+
+    coil: int
+    segment: int
+    slot: int
+    values: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Moment:
+    """The figures on screen, once a second."""
+
+    time: float
+    activity: Activity
+    coil: Coil | None
+    area_percent: float | None
+    has_gap: bool
+    speed_m_per_min: float | None
+    frames_per_s: float | None
+
+
+@dataclass(frozen=True)
+class Action:
+    """`who` is empty for the station itself."""
+
+    time: float
+    who: str
+    action: str
+    detail: str
+
+
+Record = (
+    NewSession
+    | Inspected
+    | Afterthought
+    | Gap
+    | Found
+    | Judged
+    | Sampled
+    | Moment
+    | Action
+    | Reading
+    | AlarmEvent
+)

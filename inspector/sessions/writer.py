@@ -1,0 +1,280 @@
+"""Writes one session. Only the engine's recorder does so."""
+
+import sqlite3
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from dataclasses import astuple
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from inspector import __version__
+from inspector.cameras.images import encode_image
+from inspector.config.station import Station
+from inspector.domain.alarms import AlarmEvent
+from inspector.domain.models import ModelIdentity
+from inspector.domain.readings import Reading
+from inspector.sessions.database import RECORDS, SESSION_FORMATS, open_to_write
+from inspector.sessions.masks import packed
+from inspector.sessions.packs import PackWriter
+from inspector.sessions.records import (
+    Action,
+    Afterthought,
+    Found,
+    Gap,
+    Inspected,
+    Judged,
+    KeptFrame,
+    Moment,
+    NewSession,
+    Record,
+    Sampled,
+)
+
+_FRAME_QUALITY = 95
+_CLOSE_UP_QUALITY = 88
+
+
+def as_json(value: Any) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+class SessionWriter:
+    def __init__(self, station: Station, start: NewSession) -> None:
+        self.folder = station.data_dir / start.name
+        self._station = station
+        self._subgroup_m = station.quality.subgroup_m
+        self._views = [camera.view for camera in station.cameras]
+        self._per_side = Counter(view.side for view in self._views)
+        self._packs = PackWriter(self.folder)
+        self._last_gap: dict[int, int] = {}
+        self._model: tuple[ModelIdentity, int] | None = None
+        self.pictures_lost = ""
+        self._create(start)
+        self._database = open_to_write(self.folder / RECORDS, SESSION_FORMATS)
+        self._database.execute("PRAGMA journal_mode = WAL")
+        self._run = self._database.execute
+
+    def write(self, records: Sequence[Record], state: bytes | None, *, pictures: bool) -> None:
+        """All of it or none, with the engine's state as it was after the last record."""
+        self.pictures_lost = ""
+        latest = {record.defect.id: record for record in records if isinstance(record, Found)}
+        try:
+            with self._database:
+                for record in records:
+                    if isinstance(record, Inspected):
+                        self._frame(record, pictures=pictures)
+                    elif isinstance(record, Found):
+                        self._defect(
+                            record, pictures=pictures and latest[record.defect.id] is record
+                        )
+                    elif not isinstance(record, Afterthought):
+                        self._other(record)
+                    elif pictures:
+                        self._afterthought(record)
+                self._sums(record for record in records if isinstance(record, Inspected))
+                if state is not None:
+                    self._run("REPLACE INTO about VALUES ('state', ?)", (state,))
+        except sqlite3.Error:
+            self._last_gap, self._model = {}, None  # Their rows may have been rolled back.
+            raise
+
+    def close(self) -> None:
+        self._packs.close()
+        with closing(self._database):
+            finish(self._database, "stopped")
+
+    def _create(self, start: NewSession) -> None:
+        """Under another name until it is whole, so that every session that is there opens."""
+        if self.folder.is_dir():
+            return
+        draft = self.folder.with_name(".new-session")
+        draft.mkdir(parents=True, exist_ok=True)
+        for left_over in draft.iterdir():
+            left_over.unlink()
+        offset = datetime.fromtimestamp(start.time).astimezone().utcoffset()
+        about = {
+            "name": start.name,
+            "started_at": start.time,
+            "utc_offset_s": offset.total_seconds() if offset else 0,
+            "settings": self._station.model_dump_json(exclude={"engineer_pin"}),
+            "provider": start.provider,
+            "version": __version__,
+        }
+        with closing(open_to_write(draft / RECORDS, SESSION_FORMATS)) as database, database:
+            database.executemany("INSERT INTO about VALUES (?, ?)", about.items())
+            database.execute(
+                "INSERT INTO models VALUES (1, ?, ?)", (start.time, as_json(start.model))
+            )
+        draft.rename(self.folder)
+
+    def _frame(self, frame: Inspected, *, pictures: bool) -> None:
+        found, stretch = frame.findings, frame.stretch
+        place = (frame.coil, stretch.position_m, stretch.run_m, stretch.length_m)
+        row = self._run(
+            "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                *(frame.time, frame.camera, frame.number, *place, *found.shape, frame.edge_mm),
+                *(found.strip_px, found.defect_px, self._model_id(frame), frame.origin),
+                *(found.own_columns or (0, found.shape[1])),
+            ),
+        ).lastrowid
+        for region, defect_id in zip(found.regions, frame.defect_ids, strict=True):
+            self._run(
+                "INSERT INTO regions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (row, defect_id, *packed(region)),
+            )
+        if frame.kept and pictures:
+            self._picture(row, frame.kept)
+
+    def _afterthought(self, late: Afterthought) -> None:
+        query = "SELECT id FROM frames WHERE run_m = ? AND camera = ?"
+        for (row,) in self._run(query, (late.run_m, late.camera)).fetchall():
+            self._picture(row, late.kept)
+
+    def _picture(self, row: int | None, kept: KeptFrame) -> None:
+        lossless = self._station.recording.lossless
+        # An uncompressed file is no bargain, unless an exact copy is wanted.
+        file = kept.file if lossless or len(kept.file) < 0.8 * kept.image.size else b""
+        data = file or encode_image(".png" if lossless else ".jpg", kept.image, _FRAME_QUALITY)
+        try:
+            place = self._packs.add(data)
+        except OSError as error:
+            self.pictures_lost = error.strerror or str(error)
+            return
+        self._run(
+            "INSERT INTO pictures VALUES (?, ?, ?, ?, ?, ?)",
+            (row, *place, bool(file) or lossless, as_json(kept.readings)),
+        )
+
+    def _model_id(self, frame: Inspected) -> int:
+        if self._model is None or self._model[0] is not frame.model:
+            identity = as_json(frame.model)
+            number, last = self._run("SELECT max(id), identity FROM models").fetchone()
+            if last != identity:
+                number += 1
+                self._run("INSERT INTO models VALUES (?, ?, ?)", (number, frame.time, identity))
+            self._model = frame.model, number
+        return self._model[1]
+
+    def _defect(self, found: Found, *, pictures: bool) -> None:
+        defect, first_seen = found.defect, found.time
+        for earlier in (defect.id, *found.absorbed):
+            for (time,) in self._run("DELETE FROM defects WHERE id = ? RETURNING time", (earlier,)):
+                first_seen = min(first_seen, time)
+        for earlier in found.absorbed:
+            self._run("UPDATE regions SET defect = ? WHERE defect = ?", (defect.id, earlier))
+            self._run("DELETE FROM close_ups WHERE defect = ?", (earlier,))
+        self._run(
+            "INSERT INTO defects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (*vars(defect).values(), first_seen, int(defect.position_m // self._subgroup_m)),
+        )
+        if (picture := found.picture) and pictures:
+            jpeg = encode_image(".jpg", picture.pixels, _CLOSE_UP_QUALITY)
+            outlines = msgspec.msgpack.encode(found.outlines)
+            self._run(
+                "REPLACE INTO close_ups VALUES (?, ?, ?, ?, ?)",
+                (defect.id, picture.width, picture.height, outlines, jpeg),
+            )
+
+    def _other(self, record: Record) -> None:
+        match record:
+            case Gap():
+                self._gap(record)
+            case Reading():
+                self._run("INSERT INTO readings VALUES (?, ?, ?, ?, ?)", (*vars(record).values(),))
+            case Action():
+                self._run("INSERT INTO actions VALUES (?, ?, ?, ?)", astuple(record))
+            case AlarmEvent(time, action, alarm, who, note):
+                self._run(
+                    "INSERT INTO alarms VALUES (?, ?, ?, ?, ?, ?)",
+                    (time, action, alarm.key, who, note, as_json(alarm)),
+                )
+            case Judged(coil, judgement):
+                self._run(
+                    "REPLACE INTO coils VALUES (?, ?, ?, ?)",
+                    (coil.key, coil.id, as_json(coil), as_json(judgement)),
+                )
+            case Sampled(coil, segment, slot, values):
+                self._database.executemany(
+                    f"INSERT INTO samples (name, coil, segment, v{slot:d}) VALUES (?, ?, ?, ?) "
+                    f"ON CONFLICT DO UPDATE SET v{slot:d} = excluded.v{slot:d}",
+                    [(name, coil, segment, value) for name, value in values.items()],
+                )
+            case Moment():
+                self._moment(record)
+
+    def _gap(self, gap: Gap) -> None:
+        """One that goes on from the camera's last, for the same cause, lengthens that."""
+        lengthened = self._run(
+            "UPDATE gaps SET length_m = length_m + ? "
+            "WHERE (rowid, coil, cause) = (?, ?, ?) AND abs(run_m + length_m - ?) < 1e-5",
+            (gap.length_m, self._last_gap.get(gap.camera), gap.coil, gap.cause, gap.run_m),
+        )
+        if not lengthened.rowcount:
+            added = self._run("INSERT INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(gap))
+            self._last_gap[gap.camera] = added.lastrowid or 0
+
+    def _moment(self, moment: Moment) -> None:
+        c = moment.coil
+        totals = c and (
+            c.key,
+            c.inspected_m,
+            c.gap_m,
+            c.strip_mm2,
+            c.defect_mm2,
+            c.defects,
+            c.critical,
+        )
+        self._run(
+            "REPLACE INTO moments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                *(moment.time, moment.activity.value, moment.area_percent, moment.has_gap),
+                *(moment.speed_m_per_min, moment.frames_per_s, *(totals or [None] * 7)),
+            ),
+        )
+
+    def _sums(self, frames: Iterable[Inspected]) -> None:
+        segments: dict[tuple[int, int, str], list[float]] = {}
+        areas: dict[tuple[int, int, str, str, int], float] = defaultdict(float)
+        for frame in frames:
+            view = self._views[frame.camera]
+            key = (frame.coil, int(frame.stretch.position_m // self._subgroup_m), view.side)
+            sums = segments.setdefault(key, [frame.time, 0.0, 0.0])
+            sums[1] += frame.stretch.length_m / self._per_side[view.side]
+            sums[2] += view.scale.square_mm(frame.findings.strip_px)
+            for region in frame.findings.regions:
+                areas[*key, region.type, region.severity] += view.scale.square_mm(region.area_px)
+        self._database.executemany(
+            "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+            "inspected_m = inspected_m + excluded.inspected_m, "
+            "strip_mm2 = strip_mm2 + excluded.strip_mm2",
+            [(*key, *sums) for key, sums in segments.items()],
+        )
+        self._database.executemany(
+            "INSERT INTO tallies VALUES (?, ?, ?, ?, ?, 0, ?) "
+            "ON CONFLICT DO UPDATE SET area_mm2 = area_mm2 + excluded.area_mm2",
+            [(*key, area) for key, area in areas.items()],
+        )
+
+
+def finish(database: sqlite3.Connection, how: str) -> None:
+    """Marks a session as ended, and makes it one file that read-only media can hold."""
+    with database:
+        database.execute("INSERT OR IGNORE INTO about VALUES ('ended', ?)", (how,))
+    database.execute("PRAGMA busy_timeout = 200")
+    with suppress(sqlite3.OperationalError):  # A reader has it open. It is whole all the same.
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        database.execute("PRAGMA journal_mode = DELETE")
+
+
+def close_interrupted(session: Path) -> bytes | None:
+    """Finishes a session that a crash may have left open, and gives the engine's last state."""
+    with closing(open_to_write(session / RECORDS, SESSION_FORMATS)) as database:
+        state = database.execute("SELECT value FROM about WHERE key = 'state'").fetchone()
+        with suppress(sqlite3.OperationalError):  # On a full disk, the state still counts.
+            finish(database, "interrupted")
+    return state[0] if state else None

@@ -1,0 +1,104 @@
+"""The alarms that stand, what has been done about them, and what they were about."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QLineEdit
+
+from inspector.domain.alarms import Alarm
+from inspector.domain.errors import InspectorError
+from inspector.link.commands import Shelve, Unshelve
+from inspector.sessions.history import LogLine, latest_log
+from inspector.ui import theme
+from inspector.ui.console import Console
+from inspector.ui.defect_panel import DefectPanel
+from inspector.ui.page import Page
+from inspector.ui.table import Table
+from inspector.ui.widgets import Button, Choice, ask, card, column, local, row
+
+_LOG_LINES = 500
+_SHELVES = {"10 minutes": 600, "30 minutes": 1800, "2 hours": 7200, "8 hours": 28_800}
+_COLOURS = {"high": "#ff8085", "medium": theme.WARNING, "low": "#fff06a"}
+
+
+class AlarmsPage(Page):
+    every_s = 0.5
+
+    def __init__(self, console: Console) -> None:
+        super().__init__(console)
+        self.defect = DefectPanel(console, "Choose a defect's alarm to see its picture.")
+        self.standing: Table[Alarm] = Table(
+            {
+                "Time": lambda alarm: local(alarm.raised_at, "%H:%M:%S"),
+                "Priority": lambda alarm: alarm.priority.capitalize(),
+                "Alarm": lambda alarm: alarm.title,
+                "Count": lambda alarm: alarm.count,
+                "State": _state,
+                "Detail": lambda alarm: alarm.shelved_why or alarm.detail,
+            },
+            lambda alarm: alarm.key,
+            lambda alarm: self.defect.show_evidence(alarm.evidence),
+            lambda alarm: _COLOURS[alarm.priority] if alarm.calls else None,
+        )
+        self.history: Table[LogLine] = Table(
+            {
+                "Time": lambda line: local(line.time),
+                "Event": lambda line: line.what.capitalize(),
+                "Subject": lambda line: line.subject,
+                "By": lambda line: line.who,
+                "Detail": lambda line: line.detail,
+            },
+            lambda line: line[:3],
+            lambda line: self.defect.show_evidence(line.alarm.evidence if line.alarm else ()),
+        )
+        tools = (
+            Button("Acknowledge", self._with_selected(console.acknowledge)),
+            Button("Shelve…", self._with_selected(self._shelve)),
+            Button(
+                "Unshelve", self._with_selected(lambda alarm: console.send(Unshelve(alarm.key)))
+            ),
+        )
+        tables = column((card("HISTORY", self.history), 3))
+        if console.station:
+            tables.insertWidget(0, card("STANDING ALARMS", self.standing, tools=tools), 2)
+        self.setLayout(row((tables, 64), (self.defect, 36)))
+
+    def show_alarm(self, alarm: Alarm) -> None:
+        self.refresh()
+        self.standing.select(alarm.key)
+        self.defect.show_evidence(alarm.evidence)
+
+    def refresh(self) -> None:
+        self.standing.show_items(self.console.state.alarms)
+        self.history.show_items(latest_log(self.console.sessions(), _LOG_LINES))
+
+    def _with_selected(self, action: Callable[[Alarm], None]) -> Callable[[], None]:
+        def act() -> None:
+            if (alarm := self.standing.selected) is None:
+                raise InspectorError("Choose a standing alarm first.")
+            action(alarm)
+
+        return act
+
+    def _shelve(self, alarm: Alarm) -> None:
+        pin = (
+            self.console.engineer_pin(f"shelving {alarm.title}") if alarm.priority == "high" else ""
+        )
+        if pin is None:
+            return
+        why, how_long = QLineEdit(maxLength=200), Choice(_SHELVES)
+        ask(
+            self,
+            "Shelve",
+            {"Reason": why, "For": how_long},
+            lambda: self.console.carry_out(Shelve(alarm.key, how_long.value, why.text(), pin)),
+            f"{alarm.title} will neither sound nor ask for a stop. "
+            "What happens meanwhile is recorded, and alarms when the time is up.",
+        )
+
+
+def _state(alarm: Alarm) -> str:
+    if alarm.shelved_until:
+        return f"Shelved until {local(alarm.shelved_until, '%H:%M')}"
+    if alarm.acknowledged:
+        return "Acknowledged"
+    return "Unacknowledged" + ", cleared" * alarm.cleared + ", silenced" * alarm.silenced

@@ -1,0 +1,111 @@
+"""What every page works with: the running station, its stored sessions, and who is at the keys."""
+
+import getpass
+import time
+from contextlib import closing
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from inspector.config.secrets import pin_opens
+from inspector.domain.alarms import Alarm
+from inspector.domain.errors import InspectorError
+from inspector.link.client import LinkClient
+from inspector.link.commands import Acknowledge, Command, Record, Silence
+from inspector.sessions.session import Sessions
+from inspector.ui.horn import Horn
+from inspector.ui.state import LiveState
+from inspector.ui.station import Station
+from inspector.ui.widgets import ask
+
+_FRAME_MS = 33
+
+
+class Console(QObject):
+    """With no `station`, it only looks at what is stored at `place`."""
+
+    ticked = Signal(float)  # With the seconds since the last tick.
+    replay_wanted = Signal(object)
+
+    def __init__(self, parent: QWidget, station: Station | None, place: Path) -> None:
+        super().__init__(parent)
+        self.station, self.place = station, place
+        self.state = LiveState()
+        self.horn = Horn(self)
+        self.who = getpass.getuser()
+        self._window = parent
+        self._link = LinkClient(place)
+        self._sessions: Sessions | None = None
+        self._ticked_at = time.monotonic()
+        self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+
+    def close(self) -> None:
+        self._timer.stop()
+        self.horn.set_sounding(False)
+        self._link.close()
+        if self._sessions is not None:
+            self._sessions.close()
+
+    def sessions(self) -> Sessions:
+        """As they are now."""
+        if self._sessions is None:
+            self._sessions = Sessions(self.place)
+        else:
+            self._sessions.refresh()
+        return self._sessions
+
+    def acknowledge(self, alarm: Alarm) -> None:
+        if not self.state.acknowledge(alarm):
+            self.send(Acknowledge(alarm.key, alarm.total))
+
+    def silence(self) -> None:
+        self.state.silence()
+        self.send(Silence())
+
+    def send(self, command: Command) -> None:
+        """For what the engine never refuses."""
+        self._link.send(command, self.who)
+
+    def record(self, action: str, detail: str) -> None:
+        self.send(Record(action, detail))
+
+    def carry_out(self, command: Command) -> None:
+        """Raises with the engine's reason if it refuses."""
+        if self.state.status is None:
+            raise InspectorError("The station is not running")
+        with closing(LinkClient(self.place, status_only=True)) as link:
+            link.carry_out(command, self.who)
+
+    def engineer_pin(self, for_what: str) -> str | None:
+        """Asks for it if the station has one. None if it was not given."""
+        if self.station is None or (hashed := self.station.settings.engineer_pin) is None:
+            return ""
+        field, given = QLineEdit(echoMode=QLineEdit.EchoMode.Password), []
+
+        def check() -> None:
+            if not pin_opens(field.text(), hashed):
+                self.record("Wrong PIN", for_what)
+                raise InspectorError("That is not the engineer's PIN")
+            given.append(field.text())
+
+        ask(
+            self._window,
+            "Unlock",
+            {"PIN": field},
+            check,
+            f"The engineer's PIN is needed for {for_what}.",
+        )
+        return given[0] if given else None
+
+    def _tick(self) -> None:
+        if self.station:
+            if update := self._link.poll():
+                self.state.apply(update)
+            self._link.ask()
+            self.state.tick()
+            self.horn.set_sounding(self.state.horn_sounds)
+        before, self._ticked_at = self._ticked_at, time.monotonic()
+        self.ticked.emit(self._ticked_at - before)

@@ -1,0 +1,67 @@
+"""Runs long work as one of the program's own commands, so that the window and its alarms go on."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QProcess, QProcessEnvironment, Qt
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QProgressBar, QWidget
+
+from inspector import BACKGROUND, own_command
+from inspector.ui.widgets import Button, column, row
+
+
+class JobDialog(QDialog):
+    """Shows what the command says. Closing it stops the command."""
+
+    def __init__(
+        self, parent: QWidget, title: str, command: list[str], done: Callable[[], object] | None
+    ) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.resize(760, 320)
+        self._done = done
+        self.output = QPlainTextEdit(readOnly=True, maximumBlockCount=500)
+        self._busy = QProgressBar(maximum=0, textVisible=False)
+        self._close = Button("Cancel", self.reject)
+        self.setLayout(layout := column((self.output, 1), self._busy, row(1, self._close)))
+        layout.setContentsMargins(12, 12, 12, 12)
+        environment = QProcessEnvironment.systemEnvironment()
+        for name, value in {BACKGROUND: "1", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}.items():
+            environment.insert(name, value)
+        self.process = QProcess(self)
+        self.process.setProcessEnvironment(environment)
+        self.process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
+        self.process.readyRead.connect(self._read)
+        self.process.finished.connect(self._finished)
+        self.process.start(command[0], command[1:])
+
+    def reject(self) -> None:
+        self.process.blockSignals(True)
+        self.process.kill()
+        self.process.waitForFinished(2000)
+        super().reject()
+
+    def _read(self) -> None:
+        text = bytes(self.process.readAll().data()).decode(errors="replace")
+        # A progress bar draws itself again after each carriage return.
+        for line in text.replace("\r\n", "\n").split("\n"):
+            if shown := line.rstrip().rpartition("\r")[2].strip():
+                self.output.appendPlainText(shown.removeprefix("inspector: "))
+
+    def _finished(self, status: int) -> None:
+        self._busy.hide()
+        self._close.setText("Close")
+        if (
+            status == 0
+            and self.process.exitStatus() == QProcess.ExitStatus.NormalExit
+            and self._done
+        ):
+            self._done()
+
+
+def run_job(
+    parent: QWidget, title: str, *arguments: object, done: Callable[[], object] | None = None
+) -> JobDialog:
+    dialog = JobDialog(parent, title, own_command(*arguments), done)
+    dialog.show()
+    return dialog

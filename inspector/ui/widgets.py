@@ -1,0 +1,224 @@
+"""The few building blocks that every view is made of. None of them takes text for markup."""
+
+import html
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QPainter, QPaintEvent, QShortcut
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QVBoxLayout,
+    QWidget,
+)
+
+from inspector.domain.errors import InspectorError
+
+# A widget or a layout, alone or with its stretch. A bare number is stretch with nothing in it.
+Part = QWidget | QLayout | int | tuple[QWidget | QLayout, int]
+
+
+class Text(QLabel):
+    """A label that never takes its text for markup. `role` is its name in the style sheet."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(text)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setObjectName(role)
+
+
+class ElidedText(Text):
+    """Takes the width that it is given, however long its text."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(text, role)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+class Panel(QFrame):
+    def __init__(self, role: str = "panel") -> None:
+        super().__init__()
+        self.setObjectName(role)
+
+
+def restyle(widget: QWidget, name: str, value: object) -> None:
+    """Sets a property that the style sheet selects on."""
+    if widget.property(name) != value:
+        widget.setProperty(name, value)
+        for each in (widget, *widget.findChildren(QWidget)):
+            each.style().unpolish(each)
+            each.style().polish(each)
+        widget.update()
+
+
+class Paragraph(Text):
+    def __init__(self, text: str = "", role: str = "muted") -> None:
+        super().__init__(text, role)
+        self.setWordWrap(True)
+
+
+class Button(QPushButton):
+    """It never takes the keyboard's focus, so that Space and Enter keep their own meanings."""
+
+    def __init__(
+        self, text: str, action: Callable[[], object], key: str = "", role: str = ""
+    ) -> None:
+        super().__init__(text)
+        self.setObjectName(role)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setAutoDefault(False)
+        self._action = action
+        self.clicked.connect(self._act)
+        if key:
+            self.setToolTip(f"Key: {key}")
+            self.key = QShortcut(QKeySequence(key), self)
+            self.key.activated.connect(self.click)
+
+    def _act(self) -> None:
+        with reporting(self):
+            self._action()
+
+
+class Choice(QComboBox):
+    """Each label stands for a value."""
+
+    def __init__(
+        self, options: Mapping[str, Any], changed: Callable[[], object] | None = None
+    ) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setMaximumWidth(260)
+        self._options: dict[str, Any] = {}
+        self.offer(options)
+        if changed:
+            self.activated.connect(lambda _: changed())
+
+    @property
+    def value(self) -> Any:
+        return self._options.get(self.currentText())
+
+    def offer(self, options: Mapping[str, Any]) -> None:
+        """What was chosen stays so, if it is still among them."""
+        if list(options) != list(self._options):
+            chosen = self.currentText()
+            self.clear()
+            self.addItems(list(options))
+            self.setCurrentText(chosen)
+        self._options = dict(options)
+
+    def choose(self, value: Any) -> None:
+        self.setCurrentText(next((k for k, v in self._options.items() if v == value), ""))
+
+
+def row(*parts: Part, spacing: int = 8) -> QHBoxLayout:
+    _fill(layout := QHBoxLayout(), parts, spacing)
+    return layout
+
+
+def column(*parts: Part, spacing: int = 8) -> QVBoxLayout:
+    _fill(layout := QVBoxLayout(), parts, spacing)
+    return layout
+
+
+def card(heading: str, *parts: Part, tools: tuple[Part, ...] = ()) -> Panel:
+    """A panel with a heading, and `tools` to the right of that."""
+    panel = Panel()
+    panel.setLayout(
+        layout := column(row((ElidedText(heading, "heading"), 1), *tools, spacing=6), *parts)
+    )
+    layout.setContentsMargins(12, 9, 12, 10)
+    return panel
+
+
+def _fill(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int) -> None:
+    layout.setSpacing(spacing)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for part in parts:
+        item, stretch = part if isinstance(part, tuple) else (part, 0)
+        if isinstance(item, int):
+            layout.addStretch(item)
+        elif isinstance(item, QWidget):
+            layout.addWidget(item, stretch)
+        else:
+            layout.addLayout(item, stretch)
+
+
+def ask(
+    parent: QWidget,
+    title: str,
+    fields: Mapping[str, QWidget],
+    act: Callable[[], object],
+    intro: str = "",
+) -> bool:
+    """A small form. It stays open, with the reason, for as long as `act` refuses what is in it."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle(title)
+    dialog.setMinimumWidth(460)
+    form, fault = QFormLayout(dialog), Paragraph(role="notice")
+    form.setSpacing(10)
+    if intro:
+        form.addRow(Paragraph(intro))
+    for label, field in fields.items():
+        form.addRow(Text(label), field)
+    buttons = QDialogButtonBox()
+    buttons.addButton(title, QDialogButtonBox.ButtonRole.AcceptRole).setObjectName("primary")
+    buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
+    form.addRow(fault)
+    form.addRow(buttons)
+
+    def accept() -> None:
+        try:
+            act()
+            dialog.accept()
+        except InspectorError as error:
+            fault.setText(str(error))
+
+    buttons.accepted.connect(accept)
+    buttons.rejected.connect(dialog.reject)
+    done = dialog.exec()
+    dialog.deleteLater()
+    return bool(done)
+
+
+def message(parent: QWidget, title: str, text: str) -> QMessageBox:
+    box = QMessageBox(parent, text=text, textFormat=Qt.TextFormat.PlainText)
+    box.setWindowTitle(title)
+    return box
+
+
+@contextmanager
+def reporting(parent: QWidget) -> Iterator[None]:
+    """Shows a fault that the user can put right."""
+    try:
+        yield
+    except InspectorError as error:
+        message(parent.window(), "Inspector", str(error)).exec()
+    except OSError as error:
+        message(parent.window(), "Inspector", f"{error.filename or ''} {error.strerror}").exec()
+
+
+def tip(text: str) -> str:
+    """A tool tip takes markup, and cannot be told not to."""
+    return text and f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"
+
+
+def local(time: float, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return format(datetime.fromtimestamp(time).astimezone(), form)

@@ -1,0 +1,38 @@
+"""Pictures that cannot show the strip's surface, whatever the model would make of them."""
+
+import cv2
+import numpy as np
+
+from inspector.domain.pixels import Pixels
+
+_WHITE = 250
+_SATURATED_SHARE = 0.4
+_DARK = 16
+_CODEC_NOISE = 2
+_BLOCK_PX = 8
+_BLOCK_NOISE = 4
+
+
+def is_saturated(image: Pixels) -> bool:
+    sample = image[::8, ::8]
+    white = np.count_nonzero(sample >= _WHITE)
+    return bool(
+        white > _SATURATED_SHARE * max(int(np.count_nonzero(sample > _DARK)), sample.size / 4)
+    )
+
+
+def is_repeat(image: Pixels, before: Pixels | None) -> bool:
+    """No sensor gives one picture twice. A dark one has its own alarm."""
+    if before is None or image.shape != before.shape:
+        return False
+    return all(
+        cv2.norm(image[::step], before[::step], cv2.NORM_INF) <= _CODEC_NOISE for step in (64, 1)
+    ) and bool(image.max() > _DARK)
+
+
+def shows_the_same(image: Pixels, before: Pixels | None) -> bool:
+    """But for the sensor's noise. Any defect that is in one alone makes it false."""
+    if before is None or image.shape != before.shape:
+        return False
+    difference = cv2.blur(cv2.subtract(image, before, dtype=cv2.CV_16S), (_BLOCK_PX, _BLOCK_PX))
+    return cv2.norm(difference, cv2.NORM_INF) <= _BLOCK_NOISE

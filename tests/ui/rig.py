@@ -1,0 +1,81 @@
+"""The real window on a real link and store, with the engine's side stepped by hand."""
+
+from types import SimpleNamespace
+
+import numpy as np
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QColor, QImage
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QComboBox, QDialogButtonBox, QLabel, QLineEdit
+
+from inspector.link.server import LinkServer
+from inspector.ui.line_view import LivePage
+from inspector.ui.window import MainWindow
+from tests.support import Line, desk_of, wait_for
+
+
+class Rig(Line):
+    def __init__(self, model, data_dir, **settings):
+        super().__init__(model, data_dir, **settings)
+        self.server = LinkServer(data_dir, desk_of(self.pipeline).answer)
+        self.station = SimpleNamespace(
+            settings=self.pipeline.station,
+            file=data_dir / "station.yaml",
+            started_here=False,
+            is_running=lambda: False,
+        )
+        self.open()
+
+    def open(self):
+        self.window = MainWindow(self.station, None)
+        self.window.resize(1366, 700)
+        self.window.show()
+        self.desktop, self.console = self.window.desktop, self.window.desktop.console
+        self.live = self.desktop.page(LivePage).view
+
+    def close(self):
+        self.window.leave()
+        self.window.deleteLater()
+
+    def feed(self, *images, **details):
+        """Each gets a grain of its own, so that the same picture twice is not a frozen one."""
+        for image in images:
+            grainy = image.copy()
+            grainy[0, 300] += 8 * (self.number % 2) * bool(image.any())
+            super().feed(grainy, step_s=1, **details)
+        until(lambda: (status := self.console.state.status) and status.time == self.clock.time())
+
+
+def until(condition):
+    return wait_for(condition, lambda seconds: QTest.qWait(round(1000 * seconds)))
+
+
+def pixels(widget):
+    image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
+    return (
+        np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].astype(int)
+    )
+
+
+def drawn(widget, colour):
+    return int((np.abs(pixels(widget) - QColor(colour).getRgb()[:3]).max(axis=2) < 12).sum())
+
+
+def answering(*answers):
+    """Fills in the forms that open next, one list of texts for each. Returns what they refuse."""
+    refusals, waiting = [], list(answers)
+
+    def answer():
+        dialog = until(QApplication.activeModalWidget)
+        fields = [f for f in dialog.children() if isinstance(f, QLineEdit | QComboBox)]
+        for field, text in zip(fields, waiting.pop(0), strict=False):
+            (field.setText if isinstance(field, QLineEdit) else field.setCurrentText)(text)
+        dialog.findChild(QDialogButtonBox).accepted.emit()
+        if dialog.isVisible():
+            refusals.append(dialog.findChild(QLabel, "notice").text())
+            dialog.reject()
+        if waiting:
+            QTimer.singleShot(0, answer)
+
+    QTimer.singleShot(0, answer)
+    return refusals

@@ -1,0 +1,66 @@
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from inspector.config.secrets import hash_pin
+from inspector.ui import theme
+from inspector.ui.alarms_page import AlarmsPage
+from inspector.ui.manual_entry import enter_by_hand
+from tests.support import strip
+from tests.ui.rig import answering, drawn, pixels, until
+
+CLEAN, HOLED = strip(), strip(holes=[(300, 160)])
+
+
+def test_one_click_shows_an_alarms_picture_and_place_even_long_after(rig):
+    rig.feed(CLEAN, HOLED, CLEAN, HOLED)
+    rig.close()
+    rig.open()
+    until(rig.desktop.banner.picture.isVisible)
+    rig.console.state.close_ups, rig.console.state.last_critical = [], None
+    QTest.mouseClick(rig.desktop.banner.picture, Qt.MouseButton.LeftButton)
+    panel = rig.desktop.page(AlarmsPage).defect
+    assert (panel.title.text(), panel.coil.length_m) == ("Hole", 0.512)
+    assert "At 0.45 m" in panel.facts.text()
+    until(lambda: (pixels(panel).max(axis=2) < 12).sum() > 3000 and drawn(panel, theme.ALARM) > 30)
+    panel._step(-1)
+    assert "At 0.20 m" in panel.facts.text()
+
+
+def test_silence_and_shelve_go_into_the_history_with_who(make_rig):
+    rig = make_rig(engineer_pin=hash_pin("4711"))
+    rig.feed(HOLED)
+    rig.console.who = "<b>Kim</b>"
+    rig.desktop.banner.silence.click()
+    until(lambda: not rig.console.horn.sounding)
+    assert rig.desktop.banner.title.text() == "HOLE"
+    page, (alarm,) = rig.desktop.page(AlarmsPage), rig.console.state.alarms
+    refusals = answering(["4711"], [""])
+    page._shelve(alarm)
+    assert "needs a reason" in refusals[0]
+    answering(["4711"], ["Weld holes"])
+    page._shelve(alarm)
+    until(lambda: rig.desktop.banner.others.text() == "Shelved: Hole")
+    rig.feed(CLEAN)
+    until(lambda: len(page.history.items) == 3)
+    assert {(line.what, line.who) for line in page.history.items} == {
+        ("raised", ""),
+        ("silenced", "<b>Kim</b>"),
+        ("shelved", "<b>Kim</b>"),
+    }
+
+
+def test_the_process_panel_shows_quality_and_takes_an_entry(make_rig, demo):
+    rig = make_rig(demo, feeds=[{"kind": "serial", "port": "x"}])
+    for value in range(30, 36):
+        rig.pipeline.line.put({"oven_temperature": 770.0 + value}, "x", 5)
+        rig.feed(CLEAN)
+    tiles = rig.live.process.tiles
+    until(
+        lambda: (
+            tiles.readings and tiles.readings[0].value == 805 and drawn(tiles, theme.WARNING) > 50
+        )
+    )
+    assert [reading.quality for reading in tiles.readings] == ["good", *["missing"] * 10]
+    answering(["Tension (kN)", "44"])
+    enter_by_hand(rig.live, rig.console, "tension")
+    until(lambda: (tiles.readings[1].value, tiles.readings[1].quality) == (44, "manual"))
