@@ -12,7 +12,7 @@ import sys
 from collections.abc import Callable, Sequence
 
 from inspector import BACKGROUND, __version__
-from inspector.commands import files, running, stored, wiring
+from inspector.commands import files, running, stored, teaching, wiring
 from inspector.domain.errors import InspectorError
 from inspector.engine.job import REFUSED
 
@@ -61,6 +61,6 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"inspector {__version__}")
     parser.set_defaults(command=running.run, station=None, headless=False, duration=None)
     commands = parser.add_subparsers(metavar="COMMAND")
-    for group in (running, wiring, files, stored):
+    for group in (running, wiring, files, stored, teaching):
         group.add_to(commands)
     return parser

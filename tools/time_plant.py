@@ -144,7 +144,8 @@ def main() -> None:
         delays_ms = 1000 * (np.array(times)[np.searchsorted(times, holes_at)] - holes_at)
         median, slow, worst = np.percentile(delays_ms, (50, 99, 100))
         print(
-            f"{kind}: {len(holes_at)} holes, median {median:.1f} ms, 99% {slow:.1f} ms, worst {worst:.1f} ms"
+            f"{kind}: {len(holes_at)} holes, median {median:.1f} ms, "
+            f"99% {slow:.1f} ms, worst {worst:.1f} ms"
         )
     print(f"Both feeds good again, at worst {max(returns_s):.2f} s after their return")
 

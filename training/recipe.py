@@ -59,6 +59,7 @@ class DataSet(Settings):
     aimed: Chance = 0.6  # The share of crops that are placed on a defect.
     # False for a set that leaves marks unlabelled which the other sets would call defects.
     takes_foreign_defects: bool = True
+    simulated: bool = False  # Its images are from a simulator.
     credit: str = ""
 
 
@@ -160,7 +161,7 @@ class Recipe(Settings):
 
     @property
     def simulated(self) -> bool:
-        return any(data.format == "simulated" for data in self.sets)
+        return any(data.simulated or data.format == "simulated" for data in self.sets)
 
     @field_validator("parameters", mode="before")
     @classmethod

@@ -18,6 +18,29 @@ class Region:
     mask: Mask
     area_px: int
 
+    @classmethod
+    def of_cells(
+        cls,
+        type_name: str,
+        severity: int,
+        confidence: float,
+        box: Box,
+        cells: Mask,
+        stride: int,
+        shape: tuple[int, ...],
+    ) -> "Region":
+        """From a grid of square cells, which may overhang a picture of this shape."""
+        box = Box(*(side * stride for side in box)).clipped(shape)
+        mask = cells.repeat(stride, 0).repeat(stride, 1)[: box.height, : box.width]
+        return cls(type_name, severity, confidence, box, mask, int(np.count_nonzero(mask)))
+
+    def overlap_px(self, other: "Region") -> int:
+        mine = other.box.moved(-self.box.left, -self.box.top).clipped(self.mask.shape)
+        if not (mine.width and mine.height):
+            return 0
+        theirs = mine.moved(self.box.left - other.box.left, self.box.top - other.box.top)
+        return int(np.count_nonzero(self.mask[mine.slices] & other.mask[theirs.slices]))
+
     def within(self, left: int, right: int) -> "Region | None":
         """The part between two columns."""
         if left <= self.box.left and self.box.right <= right:

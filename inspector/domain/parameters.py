@@ -24,6 +24,12 @@ class Parameter:
     def span(self) -> str:
         return f"{self.low:g} to {self.high:g} {self.unit}".strip()
 
+    def takes(self, value: float | str | None) -> bool:
+        try:
+            return value is not None and not math.isnan(self.encode(value))
+        except InspectorError:
+            return False
+
     def is_outside(self, value: float | str | None) -> bool:
         if value is None or self.choices:
             return False

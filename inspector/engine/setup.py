@@ -11,6 +11,7 @@ from inspector.vision.model import Model
 def setup_of(station: Station, model: Model, run_id: str = "") -> Setup:
     """Refuses a model that lacks a type which the station file names."""
     station.require_types(model.card.name, model.identity.types)
+    taught_mm = model.card.mm_per_px
     fed = station.feeds or station.is_simulated
     notices = {
         "No defect type is set to alarm.": not station.alarms.critical_types,
@@ -21,6 +22,8 @@ def setup_of(station: Station, model: Model, run_id: str = "") -> Setup:
         "TEST: outputs are driven by strip that is not live.": (
             station.outputs and station.test_outputs and not station.is_live
         ),
+        f"The model was taught at {taught_mm} mm a pixel.": taught_mm
+        and not all(0.8 < camera.mm_per_px.across / taught_mm < 1.25 for camera in station.cameras),
         "No feed gives the model's process parameters.": model.card.parameters and not fed,
     }
     return Setup(

@@ -1,5 +1,6 @@
 """The models that have been switched to on a running station, so that a restart keeps them."""
 
+import hashlib
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,8 @@ import msgspec
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
 from inspector.domain.models import ModelIdentity
+from inspector.resources import RESOURCES
+from inspector.sessions.session import Session
 
 
 @dataclass(frozen=True)
@@ -75,3 +78,13 @@ class ModelChoice:
         except OSError as error:
             raise InspectorError(f"{self._file}: {error.strerror}") from error
         self._files = files
+
+
+def find_used(session: Session) -> str:
+    """The file of the model that a session ended with, by its checksum."""
+    _, used = list(session.models().values())[-1]
+    taught = (session.folder.parent / "models").glob("used-*.onnx")
+    for path in (*(RESOURCES / "models").glob("*.onnx"), Path(session.station.model_name), *taught):
+        if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == used.sha256:
+            return str(path)
+    raise InspectorError(f"the session's model, {used.label}, is not on this PC; give --model")

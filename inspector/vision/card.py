@@ -4,8 +4,10 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
+from inspector.domain.defects import UNKNOWN_TYPE
 from inspector.domain.errors import InspectorError
 from inspector.domain.parameters import Parameter, Readings, encode_readings
+from inspector.vision.baseline import Baseline
 
 METADATA_KEY = "inspector"
 SIMULATED_MODEL = "This model was taught on simulated strip, and is not for a real line."
@@ -38,15 +40,16 @@ class ModelCard(_Part):
     min_area_px: PositiveInt
     align_px: PositiveInt
     reach_px: PositiveInt
+    baseline: Baseline | None = None
     training: dict[str, str] = {}
 
     @property
     def type_names(self) -> tuple[str, ...]:
-        return tuple(kind.name for kind in self.types)
+        return (*(kind.name for kind in self.types), *[UNKNOWN_TYPE] * bool(self.baseline))
 
     def wanted(self, readings: Readings) -> Readings:
-        """Those of a line's readings that this model takes."""
-        return {p.name: readings[p.name] for p in self.parameters if p.name in readings}
+        """Those of a line's readings that this model takes. One that it cannot is missing."""
+        return {p.name: readings[p.name] for p in self.parameters if p.takes(readings.get(p.name))}
 
     def encode(self, values: Readings) -> list[float]:
         """The graph's parameter input. What is not in `values` goes in as NaN, which is missing."""

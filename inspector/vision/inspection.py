@@ -22,4 +22,6 @@ def inspect_image(model: Model, image: Pixels, readings: Readings | None = None)
         for region in find_regions(maps, marked, shape, model.card)
         if strip.holds(region, shape[1]) and stands_out(region, image, model.card)
     )
+    if model.card.baseline:
+        regions = model.card.baseline.apply(image, strip, regions)
     return Findings(shape, strip.area_px, strip.columns, regions)

@@ -87,15 +87,7 @@ def _region(
 
     of_type = values(maps.type) == number
     both = values(maps.defect)[of_type].astype(np.uint16) * values(maps.certainty)[of_type]
-    pixel_box = Box(*(side * maps.stride for side in box)).clipped(shape)
-    mask = cells.repeat(maps.stride, 0).repeat(maps.stride, 1)[
-        : pixel_box.height, : pixel_box.width
-    ]
-    return Region(
-        type=name,
-        severity=int(np.bincount(values(maps.severity)).argmax()),
-        confidence=float(both.max()) / 255**2,
-        box=pixel_box,
-        mask=mask,
-        area_px=int(np.count_nonzero(mask)),
+    severity = int(np.bincount(values(maps.severity)).argmax())
+    return Region.of_cells(
+        name, severity, float(both.max()) / 255**2, box, cells, maps.stride, shape
     )

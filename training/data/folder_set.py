@@ -77,7 +77,7 @@ class FolderSet:
         data, name = self._data, self._folder.name(path)
         if path not in self._claims and not self._clean_by_default:
             return Problem(name, "no label; if such images are clean, set missing_labels: clean")
-        boxes, mask, severity = [], None, None
+        boxes, mask, severity, unreviewed = [], None, None, None
         for claim in self._claims.get(path, ()):
             try:
                 part = claim.read(shape)
@@ -98,11 +98,15 @@ class FolderSet:
             boxes += [(number, box) for number, box in part.boxes if number]
             if part.mask is not None:
                 mask = part.mask if mask is None else np.where(part.mask > 0, part.mask, mask)
+            unreviewed = part.unreviewed if part.unreviewed is not None else unreviewed
             severity = part.severity if part.severity is not None else severity
         if severity is not None and mask is None:
             return Problem(name, "it has a severity mask, but no type mask")
         return Labels(
-            boxes, np.zeros(shape, np.uint8) if mask is None and not boxes else mask, severity
+            boxes,
+            np.zeros(shape, np.uint8) if mask is None and not boxes else mask,
+            severity,
+            unreviewed,
         )
 
     def _read_split_lists(self) -> None:

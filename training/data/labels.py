@@ -26,6 +26,7 @@ class Labels:
     boxes: list[tuple[int, Box]] = field(default_factory=list)
     mask: Pixels | None = None
     severity: Pixels | None = None
+    unreviewed: Mask | None = None  # Pixels that count neither as clean nor as a defect.
 
     @property
     def is_clean(self) -> bool:

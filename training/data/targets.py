@@ -54,6 +54,8 @@ def make_sample(item: Labelled, recipe: Recipe) -> Sample:
             )
         if area >= recipe.min_area_px:
             defects.append((number, box))
+    if labels.unreviewed is not None:
+        weight[labels.unreviewed] = 0
     if item.trust is not None:
         weight *= item.trust / 255
     planes = np.dstack([image, numbers, severity, np.round(weight * FULL_WEIGHT).astype(np.uint8)])

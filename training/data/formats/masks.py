@@ -10,6 +10,7 @@ from PIL import Image
 from inspector.cameras.images import IMAGE_SUFFIXES
 from inspector.domain.errors import InspectorError
 from inspector.domain.pixels import Pixels
+from inspector.teaching.data_set import UNREVIEWED
 from training.data.formats import Claim, Context
 from training.data.labels import LabelError, Labels, Shape, check_size, plain
 
@@ -56,16 +57,20 @@ def _read_types(context: Context, classes: list[str], path: Path, shape: Shape) 
     values = _values(path, shape)
     numbers = np.zeros(int(values.max()) + 1, np.uint8)
     present = np.unique(values[values > 0]).tolist()
+    unreviewed = None
     for value in present:
         if value == _WHITE and len(present) > 1 and len(classes) < _WHITE:
             continue  # VOC's border, which is no class.
+        if value == UNREVIEWED and len(classes) < UNREVIEWED:
+            unreviewed = values == value
+            continue
         index = 0 if len(classes) == 1 and value == _WHITE else value - 1
         if index >= len(classes):
             raise LabelError(
                 f"it holds the value {value}, but only {len(classes)} classes are named"
             )
         numbers[value] = context.number(classes[index])
-    return Labels(mask=numbers[values])
+    return Labels(mask=numbers[values], unreviewed=unreviewed)
 
 
 def _read_severity(path: Path, shape: Shape) -> Labels:

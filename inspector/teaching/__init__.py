@@ -1,0 +1,1 @@
+"""Teaching a model a line, with no torch: clean strip, data sets, comparison."""
