@@ -31,7 +31,7 @@ def open_stream(settings: RtspSource) -> Capture:
     # Each further decoding thread would hold a frame back.
     capture = cv2.VideoCapture(settings.url, cv2.CAP_FFMPEG, [*options, cv2.CAP_PROP_N_THREADS, 1])
     if not capture.isOpened():
-        raise CameraError("the stream does not open: check its address, user and password")
+        raise CameraError("the stream does not answer, or refuses this address or password")
     return Capture(capture)
 
 

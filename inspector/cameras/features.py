@@ -25,5 +25,7 @@ def set_features(features: Features, node: Callable[[str], Any], method: str) ->
         try:
             getattr(node(name), method)(str(int(value) if isinstance(value, bool) else value))
         except Exception as error:  # Each maker's library has errors of its own.
-            why = str(error).partition(" : ")[0]
+            why = str(error).partition(" : ")[0] + "; put On and Off in quotes" * isinstance(
+                value, bool
+            )
             raise CameraError(f"features.{name}: the camera refuses {value!r} ({why})") from error

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
-from inspector.config.loading import RelativePath, Settings
+from inspector.config.loading import RelativePath, Settings, written_as
 from inspector.config.secrets import SecretUrl, without_secrets
 from inspector.domain.frames import Scale, Side, View
 
@@ -40,7 +40,9 @@ class VideoSource(Settings):
 
 class RtspSource(Settings):
     kind: Literal["rtsp"]
-    url: SecretUrl = Field(pattern=r"^(rtsps?|https?)://", repr=False)
+    url: Annotated[SecretUrl, written_as("(rtsps?|https?)://.+", "rtsp://HOST/PATH")] = Field(
+        repr=False
+    )
 
 
 class UsbSource(Settings):

@@ -1,6 +1,7 @@
 """Reads a YAML file into checked settings, or says which key is wrong and what to write."""
 
 import difflib
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
@@ -34,6 +35,8 @@ class Settings(BaseModel):
         for key, value in values.items() if isinstance(values, Mapping) else ():
             if isinstance(key, int) and value is None:
                 raise ValueError("write numbers with a decimal point, not a comma")
+            if ":" in str(key):  # The rest of it may be a password.
+                raise ValueError(f"put a space after '{str(key).partition(':')[0]}:'")
             if key not in cls.model_fields:
                 close = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
                 known = ", ".join(cls.model_fields)
@@ -47,6 +50,15 @@ class Settings(BaseModel):
 def beside_the_file(path: Path, info: ValidationInfo) -> Path:
     folder: Path = (info.context or {}).get("folder", Path())
     return folder / path.expanduser()
+
+
+def written_as(pattern: str, example: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(f"write it as {example}")
+        return text
+
+    return AfterValidator(check)
 
 
 RelativePath = Annotated[Path, AfterValidator(beside_the_file)]
@@ -65,7 +77,9 @@ def read_yaml(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         # Its own text quotes the line, which may hold a password.
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        raise InspectorError(f"{path}: not valid YAML: {line}{error.problem}") from None
+        special = re.search("alias|tag", error.problem or "")
+        problem = "put a value that starts with ! or * in quotes" if special else error.problem
+        raise InspectorError(f"{path}: not valid YAML: {line}{problem}") from None
     except yaml.YAMLError as error:
         raise InspectorError(f"{path}: not valid YAML: {error}") from error
 
@@ -85,6 +99,8 @@ def _explain(fault: ErrorDetails) -> str:
         message = "this key is required; add it"
     elif fault["type"] in {"model_type", "model_attributes_type", "dict_type"}:
         message = "expected 'key: value' pairs"
+    elif fault["type"] in {"tuple_type", "list_type"}:
+        message = "expected a list; put it in square brackets"
     elif fault["type"] == "union_tag_not_found":
         message = "the key 'kind' is required; add it"
     elif fault["type"] == "union_tag_invalid":

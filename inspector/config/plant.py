@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
 
-from inspector.config.loading import RelativePath, Settings
+from inspector.config.loading import RelativePath, Settings, written_as
 from inspector.config.secrets import Secret
 
 MAX_READINGS = 200
@@ -36,8 +36,8 @@ def _opc_tcp(url: str) -> str:
 
 Wire = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_sendable)]
 OpcUrl = Annotated[str, AfterValidator(_opc_tcp)]
-NodeId = Annotated[str, Field(pattern=r"^(ns=\d+;)?(i=\d+|[sgb]=.+)$")]
-Name = Annotated[str, Field(pattern=r"^\w[\w .-]{0,63}$")]
+NodeId = Annotated[str, written_as(r"(ns=\d+;)?(i=\d+|[sgb]=.+)", "ns=2;s=Line.Speed or ns=2;i=7")]
+Name = Annotated[str, written_as(r"\w[\w .-]{0,63}", "up to 64 letters, digits and _")]
 Security = Literal["none", "sign_and_encrypt"]
 
 
@@ -72,9 +72,9 @@ class Validity(Settings):
 
 class SerialPort(Settings):
     kind: Literal["serial"]
-    port: str
+    port: Annotated[str, written_as(r"(?!(socket|rfc2217)://[^:]*$).+", "socket://HOST:PORT")]
     baud: PositiveInt = 9600
-    framing: str = Field("8N1", pattern="^[5-8][NEOneo][12]$")
+    framing: Annotated[str, written_as("[5-8][NEOneo][12]", "8N1 or 7E1")] = "8N1"
 
     @property
     def address(self) -> str:
@@ -167,6 +167,10 @@ class SerialOutput(SerialPort, OutputSignal):
     send_off: Wire | None = None
     pin: Literal["rts", "dtr"] | None = None
 
+    @property
+    def target(self) -> tuple[str, str | None]:
+        return self.port, self.pin or self.send_on
+
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if (self.send_on is None) == (self.pin is None):
@@ -177,11 +181,21 @@ class SerialOutput(SerialPort, OutputSignal):
 class OpcUaOutput(OpcUaEndpoint, OutputSignal):
     node: NodeId
 
+    @property
+    def target(self) -> tuple[str, str | None]:
+        return self.url, self.node
+
 
 class Publishing(Settings):
     url: OpcUrl
     security: Security = "sign_and_encrypt"
     client_certificates: tuple[RelativePath, ...] = ()
+
+    @model_validator(mode="after")
+    def _someone_may_read(self) -> Self:
+        if self.security != "none" and not self.client_certificates:
+            raise ValueError("no client could connect; list client_certificates")
+        return self
 
 
 Feed = Annotated[SerialFeed | OpcUaFeed, Field(discriminator="kind")]

@@ -98,6 +98,11 @@ class AlarmRules(Settings):
         """What an output may list."""
         return [*dict.fromkeys(self.critical_types), *(r.name for r in self.rules), *FAULT_NAMES]
 
+    @property
+    def limited(self) -> list[str]:
+        """The readings that have a limit, in lower case."""
+        return [rule.parameter.lower() for rule in self.rules if isinstance(rule, LimitRule)]
+
     @field_validator("health")
     @classmethod
     def _faults_exist(cls, health: dict[str, HealthRule]) -> dict[str, HealthRule]:

@@ -20,7 +20,7 @@ from inspector.config.plant import (
     SerialFeed,
 )
 from inspector.config.quality import Grades, QualitySettings
-from inspector.config.rules import AlarmRules, LimitRule
+from inspector.config.rules import AlarmRules, DefectFilter, LimitRule
 from inspector.config.secrets import PinHash
 from inspector.domain.errors import InspectorError
 from inspector.domain.grading import DEFAULT_LIMITS
@@ -132,7 +132,28 @@ class Station(Settings):
                 raise ValueError(f"{one.address} is given twice, with different settings")
             if one.address == other.address and type(one) is type(other) is SerialFeed:
                 raise ValueError(f"feeds: two read {one.address}; list their fields in one")
+        return self
+
+    @model_validator(mode="after")
+    def _rules_can_fire(self) -> Self:
+        sides = (None, *(camera.side for camera in self.cameras))
+        for rule in self.alarms.rules:
+            if isinstance(rule, DefectFilter) and rule.side not in sides:
+                raise ValueError(f"alarms.rules: '{rule.name}' is for a side that has no camera")
+        return self
+
+    @model_validator(mode="after")
+    def _outputs_can_work(self) -> Self:
+        limits = {rule.name for rule in self.alarms.rules if isinstance(rule, LimitRule)}
         for index, output in enumerate(self.outputs):
+            if output.target in [earlier.target for earlier in self.outputs[:index]]:
+                raise ValueError(f"outputs[{index}]: an earlier output writes the same thing")
+            for name in (
+                limits.intersection(output.alarms or ()) if output.signal == "reject" else ()
+            ):
+                raise ValueError(
+                    f"outputs[{index}].alarms: '{name}' is not about a place on the strip"
+                )
             for name in set(output.alarms or ()).difference(self.alarms.names):
                 raise ValueError(
                     f"outputs[{index}].alarms: no alarm '{name}'; "

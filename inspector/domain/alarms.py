@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 
 Priority = Literal["low", "medium", "high"]
 Action = Literal["raised", "cleared", "acknowledged", "silenced", "shelved", "unshelved", "carried"]
-MAX_SHELF_S = 12 * 3600
+MAX_SHELF_S = 8 * 3600
 _MOST_EVIDENCE = 50
 
 

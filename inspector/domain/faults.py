@@ -14,6 +14,7 @@ class Fault(Enum):
     NO_STRIP = "No strip in view", "high"
     SATURATED = "Picture saturated", "high"
     FROZEN = "Picture frozen", "high"
+    SPEED_DOUBTED = "Speed signal doubted", "high"
     CAMERAS_APART = "Cameras do not meet", "high"
     INSPECTION_FAILED = "Inspection failed", "high"
     RESTARTED = "Engine restarted", "medium"

@@ -45,7 +45,7 @@ class Channel:
 
     name: str
     unit: str = ""
-    is_text: bool | None = None  # None leaves it to the first value.
+    is_text: bool | None = None  # With None, it takes text until it has been a number.
     least: float = -math.inf
     most: float = math.inf
     upstream_m: float = 0.0

@@ -46,8 +46,8 @@ class Signal:
         value, quality = self.channel.judge(raw)
         if quality is not Quality.GOOD:
             self.refused += 1
-        elif self.channel.is_text is None:
-            self.channel = replace(self.channel, is_text=isinstance(value, str))
+        elif self.channel.is_text is None and isinstance(value, float):
+            self.channel = replace(self.channel, is_text=False)
         self.fed = Sample(now_s, travel_m, value, quality, source)
         self._expires_s = now_s + max_age_s if quality is Quality.GOOD else math.inf
         self._remember(now_s, travel_m)

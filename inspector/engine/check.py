@@ -3,16 +3,21 @@
 It writes to no output.
 """
 
+import math
 import shutil
+import socket
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from itertools import pairwise
 from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
 
 from inspector.cameras.factory import open_source
 from inspector.cameras.mounting import upright
 from inspector.cameras.source import CameraError
 from inspector.config.cameras import Camera
+from inspector.config.plant import Publishing
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
 from inspector.domain.parameters import Parameter
@@ -24,14 +29,17 @@ from inspector.engine.line import Line
 from inspector.engine.locks import AlreadyRunningError, claim
 from inspector.engine.setup import setup_of
 from inspector.link.messages import ShownReading
+from inspector.plant.certificates import read_certificate
 from inspector.plant.connection import Connection
 from inspector.plant.factory import connected
 from inspector.sessions.model_choice import ModelChoice
+from inspector.simulation.process import PARAMETERS
 from inspector.vision.edges import find_strip
 from inspector.vision.exposure import is_repeat, is_saturated
 from inspector.vision.model import Model
 
 WAIT_S = 5.0
+_SIMULATED = [parameter.name for parameter in PARAMETERS]
 
 
 class Result(NamedTuple):
@@ -91,10 +99,41 @@ def _devices(
         for connection in connections:
             yield from _connection(connection, wait_s)
         notes = {name: why for c in connections for name, why in c.health.notes.items()}
-        if any(connection.feeds and connection.health.messages for connection in connections):
-            yield from (_reading(reading, notes.get(reading.name)) for reading in line.shown())
+        fed = any(connection.feeds and connection.health.messages for connection in connections)
+        rights_mm: dict[str, float] = {}
         for camera in station.cameras:
-            yield _camera(camera, station, line, wait_s)
+            yield _camera(camera, station, line, wait_s, rights_mm)
+        yield from _bands(station, rights_mm)
+        for reading in line.shown():
+            limited = reading.name.lower() in station.alarms.limited
+            simulated = station.is_simulated and not station.feeds and reading.name in _SIMULATED
+            if reading.quality is Quality.MISSING and limited and not simulated:
+                yield Result(
+                    "FAILED", f"reading {reading.name}", "it has a limit, but no value has come"
+                )
+            elif fed or (reading.name in station.parameters and not simulated):
+                yield _reading(reading, notes.get(reading.name))
+    if station.publish:
+        yield _publishing(station.publish)
+
+
+def _bands(station: Station, rights_mm: dict[str, float]) -> Iterator[Result]:
+    for one, other in pairwise(sorted(station.cameras, key=lambda c: (c.side, c.offset_mm.across))):
+        band_mm = other.offset_mm.across - rights_mm.get(one.name, math.inf)
+        if one.side == other.side and band_mm > one.mm_per_px.across:
+            text = f"none sees the {band_mm:.0f} mm between {one.name} and {other.name}"
+            yield Result("FAILED", "cameras", f"{text}; check offset_mm")
+
+
+def _publishing(settings: Publishing) -> Result:
+    address = urlsplit(settings.url)
+    try:
+        for path in settings.client_certificates:
+            read_certificate(path)
+        socket.create_server((address.hostname, address.port or 4840)).close()
+    except (InspectorError, OSError, ValueError) as error:
+        return Result("FAILED", f"publish {settings.url}", str(error))
+    return Result("ok", f"publish {settings.url}", "it can listen there")
 
 
 def _has_answered(connection: Connection) -> bool:
@@ -123,7 +162,7 @@ def _connection(connection: Connection, wait_s: float) -> Iterator[Result]:
 
 
 def _reading(reading: ShownReading, note: str | None) -> Result:
-    subject, value = f"  {reading.name}", f"{spelt(reading.value)} {reading.unit}".strip()
+    subject, value = f"reading {reading.name}", f"{spelt(reading.value)} {reading.unit}".strip()
     if reading.quality is Quality.MISSING:
         return Result("note", subject, "no value has come, so it counts as missing")
     if not reading.quality.usable:
@@ -134,7 +173,10 @@ def _reading(reading: ShownReading, note: str | None) -> Result:
     return Result("ok", subject, value)
 
 
-def _camera(camera: Camera, station: Station, line: Line, wait_s: float) -> Result:
+def _camera(
+    camera: Camera, station: Station, line: Line, wait_s: float, rights_mm: dict[str, float]
+) -> Result:
+    """Notes in `rights_mm` how far across the line it sees."""
     subject = f"camera {camera.name}"
     images: list[Pixels] = []
     deadline = time.monotonic() + wait_s
@@ -156,6 +198,7 @@ def _camera(camera: Camera, station: Station, line: Line, wait_s: float) -> Resu
             "note" if stopped else "FAILED", subject, f"it opens, but gives no frame {why}"
         )
     rows, columns = images[-1].shape
+    rights_mm[camera.name] = camera.offset_mm.across + columns * camera.mm_per_px.across
     text = f"{camera.description}: {columns}×{rows}"
     if fault := _picture_fault(images, moving=not line.is_stopped()):
         return Result("FAILED", subject, f"{text}, but {fault}")

@@ -122,6 +122,8 @@ class Ledger:
     def end_gap_alarms(self, *, at_once: bool = False) -> None:
         for (fault, camera), last_s in list(self._last_gap_s.items()):
             held = self._clock.uptime_s() - last_s > _GAP_ALARM_HOLD_S
+            if held and fault is Fault.SPEED_DOUBTED:
+                self.seeing[camera] = True  # The picture is still again, and so gives no frames.
             if at_once or (self.seeing[camera] and held):
                 self.watch.condition(fault, "", self._views[camera].name)
                 del self._last_gap_s[fault, camera]

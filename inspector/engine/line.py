@@ -76,6 +76,7 @@ class Line:
             for name in (
                 *(p.name for p in parameters),
                 *station.parameters,
+                *station.alarms.limited,
                 *(n for f in fed for n in f),
             ):
                 self._signal(name)
@@ -165,10 +166,19 @@ class Line:
             entered = ((s.channel.name, s.manual) for s in self._signals.values())
             return {n: (e.value, e.source) for n, e in entered if e and e.value is not None}
 
+    def sensed(self) -> dict[str, tuple[float, str]]:
+        """For limits. No entry by hand hides a sensor, and one past its range is past them too."""
+        with self._lock:
+            return {
+                key: (sample.value, signal.channel.unit)
+                for key, signal in self._signals.items()
+                for sample in (signal.latest, signal.fed)
+                if isinstance(sample.value, float) and sample.quality is not Quality.STALE
+            }
+
     def shown(self) -> tuple[ShownReading, ...]:
         with self._lock:
-            now_s = self._clock.uptime_s()
-            return tuple(_shown(signal, now_s) for signal in self._signals.values())
+            return tuple(_shown(signal, *self._now()) for signal in self._signals.values())
 
     def _now(self) -> tuple[float, float]:
         return (now_s := self._clock.uptime_s()), self._motion.travel_m(now_s)
@@ -183,7 +193,8 @@ class Line:
         settings = {n.lower(): p for n, p in self._station.parameters.items()}.get(key)
         if key == self._station.quality.product_from.lower() and key not in self._trained:
             return channel_for(Channel(name, is_text=True), settings, None)
-        return channel_for(_BUILT_IN.get(key, Channel(name)), settings, self._trained.get(key))
+        plain = Channel(name, is_text=False if key in self._station.alarms.limited else None)
+        return channel_for(_BUILT_IN.get(key, plain), settings, self._trained.get(key))
 
     def _go_stale(self, signal: Signal) -> None:
         now_s, travel_m = self._now()
@@ -252,7 +263,7 @@ def _wanted(channel: Channel) -> str:
     return "up to 64 characters"
 
 
-def _shown(signal: Signal, now_s: float) -> ShownReading:
+def _shown(signal: Signal, now_s: float, travel_m: float) -> ShownReading:
     channel, sample = signal.channel, signal.latest
     trained = channel.trained
     outside = trained and sample.quality.usable and trained.is_outside(sample.value)
@@ -266,4 +277,5 @@ def _shown(signal: Signal, now_s: float) -> ShownReading:
         trained.span if trained and outside else "",
         signal.refused,
         trained.choices if trained else (),
+        sample.quality.usable and signal.in_force(now_s, travel_m) is None,
     )

@@ -12,6 +12,7 @@ from inspector.config.plant import OutputSignal
 from inspector.config.station import Station
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
+from inspector.domain.readings import UNITS
 from inspector.engine.checkpoint import Checkpoint
 from inspector.engine.clock import Clock
 from inspector.engine.coil_book import CoilBook
@@ -139,8 +140,7 @@ class Pipeline:
                 self._placer.stand()
                 ledger.close_passed_coils()
             ledger.end_gap_alarms()
-            ledger.watch.alarms.tick(self._clock.time())
-            ledger.watch.readings(self.line.shown())
+            ledger.watch.tick(self.line.sensed())
             self._journal_news()
             if now_s - self._moment_s >= 1 and not self._finished:
                 self._moment_s = now_s
@@ -181,7 +181,10 @@ class Pipeline:
             ledger, activity = self._ledger, self._activity
             coil = self._coils.newest or (ledger.last_closed.coil if ledger.last_closed else None)
             recent = ledger.meter.recent if activity is Activity.INSPECTING else Totals()
-            measured = self.line.speeds_m_per_s()[1]
+            measured, readings = self.line.speeds_m_per_s()[1], self.line.shown()
+            # Where a feed's speed has been lost, the one that is reckoned with is a guess.
+            lost = any(reading.name in UNITS for reading in readings)
+            counted = None if lost else recent.speed_m_per_min
             return Status(
                 activity=activity,
                 time=self._clock.time(),
@@ -189,10 +192,10 @@ class Pipeline:
                 session=ledger.session,
                 coil=coil,
                 judgement=judge(coil, self.station, so_far=True) if coil else None,
-                speed_m_per_min=recent.speed_m_per_min if measured is None else 60 * measured,
+                speed_m_per_min=counted if measured is None else 60 * measured,
                 frames_per_s=0.0 if activity is Activity.STOPPED else recent.frames_per_s,
                 alarms=ledger.watch.alarms.standing,
-                readings=self.line.shown(),
+                readings=readings,
                 devices=self.devices,
             )
 

@@ -17,6 +17,7 @@ from inspector.vision.exposure import is_repeat, shows_the_same
 _USUAL_ROWS = 256  # The length given to a lost frame before any has been seen.
 _REPEATS_IN_FILES = 10  # A folder may well hold a few copies of one picture.
 _LEAST_ROWS = 16
+_DOUBT_S = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +52,8 @@ class _Lane:
     image: Pixels | None = None
     repeats: int = 0
     reached_m: float = 0.0
+    seen_s: float = 0.0
+    still_s: float = 0.0  # When its picture last agreed with the line's speed.
 
 
 class Placer:
@@ -61,6 +64,7 @@ class Placer:
 
     def __init__(self, station: Station, line: Line, coils: CoilBook, before: Checkpoint) -> None:
         self._line, self._coils = line, coils
+        self._nominal_m_per_s = station.line.speed_m_per_min / 60
         self._played = station.cameras[0].is_played
         last_mm = max(camera.offset_mm.along for camera in station.cameras)
         states = before.lanes or [
@@ -174,7 +178,7 @@ class Placer:
         whole_m = scale.metres(len(image))
         lane.state = replace(lane.state, frame_m=whole_m)
         self.offset_m = whole_m - travel_m if self.offset_m is None else self.offset_m
-        passages = [*self._lead_in(lane, at_s)]
+        passages = [*self._lead_in(lane, at_s), *self._doubt(lane, image, before, at_s)]
         new_m = self._unplaced_m(lane, travel_m)
         step_m, lane.reached_m = travel_m - lane.reached_m, travel_m
         repeat = is_repeat(image, before)
@@ -193,6 +197,20 @@ class Placer:
             new = replace(frame, image=image[-rows:], file=b"")
             passages.append(self._advance(lane, scale.metres(rows), at_s, new))
         return passages
+
+    def _doubt(
+        self, lane: _Lane, image: Pixels, before: Pixels | None, at_s: float
+    ) -> list[Passage]:
+        """Strip that moves while its speed reads zero cannot be placed, and must not go unsaid."""
+        step_s, lane.seen_s = at_s - lane.seen_s, at_s
+        if before is None or not self._line.is_stopped() or shows_the_same(image, before):
+            lane.still_s = at_s
+        if at_s - lane.still_s < _DOUBT_S:
+            return []
+        length_m = self._nominal_m_per_s * step_s
+        self.offset_m = (self.offset_m or 0.0) + length_m
+        detail = "The picture keeps changing, while the speed reads zero or less"
+        return [self._gap(lane, length_m, at_s, Fault.SPEED_DOUBTED, detail)]
 
     def _unplaced_m(self, lane: _Lane, travel_m: float) -> float:
         return travel_m + (self.offset_m or 0.0) + lane.lead_m - max(lane.state.end_m, lane.lead_m)

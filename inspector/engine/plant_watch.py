@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from inspector.config.rules import LimitRule
 from inspector.domain.faults import Fault
 from inspector.domain.readings import Quality
 from inspector.engine.clock import Clock
 from inspector.engine.pipeline import Pipeline
-from inspector.link.messages import DeviceState, ShownReading
+from inspector.link.messages import DeviceState
 from inspector.plant.connection import Connection
 
 _BAD_FOR_S = 10.0
@@ -17,8 +16,7 @@ class PlantWatch:
     def __init__(self, pipeline: Pipeline, connections: Sequence[Connection], clock: Clock) -> None:
         self._pipeline, self._connections, self._clock = pipeline, connections, clock
         self._usable_s: dict[str, float] = {}
-        rules = pipeline.station.alarms.rules
-        self._limited = {rule.parameter.lower() for rule in rules if isinstance(rule, LimitRule)}
+        self._limited = pipeline.station.alarms.limited
 
     def report(self) -> None:
         pipeline = self._pipeline
@@ -39,6 +37,8 @@ class PlantWatch:
                     (Fault.FEED_LOST, connection.feeds, health.fault or health.feed_fault),
                     (Fault.OUTPUT_LOST, connection.outputs, health.fault or health.output_fault),
                 ):
+                    if not (why or health.connected):
+                        continue  # It is still connecting.
                     ledger.watch.condition(
                         fault, f"{address}: {why}" if used and why else "", address
                     )
@@ -49,12 +49,8 @@ class PlantWatch:
         now_s, readings = self._clock.uptime_s(), self._pipeline.line.shown()
         lost = {device.address for device in self._pipeline.devices if device.fault}
         notes = {n: why for c in self._connections for n, why in c.health.notes.items() if why}
-        known = {reading.name.lower() for reading in readings}
-        never = [
-            ShownReading(name, None, "", Quality.MISSING, None) for name in self._limited - known
-        ]
         bad = []
-        for reading in (*readings, *never):
+        for reading in readings:
             if reading.quality is Quality.MISSING:
                 excused = bool(lost) or reading.name.lower() not in self._limited
             else:

@@ -3,6 +3,7 @@
 import uuid
 
 from inspector.config.station import Station
+from inspector.domain.errors import InspectorError
 from inspector.link.messages import Setup
 from inspector.vision.card import SIMULATED_MODEL
 from inspector.vision.model import Model
@@ -11,6 +12,10 @@ from inspector.vision.model import Model
 def setup_of(station: Station, model: Model, run_id: str = "") -> Setup:
     """Refuses a model that lacks a type which the station file names."""
     station.require_types(model.card.name, model.identity.types)
+    texts = [p.name for p in model.card.parameters if p.choices]
+    texts += [name for name, settings in station.parameters.items() if settings.text]
+    for name in (name for name in texts if name.lower() in station.alarms.limited):
+        raise InspectorError(f"alarms.rules: {name} is text, and cannot have a limit")
     taught_mm = model.card.mm_per_px
     fed = station.feeds or station.is_simulated
     notices = {

@@ -1,7 +1,7 @@
 """Holds what is seen against the station's alarm rules."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from inspector.config.rules import (
     AlarmRules,
@@ -20,8 +20,8 @@ from inspector.domain.frames import Scale, Stretch
 from inspector.domain.readings import spelt
 from inspector.domain.seams import Change
 from inspector.engine.clock import Clock
-from inspector.link.messages import ShownReading
 
+_CONFIRM_S = 10.0
 _CLEARS_AT = 0.8  # Of a density or area limit, so that a value at the limit does not chatter.
 Flag = Callable[[str, float, float], None]  # An alarm's name, and the run that it is about.
 
@@ -34,9 +34,10 @@ class Watch:
     ) -> None:
         self._clock, self._health, self._flag = clock, rules.health, flag
         self.alarms = Alarms(standing)
-        # Whether a condition still holds is for this engine to find out.
-        for alarm in standing:
-            self.alarms.end(alarm.key, clock.time())
+        # Conditions from before a restart stand, and so do their outputs, until more is known.
+        limits = {_cause(rule).key for rule in rules.rules if isinstance(rule, LimitRule)}
+        self._unconfirmed = {alarm.key for alarm in standing if alarm.active} - limits
+        self._confirm_by_s = clock.uptime_s() + _CONFIRM_S
         self._defect_rules: list[tuple[DefectFilter, Cause]] = [
             (DefectFilter(types=(name,)), Cause(f"defect:{name}", name, type_label(name)))
             for name in dict.fromkeys(rules.critical_types)
@@ -48,7 +49,7 @@ class Watch:
         }
         self._areas = {rule: _Window() for rule in rules.rules if isinstance(rule, AreaRule)}
         self._limits: dict[LimitRule, tuple[bool, float]] = {
-            rule: (False, 0.0) for rule in rules.rules if isinstance(rule, LimitRule)
+            rule: (False, clock.uptime_s()) for rule in rules.rules if isinstance(rule, LimitRule)
         }
 
     def report(self, fault: Fault, detail: str, of: str = "") -> None:
@@ -57,6 +58,7 @@ class Watch:
 
     def condition(self, fault: Fault, detail: str, of: str = "") -> None:
         """A fault that lasts. No detail says that it has ended."""
+        self._unconfirmed.discard(_key(fault, of))
         if detail:
             self.alarms.begin(self._fault(fault, of), detail, self._clock.time())
         else:
@@ -88,15 +90,17 @@ class Watch:
             text = f"Defects cover {percent:.2f}% of {area.within_m:g} m"
             self._level(area, percent / area.percent, text, stretch)
 
-    def readings(self, readings: Sequence[ShownReading]) -> None:
-        """A reading that is not usable leaves its alarm as it is: unknown is not in limits."""
-        by_name = {reading.name.lower(): reading for reading in readings if reading.quality.usable}
+    def tick(self, sensed: Mapping[str, tuple[float, str]]) -> None:
+        """Takes numbers and their units. A missing one leaves its alarm as it is."""
+        self.alarms.tick(self._clock.time())
+        while self._unconfirmed and self._clock.uptime_s() > self._confirm_by_s:
+            self.alarms.end(self._unconfirmed.pop(), self._clock.time())
         now_s = self._clock.uptime_s()
         for rule, (was_outside, since_s) in self._limits.items():
-            reading = by_name.get(rule.parameter.lower())
-            if reading is None or not isinstance(value := reading.value, float):
+            if rule.parameter.lower() not in sensed:
                 self._limits[rule] = (was_outside, now_s)
                 continue
+            value, unit = sensed[rule.parameter.lower()]
             below = rule.low is not None and value < rule.low
             outside = below or (rule.high is not None and value > rule.high)
             self._limits[rule] = (outside, since_s if outside == was_outside else now_s)
@@ -104,7 +108,7 @@ class Watch:
                 continue
             if outside:
                 limit = f"below {rule.low:g}" if below else f"above {rule.high:g}"
-                detail = f"{reading.name} is {f'{spelt(value)} {reading.unit}'.strip()}, {limit}"
+                detail = f"{rule.parameter} is {f'{spelt(value)} {unit}'.strip()}, {limit}"
                 self.alarms.begin(_cause(rule), detail, self._clock.time())
             else:
                 self.alarms.end(_cause(rule).key, self._clock.time())
@@ -112,6 +116,7 @@ class Watch:
     def _level(
         self, rule: DensityRule | AreaRule, share: float, text: str, stretch: Stretch
     ) -> None:
+        self._unconfirmed.discard(_cause(rule).key)
         if share >= 1:
             detail = f"{text}, up to {stretch.position_m:.1f} m of coil {stretch.coil}"
             self.alarms.begin(_cause(rule), detail, self._clock.time())

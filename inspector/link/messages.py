@@ -127,6 +127,7 @@ class ShownReading:
     trained: str = ""
     refused: int = 0
     choices: tuple[str, ...] = ()
+    upstream: bool = False  # No usable value has reached the camera yet.
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """A serial port, or any of pyserial's URLs, for as long as it stays open."""
 
+import errno
 import os
 import time
 from contextlib import closing
@@ -7,9 +8,10 @@ from contextlib import closing
 import serial
 
 from inspector.config.plant import SerialFeed, SerialOutput, SerialPort, wire_bytes
+from inspector.domain.readings import COIL_ID, Value
 from inspector.domain.timing import Every
 from inspector.plant.connection import Connection, DeviceError
-from inspector.plant.telegrams import LineSplitter, NoiseError, parse_line
+from inspector.plant.telegrams import LineSplitter, NoiseError, Values, parse_line
 
 MAX_LINES_PER_S = 1000
 _RESTART_S = 2.0  # A gauge that has been switched off and on needs its start command again.
@@ -30,7 +32,17 @@ def serve_serial(connection: Connection) -> None:
             _write(port, connection)
             _write(port, connection, release=True)
     except OSError as error:  # Which pyserial's own errors are.
-        raise DeviceError(os.strerror(error.errno) if error.errno else str(error)) from error
+        raise DeviceError(_explained(error)) from error
+
+
+def _explained(error: OSError) -> str:
+    if error.errno == errno.ENOENT:
+        return "there is no such port: is it plugged in?"
+    if error.errno in (errno.EAGAIN, errno.EBUSY):
+        return "another program has the port"
+    if "disconnected" in str(error):
+        return "it has been unplugged"
+    return os.strerror(error.errno) if error.errno else str(error)
 
 
 def _open(settings: SerialPort, outputs: list[SerialOutput]) -> serial.SerialBase:
@@ -72,6 +84,9 @@ class _Reader:
             Every(1, time.monotonic),
         )
         self._lines_left = MAX_LINES_PER_S
+        self._noise_when_heard = connection.health.noise
+        self._coil: Value | None = None
+        self._repeats_coil = False
         self._heard_at: float | None = None
         self._opened_at = time.monotonic()
         # Bytes that come at once are the end of a line. Its first field would be wrong.
@@ -90,7 +105,8 @@ class _Reader:
             self._port.write(wire_bytes(feed.poll))
         if silent_s > feed.max_age_s:
             health = self._connection.health
-            why = f"; the last line was refused since {health.last_noise}" * bool(health.last_noise)
+            noisy = health.noise > self._noise_when_heard
+            why = f"; the last line was refused since {health.last_noise}" * noisy
             health.feed_fault = f"no reading for over {feed.max_age_s:g} s{why}"
             if "://" in feed.port and not self._connection.outputs:
                 raise DeviceError(health.feed_fault)  # A pulled network cable gives no error.
@@ -109,7 +125,19 @@ class _Reader:
 
     def _parse(self, line: bytes) -> None:
         try:
-            self._connection.put(parse_line(line, self._feed), self._feed.max_age_s)
-            self._heard_at = time.monotonic()
+            values = parse_line(line, self._feed)
+            self._connection.put(self._confirmed(values), self._feed.max_age_s)
+            self._heard_at, self._noise_when_heard = time.monotonic(), self._connection.health.noise
         except NoiseError as error:
             self._connection.refuse(f"{error}: {line[:40]!r}")
+
+    def _confirmed(self, values: Values) -> Values:
+        """With no checksum, a device that repeats its coil's id must say a new one twice."""
+        for name in [
+            name for name in values if name.lower() == COIL_ID and not self._feed.checksum
+        ]:
+            repeated, self._coil = values[name] == self._coil, values[name]
+            self._repeats_coil |= repeated
+            if self._repeats_coil and not repeated:
+                del values[name]
+        return values

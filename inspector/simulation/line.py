@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from inspector.domain.parameters import Readings
-from inspector.domain.pixels import Box, Pixels
+from inspector.domain.pixels import Box, Floats, Pixels
 from inspector.simulation.catalogue import CATALOGUE, TYPE_NAMES, FlawType
 from inspector.simulation.painters import MAX_SPRITE_ROWS, Sprite, imprint
 from inspector.simulation.process import Process, pull
@@ -105,12 +105,20 @@ class SimulatedLine:
         process = Process.draw(rng)
         return process, self._surface.new_look(rng, process.choices["surface_finish"])
 
-    def _make_flaws(self, number: int) -> list[Flaw]:
-        process, look = self._coil(number // self._coil_frames)
+    def flaws_per_100_m(self, number: int) -> Floats:
+        """How many of each type are to be expected there."""
+        return np.asarray(np.exp(self._pulls(number)) * self._per_100_m)
+
+    def _pulls(self, number: int) -> Floats:
+        process, _ = self._coil(number // self._coil_frames)
         levels = process.levels(self.position_m(number))
         if self._causes is not None:
             levels = {k: v for k, v in levels.items() if k.partition("=")[0] in self._causes}
-        pulls = np.array([pull(kind.causes, levels) for kind in CATALOGUE])
+        return np.array([pull(kind.causes, levels) for kind in CATALOGUE])
+
+    def _make_flaws(self, number: int) -> list[Flaw]:
+        _, look = self._coil(number // self._coil_frames)
+        pulls = self._pulls(number)
         rng = self._rng(_FLAWS, number)
         counts = rng.poisson(np.exp(pulls) * self._per_100_m * self.frame_m / 100)
         return [

@@ -139,5 +139,7 @@ def _report(baseline: Baseline, plain_frames: int, rate: float) -> Iterator[str]
             yield f"{type_label(name)} marks now need a contrast of {contrast:.0%}."
     if plain_frames:
         yield f"{plain_frames} frames have a plain critical mark, which will still alarm."
-    if baseline.frames * rate < 3:
+    if baseline.margin >= _MOST_MARGIN:
+        yield "The stretch varies too much for this false-alarm rate. A longer one would help."
+    elif baseline.frames * rate < 3:
         yield f"About {3 / rate:.0f} frames would be needed to be sure of this false-alarm rate."

@@ -53,7 +53,7 @@ class Banner(Panel):
         state = self._console.state
         activity = state.status.activity if state.status else None
         alarms = [alarm for alarm in state.alarms if not alarm.shelved]
-        others = [_headline(alarm) for alarm in alarms]
+        others = list(dict.fromkeys(map(_headline, alarms)))
         # What has been acknowledged, and is not urgent, leaves the headline to the line's state.
         first = alarms[0] if alarms else None
         alarm = first if first and (first.calls or first.priority == "high") else None

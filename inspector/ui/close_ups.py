@@ -6,13 +6,13 @@ from PySide6.QtCore import QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from inspector.domain.defects import type_label
+from inspector.domain.defects import Defect, type_label
 from inspector.domain.palette import SEVERITY_COLOURS
 from inspector.link.messages import CloseUp
 from inspector.ui import theme
 from inspector.ui.overlay import Overlay, paint_close_up
 from inspector.ui.state import LiveState
-from inspector.ui.strip_painter import paint_chip, paint_text
+from inspector.ui.strip_painter import chip_box, paint_chip, paint_text
 
 _CARD = QSizeF(165, 150)  # The least; cards stretch to fill the grid.
 _GAP_PX = 8
@@ -29,6 +29,7 @@ class CloseUps(QWidget):
         self.setMinimumSize(_CARD.toSize())
         self._state = state
         self._overlay = Overlay()
+        self._coil: int | None = None
         self.shown: list[CloseUp] = []
 
     def set_overlay(self, overlay: Overlay) -> None:
@@ -40,8 +41,10 @@ class CloseUps(QWidget):
         first = self._state.last_critical
         latest = [first] if first else []
         latest += [close_up for close_up in self._state.close_ups if close_up is not first]
-        if latest != self.shown:
-            self.shown = latest
+        status = self._state.status
+        coil = status.coil.key if status and status.coil else None
+        if (latest, coil) != (self.shown, self._coil):
+            self.shown, self._coil = latest, coil
             self.update()
 
     def cells(self) -> list[QRectF]:
@@ -73,6 +76,10 @@ class CloseUps(QWidget):
             if cell.contains(event.position()):
                 self.chosen.emit(close_up)
 
+    def _label(self, defect: Defect) -> str:
+        side = [defect.side.upper()] * (len(self._state.sides) > 1)
+        return " · ".join(side + ["EARLIER COIL"] * (self._coil not in (None, defect.coil)))
+
     def _paint_card(self, painter: QPainter, cell: QRectF, close_up: CloseUp) -> None:
         defect, frame = close_up.defect, cell.adjusted(0, 0, 0, -_CAPTION_PX)
         painter.fillRect(cell, QColor(theme.RAISED))
@@ -84,9 +91,13 @@ class CloseUps(QWidget):
         ink = "#ffffff" if defect.severity == max(SEVERITY_COLOURS) else theme.INK
         paint_chip(painter, badge, str(defect.severity), SEVERITY_COLOURS[defect.severity], ink)
         paint_text(painter, line.adjusted(0, 0, -22, 0), type_label(defect.type), theme.TEXT)
+        place = f"{defect.position_m:.2f} m · {defect.across_mm:.0f} mm across"
+        painter.setFont(theme.font(10, bold=True))
+        chip = chip_box(painter, label := self._label(defect))
+        chip.moveBottomLeft(frame.bottomLeft())
+        if label:
+            paint_chip(painter, chip, label, theme.INK, theme.TEXT)
         painter.setFont(theme.font(11))
-        across = defect.side if len(self._state.sides) > 1 else "across"
-        place = f"{defect.position_m:.2f} m · {defect.across_mm:.0f} mm {across}"
         extent = f"{defect.length_mm:.0f} × {defect.width_mm:.0f} mm · {defect.confidence:.0%} sure"
         paint_text(painter, line.translated(0, 17), place, theme.MUTED)
         paint_text(painter, line.translated(0, 32), extent, theme.MUTED)

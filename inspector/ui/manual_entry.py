@@ -1,5 +1,6 @@
 """The form for a parameter or a coil's id that no feed gives."""
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QWidget
 
 from inspector.domain.defects import type_label
@@ -32,7 +33,7 @@ def enter_by_hand(parent: QWidget, console: Console, name: str) -> None:
     what = Choice(labels, offer)
     what.choose(name if name in labels.values() else COIL_ID)
     offer()
-    value.setFocus()
+    QTimer.singleShot(0, value, value.setFocus)  # Once it is in the form.
     ask(
         parent,
         "Enter",

@@ -14,7 +14,7 @@ from inspector.ui.state import LiveState
 from inspector.ui.strip_painter import paint_text
 from inspector.ui.widgets import Button, ElidedText, Panel, Text, column, restyle, row, tip
 
-_TILE_WIDTH, _TILE_HEIGHT, _GAP = 190, 44, 4
+_TILE_WIDTH, _TILE_HEIGHT, _GAP = 184, 44, 4
 _SPARK_POINTS = 60
 
 
@@ -41,12 +41,14 @@ class ProcessPanel(Panel):
         status = self._state.status
         devices = status.devices if status else ()
         lines = [
-            f"{d.address}: {d.fault or 'connected'}{f', {d.noise} lines refused' * bool(d.noise)}"
+            f"{d.address}: {d.fault or 'connected'}{f', {d.noise} refused' * bool(d.noise)}"
             for d in sorted(devices, key=lambda device: not device.fault)
         ]
+        unusable = sum(not reading.quality.usable for reading in status.readings) if status else 0
+        lines[:0] = [f"{unusable} not usable"] * bool(unusable)
         self.devices.setText("  ·  ".join(lines))
         self.devices.setToolTip(tip("\n".join(lines)))
-        restyle(self.devices, "short", any(device.fault for device in devices))
+        restyle(self.devices, "short", bool(unusable) or any(device.fault for device in devices))
         self.tiles.show_readings(status.readings if status else ())
 
 
@@ -162,6 +164,8 @@ def _flag(reading: ShownReading) -> tuple[str, str]:
     if not reading.quality.usable:
         age = f" {_age(reading)}" if reading.quality is Quality.STALE else ""
         return reading.quality.replace("_", " ").upper() + age, theme.WARNING
+    if reading.upstream:
+        return "ON ITS WAY", theme.WARNING
     if reading.trained:
         return (
             "UNTRAINED" if reading.quality is Quality.GOOD else "MANUAL, UNTRAINED",
@@ -186,7 +190,8 @@ def _explained(reading: ShownReading) -> str:
         f"{reading.name}: {reading.quality.replace('_', ' ')}": True,
         f"From {reading.source}, {_age(reading)} ago": reading.source,
         f"The model was trained only on {reading.trained}": reading.trained,
-        "It reaches the model as missing": not reading.quality.usable,
+        "The steel that it was measured on has not reached the camera": reading.upstream,
+        "It reaches the model as missing": reading.upstream or not reading.quality.usable,
         f"Values refused so far: {reading.refused}": reading.refused,
     }
     return "\n".join(line for line, applies in lines.items() if applies)

@@ -33,12 +33,12 @@ class TrendPanel(Panel):
         self._coil = plot.plot(pen=pg.mkPen(theme.TEXT), connect="finite")
 
         heading = QHBoxLayout()
-        heading.setSpacing(16)
-        heading.addWidget(ElidedText("DEFECT AREA, %", "heading"), 1)
+        heading.setSpacing(10)
+        heading.addWidget(ElidedText("AREA, %", "heading"), 1)
         for text, colour in (
             ("— now", theme.ACCENT),
             ("— coil", theme.TEXT),
-            ("■ not inspected", theme.WARNING),
+            ("■ gap", theme.WARNING),
         ):
             heading.addWidget(key := Text(text))
             key.setStyleSheet(f"color: {colour}; font-size: 12px")

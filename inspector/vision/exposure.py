@@ -31,8 +31,9 @@ def is_repeat(image: Pixels, before: Pixels | None) -> bool:
 
 
 def shows_the_same(image: Pixels, before: Pixels | None) -> bool:
-    """But for the sensor's noise. Any defect that is in one alone makes it false."""
+    """But for noise and flicker. Any defect that is in one alone makes it false."""
     if before is None or image.shape != before.shape:
         return False
     difference = cv2.blur(cv2.subtract(image, before, dtype=cv2.CV_16S), (_BLOCK_PX, _BLOCK_PX))
-    return cv2.norm(difference, cv2.NORM_INF) <= _BLOCK_NOISE
+    least, most, *_ = cv2.minMaxLoc(difference)
+    return most - least <= 2 * _BLOCK_NOISE

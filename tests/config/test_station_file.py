@@ -64,7 +64,11 @@ def test_a_file_from_notepad_reads_the_same(tmp_path, encoding):
         ("[hole]", "[" * 500 + "]" * 500, "nested deeper"),
         ("[hole]", "[hole", "not valid YAML"),
         ("format: key_value", "format: columns", "columns need fields"),
-        ("ns=2;s=Stand1.Force", "Stand1.Force", r"tags.roll_force.node: .*pattern"),
+        ("ns=2;s=Stand1.Force", "Stand1.Force", r"tags.roll_force.node: write it as ns=2"),
+        ("security: none", "password: !secret", "in quotes$"),
+        ("format: key_value", "password:secret", "put a space after 'password:'$"),
+        ("[hole]}", "hole}", "square brackets"),
+        ("[hole]}", "[hole], rules: [{name: x, kind: defect, side: bottom}]}", "has no camera"),
         ("opc.tcp://", "opc.tcp://me:secret@", "under their own keys$"),
         ("security: none", "user: me", "either password or password_env"),
         ("security: none", "password: 'secret", r"line \d+: [^']*$"),
@@ -87,7 +91,7 @@ def test_a_file_from_notepad_reads_the_same(tmp_path, encoding):
         ),
         ("Line 1", "x" * 300_000, "larger than the limit"),
     ],
-    ids=range(22),
+    ids=range(26),
 )
 def test_a_bad_setting_names_the_file_the_key_and_the_remedy(tmp_path, old, new, message):
     with pytest.raises(InspectorError, match=f"line.yaml: .*{message}"):

@@ -202,3 +202,26 @@ def test_a_camera_beside_a_narrow_strip_is_no_fault_but_a_band_that_none_sees_is
     apart = make_pipeline(steel, cameras=[camera("left"), camera("right", across=330)])
     apart.step(Frame(0, strip(), camera=0))
     assert titles(apart) == ["Cameras do not meet"]
+
+
+def test_a_coarse_gauge_does_not_flap_and_a_garbled_one_moves_no_strip():
+    motion, stopped = Motion(1.0), []
+    for tenth in range(300):
+        motion.position(tenth / 10, 100 + tenth // 30 + 90 * (tenth == 200))
+        stopped.append(motion.stopped)
+    assert not any(stopped[30:])
+    assert motion.travel_m(30) == pytest.approx(10, abs=1.1)
+
+
+def test_strip_that_moves_under_an_area_camera_at_speed_zero_is_a_gap_and_an_alarm(steel):
+    pipeline = make_pipeline(
+        steel, clock := HandClock(), cameras=[{"source": {"kind": "usb"}}], **FEED
+    )
+    whole = strip(8)
+    for number in range(25):
+        clock.now = number / 5
+        send(pipeline, line_speed=-12.0)
+        pipeline.step(Frame(number, whole[60 * number :][:480]))
+    status = pipeline.status()
+    assert (titles(pipeline), status.activity) == (["Speed signal doubted"], Activity.BLIND)
+    assert status.judgement.verdict == "hold"

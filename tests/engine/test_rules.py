@@ -4,7 +4,7 @@ import pytest
 
 from inspector.config.secrets import hash_pin
 from inspector.domain.frames import Frame
-from inspector.link.commands import Acknowledge, Shelve
+from inspector.link.commands import Acknowledge, Enter, Shelve
 from tests.support import HandClock, frames, make_pipeline, order, strip, titles
 
 PORT = {"kind": "serial", "port": "x", "send_on": "1"}
@@ -42,7 +42,7 @@ def test_two_hundred_holes_are_one_alarm_and_the_next_alarms_again(steel):
         ({"min_length_mm": 30}, False),
         ({"min_width_mm": 30}, False),
         ({"min_area_mm2": 500}, False),
-        ({"side": "bottom"}, False),
+        ({"side": "top"}, True),
         ({"zone": "edge"}, False),
         ({"zone": "edge", "edge_mm": 160}, True),
     ],
@@ -129,3 +129,20 @@ def test_the_heartbeat_stops_when_inspection_does(steel, fault):
         pipeline.tick()
         levels.add(pipeline.level(pipeline.station.outputs[0]))
     assert len(levels) == (1 if fault else 2)
+
+
+@pytest.mark.parametrize("value", ["120", "5000"])
+def test_no_early_text_or_entry_by_hand_hides_a_limit_and_a_restart_keeps_it(steel, value):
+    rule = {"name": "Hot", "kind": "parameter", "parameter": "bath", "high": 90}
+    settings = {"alarms": {"rules": [rule]}, "parameters": {"bath": {"max": 200}}}
+    settings["outputs"] = [{**PORT, "signal": "stop", "alarms": ["Hot"]}]
+    pipeline = make_pipeline(steel, clock := HandClock(), **settings)
+    order(pipeline, Enter("bath", "20"))
+    for clock.now, said in enumerate(["----", value, value, value]):
+        pipeline.line.put({"bath": said}, "x", 5)
+        pipeline.tick()
+    order(pipeline, Acknowledge("rule:Hot", 1), Enter("bath", ""))
+    again = make_pipeline(steel, clock := HandClock(), pipeline.drain()[1], **settings)
+    for clock.now in (0, 1, 60):
+        again.tick()
+        assert again.level(again.station.outputs[0])

@@ -1,0 +1,1 @@
+"""A supervisor's questions, answered from stored sessions. No Qt."""

@@ -1,0 +1,116 @@
+"""Gathers what a search for causes needs from the selected history."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from inspector.domain.pixels import Floats
+from inspector.quality.causes import LEAST_BLOCKS, find_associations, find_repeats
+from inspector.supervision.selection import Selection
+from inspector.supervision.subgroups import Subgroups, load_subgroups, table_of
+
+PROFILE_BINS = 40
+_MOST_DEFECTS = 100_000
+_MOST_COILS = 60  # The latest ones. A roll that marked earlier ones has been changed since.
+_BLOCK_SEGMENTS = 10
+_MOST_SEGMENTS = 10_000
+
+
+@dataclass(frozen=True, eq=False)
+class Leads:
+    pareto: list[tuple[str, int]]
+    profile: Floats  # Defects in each of equal lanes, from the left edge to the right.
+    repeats: list[str]
+    associations: list[str]
+    enough_for_associations: bool
+
+
+def pareto_of(selection: Selection) -> list[tuple[str, int]]:
+    """By type, commonest first."""
+    where, values = selection.filter.of_defects
+    keys, counts = [record.coil.key for record in selection.coils], Counter[str]()
+    for session in selection.sessions:
+        times = table_of(
+            [session.query("SELECT coil, segment, min(time) FROM segments GROUP BY 1, 2")], 3
+        )
+        wanted = np.isin(times[:, 0], keys) & selection.in_time(times[:, 2], times[:, 2])
+        if wanted.all():
+            query = f"SELECT type, total(count) FROM tallies WHERE {where} GROUP BY 1"
+            counts.update({name: int(count) for name, count in session.query(query, *values)})
+        elif wanted.any():
+            places = set(map(tuple, times[wanted, :2].tolist()))
+            query = f"SELECT coil, segment, type, count FROM tallies WHERE {where}"
+            for coil, segment, name, count in session.query(query, *values):
+                counts[name] += count * ((coil, segment) in places)
+    return (+counts).most_common()
+
+
+def leads_of(selection: Selection) -> Leads:
+    pareto, rows = pareto_of(selection), _latest_defects(selection)
+    across = np.clip(rows[:, 3] / np.maximum(rows[:, 4], 1), 0, 1)
+    rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
+    parts = np.split(rows, np.flatnonzero(np.diff(rows[:, :2], axis=0).any(axis=1)) + 1)
+    sides = (
+        ("top" if p[0, 1] else "bottom", p[:, 2], p[:, 3])
+        for p in parts[-2 * _MOST_COILS :]
+        if len(p)
+    )
+    rolls_mm = selection.station.quality.roll_diameters_mm
+    blocks = _blocks(selection)
+    counts = {name: blocks.tally("count", "type = ?", name) for name, _ in pareto}
+    levels = {name: _means(blocks.samples(name)) for name in reading_names(selection)}
+    return Leads(
+        pareto,
+        np.histogram(across, PROFILE_BINS, (0, 1))[0],
+        [repeat.describe(rolls_mm) for repeat in find_repeats(sides)],
+        [found.describe() for found in find_associations(counts, blocks.inspected_m, levels)],
+        len(blocks) >= LEAST_BLOCKS and bool(levels),
+    )
+
+
+def reading_names(selection: Selection) -> list[str]:
+    names: set[str] = set()
+    for session in selection.sessions[-3:]:
+        name = ""
+        while name := session.value("SELECT min(name) FROM samples WHERE name > ?", name):
+            names.add(name)
+    return sorted(names)
+
+
+def _blocks(selection: Selection) -> Subgroups:
+    """Coils, or parts of long ones, from as many of the latest sessions as are plenty."""
+    count, since = 0, selection.filter.since
+    for session in reversed(selection.sessions):
+        count += session.value("SELECT count(*) FROM segments")
+        if count > _MOST_SEGMENTS:
+            since = max(since, session.started_at)
+            break
+    recent = Selection(
+        selection.sessions, replace(selection.filter, since=since), selection.station
+    )
+    return load_subgroups(recent, segments_each=_BLOCK_SEGMENTS)
+
+
+def _latest_defects(selection: Selection) -> Floats:
+    where, values = selection.filter.of_defects
+    keys = [record.coil.key for record in selection.coils]
+    found = np.empty((0, 6))
+    for session in reversed(selection.sessions):
+        query = (
+            "SELECT coil, side = 'top', position_m + length_mm / 2000, across_mm, strip_mm, time "
+            f"FROM defects WHERE {where} AND time BETWEEN ? AND ? ORDER BY time DESC LIMIT ?"
+        )
+        span = (selection.filter.since, selection.filter.until, _MOST_DEFECTS - len(found))
+        rows = table_of([session.query(query, *values, *span)], 6)
+        found = np.vstack(
+            [found, rows[np.isin(rows[:, 0], keys) & selection.in_time(rows[:, 5], rows[:, 5])]]
+        )
+        if len(found) >= _MOST_DEFECTS:
+            break
+    return found
+
+
+def _means(samples: Floats) -> Floats:
+    known = np.isfinite(samples).sum(axis=1)
+    return np.where(known > 0, np.nansum(samples, axis=1) / np.maximum(known, 1), np.nan)
