@@ -68,7 +68,12 @@ def make_station(**settings):
 
 
 def make_pipeline(model, clock=None, before=None, **settings):
-    return Pipeline(make_station(**settings), model, clock or HandClock(), before or Checkpoint())
+    return Pipeline(
+        make_station(model=model.card.name, **settings),
+        model,
+        clock or HandClock(),
+        before or Checkpoint(),
+    )
 
 
 def desk_of(pipeline):

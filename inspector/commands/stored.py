@@ -1,12 +1,14 @@
-"""`export` and `copy`, which work on stored sessions."""
+"""`export`, `copy` and `report`, which work on stored sessions."""
 
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from inspector.commands.arguments import Commands, Options, add_command
+from inspector.domain.errors import InspectorError
 
 if TYPE_CHECKING:
     from inspector.sessions.session import Sessions
@@ -21,6 +23,14 @@ def add_to(commands: Commands) -> None:
     for command in (export, copy):
         command.add_argument("place", type=Path, metavar=PLACE)
         command.add_argument("--out", type=Path, required=True, metavar="DIR")
+    report = add_command(commands, "report", "write a coil certificate or a shift report", _report)
+    report.add_argument("place", type=Path, metavar=PLACE)
+    report.add_argument("--out", type=Path, required=True, metavar="FILE.pdf")
+    which = report.add_mutually_exclusive_group()
+    which.add_argument("--coil", metavar="ID", help="the latest coil with this id")
+    which.add_argument(
+        "--at", metavar="TIME", help="the shift at this time, such as '2027-03-01 08:00'"
+    )
 
 
 @contextmanager
@@ -54,3 +64,27 @@ def _copy(options: Options) -> int:
                 f"Copied: {copy_session(session, options.out, record.coil.key if record else None)}"
             )
         return int(bool(sessions.faults))
+
+
+def _report(options: Options) -> int:
+    from inspector.ui.system import require_qt
+
+    if options.out.suffix.lower() != ".pdf":
+        raise InspectorError(f"--out {options.out}: give a file that ends in .pdf")
+    require_qt()
+    from inspector.ui.reports.run import write_report
+
+    with opened(options.place) as sessions:
+        at = options.at and _moment(options.at, sessions[-1].station.quality.time_zone)
+        write_report(sessions, options.out, options.coil, at)
+        print(f"Report: {options.out}")
+        return int(bool(sessions.faults))
+
+
+def _moment(text: str, zone: tzinfo | None) -> float:
+    """Only ISO's order of year, month and day is taken, since any other could be read two ways."""
+    try:
+        moment = datetime.fromisoformat(text.strip())
+    except ValueError:
+        raise InspectorError(f"--at {text}: write a time as 2027-03-01 08:00") from None
+    return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()

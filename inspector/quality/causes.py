@@ -1,7 +1,7 @@
 """Where to look for a cause: defects that repeat, and parameters that move with a type."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
@@ -17,6 +17,7 @@ _LEAST_REPEATS = 5
 _CHANCE = 1e-8  # For one lane, period and coil, of which there are very many.
 _ROLL_TOLERANCE = 0.02
 _FALSE_LEADS = 0.005  # The chance of naming any parameter where none matters.
+_MOVES = 2.5
 LEAST_BLOCKS = 8
 
 
@@ -95,6 +96,9 @@ def _repeats_on(side: str, position_m: Floats, across_mm: Floats) -> Iterator[Re
 
 def _period(position_m: Floats) -> tuple[float, int] | None:
     """The shortest distance that far more pairs lie apart than lie a little more or less apart."""
+    position_m = position_m[
+        np.diff(position_m, prepend=-1) > _PERIODS_M[0] / 2
+    ]  # Parts of one mark.
     apart = np.concatenate([position_m[n:] - position_m[:-n] for n in range(1, _NEIGHBOURS + 1)])
     apart = np.sort(apart[apart < 1.5 * _PERIODS_M[1]])
     tried = apart[(apart >= _PERIODS_M[0]) & (apart <= _PERIODS_M[1])]
@@ -113,13 +117,26 @@ def _period(position_m: Floats) -> tuple[float, int] | None:
         return None
     best = np.flatnonzero(real & (pairs >= 0.6 * pairs[real].max()))[0]
     near = apart[np.abs(apart - tried[best]) <= 2 * slack[best]]
-    return float(np.median(near)), len(near)
+    period_m = float(np.median(near))
+    # A roll's marks come three in a row, too. Pairs that lie so far apart by chance do not.
+    on_either_side = np.ones(len(position_m), bool)
+    for due_m in (position_m - period_m, position_m + period_m):
+        first, last = (position_m.searchsorted(due_m + side * slack[best]) for side in (-2, 2))
+        on_either_side &= last > first
+    return (period_m, len(near)) if on_either_side.sum() >= 2 else None
 
 
 def find_associations(
-    counts: Mapping[str, Floats], inspected_m: Floats, levels: Mapping[str, Floats]
+    counts: Mapping[str, Floats],
+    inspected_m: Floats,
+    levels: Mapping[str, Floats],
+    model_takes: Collection[str] = (),
 ) -> list[Association]:
-    """Over blocks of strip in their order, strongest first. A level is NaN where it is missing."""
+    """Over blocks of strip in their order, strongest first. A level is NaN where it is missing.
+
+    A model that takes a parameter may use it to choose between two names for the same marks.
+    So a type must still move when it is added to one that moves against it.
+    """
     types = {name: 100 * count / inspected_m for name, count in counts.items() if count.sum() >= 10}
     needed = NormalDist().inv_cdf(1 - _FALSE_LEADS / 2 / max(len(types) * len(levels), 1))
     found = []
@@ -128,16 +145,27 @@ def find_associations(
         if known.sum() < LEAST_BLOCKS or not np.ptp(level[known]):
             continue
         x, thirds = _ranks(level[known]), np.array_split(np.argsort(level[known]), 3)
-        for name, rate in types.items():
-            y = _ranks(rate[known])
-            # Two things that both drift slowly go together by chance, so they count for less.
-            alike = max(float(x[1:] @ x[:-1]) * float(y[1:] @ y[:-1]), 0.0)
-            independent, correlation = len(x) * (1 - alike) / (1 + alike), float(x @ y)
-            z = math.atanh(min(abs(correlation), 0.999)) * math.sqrt(max(independent - 3, 0) / 1.06)
-            if z > needed:
-                low, _, high = (float(rate[known][third].mean()) for third in thirds)
-                found.append((z, Association(name, parameter, correlation, low, high)))
+        rates = {name: rate[known] for name, rate in types.items()}
+        evidence = {name: _evidence(x, rate) for name, rate in rates.items()}
+        for name, z in ((name, z) for name, z in evidence.items() if abs(z) > needed):
+            rate, way = rates[name], math.copysign(1, z)
+            against, rival = max((-way * other_z, other) for other, other_z in evidence.items())
+            renamed = parameter in model_takes and against > _MOVES
+            if not renamed or way * _evidence(x, rate + rates[rival]) > _MOVES:
+                low, _, high = (float(rate[third].mean()) for third in thirds)
+                found.append(
+                    (abs(z), Association(name, parameter, float(x @ _ranks(rate)), low, high))
+                )
     return [association for _, association in sorted(found, key=lambda pair: -pair[0])]
+
+
+def _evidence(x: Floats, values: Floats) -> float:
+    """A rank correlation with the ranks `x`, in standard errors."""
+    y = _ranks(values)
+    # Two things that both drift slowly go together by chance, so they count for less.
+    alike = max(float(x[1:] @ x[:-1]) * float(y[1:] @ y[:-1]), 0.0)
+    independent = len(x) * (1 - alike) / (1 + alike)
+    return math.atanh(0.999 * float(x @ y)) * math.sqrt(max(independent - 3, 0) / 1.06)
 
 
 def _ranks(values: Floats) -> Floats:

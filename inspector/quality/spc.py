@@ -105,6 +105,15 @@ class Chart:
     companions: list["Chart"] = field(default_factory=list)
     mirror: Floats | None = None  # A CUSUM's lower sum, drawn below zero.
 
+    @property
+    def signalling(self) -> Floats:
+        """For each subgroup, the point that a signal would be about."""
+        return (
+            self.points
+            if self.mirror is None
+            else np.where(self.points > -self.mirror, self.points, self.mirror)
+        )
+
 
 def fit_limits(series: Series) -> Limits:
     values, sizes = series.values, series.sizes
@@ -138,14 +147,9 @@ def draw(kind: Kind, series: Series, limits: Limits, rules: Collection[int] = (1
         case Kind.XBAR_R | Kind.XBAR_S:
             return _means(kind, series, limits, rules)
         case Kind.EWMA:
-            margin = 3 * limits.sigma * math.sqrt(_WEIGHT / (2 - _WEIGHT))
-            return _shewhart("EWMA", ewma(values, centre, _WEIGHT), centre, margin / 3, least)
+            return ewma_chart(values, centre, limits.sigma, _WEIGHT)
         case Kind.CUSUM:
-            high, low = cusum(values, centre, _CUSUM_K * limits.sigma)
-            limit, zero = np.full(len(values), _CUSUM_H * limits.sigma), np.zeros(len(values))
-            return Chart(
-                "CUSUM", high, zero, -limit, limit, 1 * (np.maximum(high, low) > limit), [], -low
-            )
+            return cusum_chart(values, centre, _CUSUM_K * limits.sigma, _CUSUM_H * limits.sigma)
     sigma = _chance_sigma(series.nature, centre, sizes)
     sigma *= limits.overdispersion if kind in (Kind.LANEY_P, Kind.LANEY_U) else 1
     by = sizes if kind in (Kind.C, Kind.NP) else 1.0
@@ -170,7 +174,7 @@ def capability(
     return indices
 
 
-def ewma(values: Floats, start: float, weights: float | Floats) -> Floats:
+def _ewma(values: Floats, start: float, weights: float | Floats) -> Floats:
     smooth = []
     for value, weight in zip(
         values.tolist(), np.broadcast_to(weights, len(values)).tolist(), strict=True
@@ -179,11 +183,18 @@ def ewma(values: Floats, start: float, weights: float | Floats) -> Floats:
     return np.array(smooth)
 
 
-def cusum(values: Floats, target: float, slack: float) -> tuple[Floats, Floats]:
-    """The upper and lower sums."""
+def ewma_chart(values: Floats, target: float, sigma: float, weight: float) -> Chart:
+    settled = sigma * math.sqrt(weight / (2 - weight))
+    return _shewhart("EWMA", _ewma(values, target, weight), target, settled, -math.inf)
+
+
+def cusum_chart(values: Floats, target: float, slack: float, limit: float) -> Chart:
     walks = (np.cumsum(side * (values - target) - slack) for side in (1, -1))
     high, low = (walk - np.minimum(np.minimum.accumulate(walk), 0) for walk in walks)
-    return high, low
+    upper = np.full(len(values), limit)
+    return Chart(
+        "CUSUM", high, 0 * upper, -upper, upper, 1 * (np.maximum(high, low) > limit), [], -low
+    )
 
 
 def nelson(z: Floats, rules: Collection[int]) -> Floats:
@@ -250,7 +261,7 @@ def _means(kind: Kind, series: Series, limits: Limits, rules: Collection[int]) -
 def _default(series: Series, limits: Limits) -> Chart:
     """An EWMA of square roots, in the measure's own unit. A short subgroup moves it less."""
     weights = 1 - (1 - _DEFAULT_WEIGHT) ** np.minimum(series.sizes / limits.size, 1)
-    smooth = ewma(_steadied(series), limits.steady_centre, weights)
+    smooth = _ewma(_steadied(series), limits.steady_centre, weights)
     least = -math.inf if series.nature == "level" else 0.0
     chart = _shewhart("Trend", smooth, limits.steady_centre, limits.steady_margin / 3, least)
     if series.nature == "level":

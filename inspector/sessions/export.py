@@ -8,7 +8,7 @@ from pathlib import Path
 
 from inspector.domain.findings import area_percent
 from inspector.domain.grading import grade
-from inspector.sessions.history import coil_records
+from inspector.sessions.history import CoilRecord, coil_records
 from inspector.sessions.session import Session
 
 Row = Sequence[object]
@@ -43,7 +43,7 @@ def export(sessions: Sequence[Session], out: Path) -> list[Path]:
         write_table(
             out / f"{name}.csv", f"session {header} simulated".split(), _all(sessions, rows)
         )
-    write_table(out / "coils.csv", COIL_COLUMNS, coil_rows(sessions))
+    write_table(out / "coils.csv", COIL_COLUMNS, coil_rows(coil_records(sessions)))
     return [out / f"{name}.csv" for name in (*_TABLES, "coils")]
 
 
@@ -54,12 +54,10 @@ COIL_COLUMNS = (
 )
 
 
-def coil_rows(sessions: Sequence[Session], keys: set[int] | None = None) -> Iterator[Row]:
+def coil_rows(records: Iterable[CoilRecord]) -> Iterator[Row]:
     """A coil that ran through several sessions has one row, with the last of them."""
-    for record in coil_records(sessions):
+    for record in records:
         coil, judged, override = record.coil, record.judgement, record.override
-        if keys is not None and coil.key not in keys:
-            continue
         session, at = record.sessions[-1], _clock(record.sessions[-1])
         figures = (
             coil.length_m,

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from inspector.domain.defects import type_label
 from inspector.domain.pixels import Floats
 from inspector.quality.causes import LEAST_BLOCKS, find_associations, find_repeats
 from inspector.supervision.selection import Selection
@@ -24,6 +25,17 @@ class Leads:
     repeats: list[str]
     associations: list[str]
     enough_for_associations: bool
+
+    @property
+    def no_associations(self) -> str:
+        needs = f"This needs readings, over at least {LEAST_BLOCKS} coils or long stretches."
+        return "None stands out." if self.enough_for_associations else needs
+
+    @property
+    def headline(self) -> str:
+        total = sum(count for _, count in self.pareto)
+        commonest = [f"{type_label(n)} is commonest, at {c / total:.0%}." for n, c in self.pareto]
+        return [*self.repeats, *self.associations, *commonest, "No defects."][0]
 
 
 def pareto_of(selection: Selection) -> list[tuple[str, int]]:
@@ -60,11 +72,16 @@ def leads_of(selection: Selection) -> Leads:
     blocks = _blocks(selection)
     counts = {name: blocks.tally("count", "type = ?", name) for name, _ in pareto}
     levels = {name: _means(blocks.samples(name)) for name in reading_names(selection)}
+    models = (model for session in selection.sessions for _, model in session.models().values())
+    taken = {parameter.name for model in models for parameter in model.parameters}
     return Leads(
         pareto,
         np.histogram(across, PROFILE_BINS, (0, 1))[0],
         [repeat.describe(rolls_mm) for repeat in find_repeats(sides)],
-        [found.describe() for found in find_associations(counts, blocks.inspected_m, levels)],
+        [
+            found.describe()
+            for found in find_associations(counts, blocks.inspected_m, levels, taken)
+        ],
         len(blocks) >= LEAST_BLOCKS and bool(levels),
     )
 

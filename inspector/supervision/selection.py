@@ -51,6 +51,12 @@ class Selection:
         self.start = max(wanted.since, min((s.started_at for s in self.sessions), default=0.0))
         self.end = max(min(wanted.until, max((last for _, last in spans), default=0.0)), self.start)
 
+    def narrowed(self, wanted: Filter) -> "Selection":
+        """To a product or a coil, without reading the coils again."""
+        narrow = Selection(self._all, wanted, self.station)
+        narrow.every_coil = self.every_coil
+        return narrow
+
     @property
     def simulated(self) -> bool:
         return any(session.station.is_simulated for session in self.sessions)

@@ -86,12 +86,16 @@ class Trend:
     capability: dict[str, float] | None = None
 
     @property
+    def is_signalling(self) -> bool:
+        return bool(self.signals) and self.signals[0].last == len(self.times) - 1
+
+    @property
     def headline(self) -> str:
         if self.chart is None:
             return f"Too early to say: {len(self.times)} of {LEAST_BASELINE} subgroups so far."
         if not self.signals:
             return f"{self.question.label} is steady."
-        if self.signals[0].last == len(self.times) - 1:
+        if self.is_signalling:
             return self.signals[0].text
         count = len(self.signals)
         return f"{self.question.label} is steady now, after {count} signal{'s' * (count > 1)}."

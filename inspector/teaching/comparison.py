@@ -12,8 +12,8 @@ from inspector.domain.errors import InspectorError
 from inspector.domain.findings import Region
 from inspector.domain.pixels import Box, Pixels
 from inspector.simulation import painters
-from inspector.teaching.data_set import ABOUT, UNREVIEWED
-from inspector.teaching.results import Comparison, Score
+from inspector.teaching.data_set import UNREVIEWED
+from inspector.teaching.results import ABOUT, Comparison, Score
 from inspector.vision.edges import find_strip
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model

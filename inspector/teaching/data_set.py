@@ -20,10 +20,10 @@ from inspector.resources import RESOURCES
 from inspector.sessions.export import write_table
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import FrameRow, Session
+from inspector.teaching.results import ABOUT
 from inspector.vision.model import Model
 
 UNREVIEWED = 254  # In a mask: a mark that nobody has ruled on, which counts neither way.
-ABOUT = "about.json"
 _HELD_OUT_SHARE = 0.25
 _MOST_CHOICES = 12
 

@@ -8,6 +8,7 @@ import msgspec
 
 from inspector.domain.pixels import Box
 
+ABOUT = "about.json"  # In a data set's folder.
 R = TypeVar("R")
 
 

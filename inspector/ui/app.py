@@ -3,6 +3,7 @@
 import signal
 from pathlib import Path
 
+from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QLoggingCategory, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
@@ -21,6 +22,8 @@ def run_window(subject: Station | Path, open_station: OpenStation, duration_s: f
     # Before the station, so that a display that fails leaves no engine behind.
     application = QApplication(["inspector"])
     apply_theme(application)
+    # Collected on the thread that reads sessions, a widget could crash Qt.
+    collector = GarbageCollector()
     if not isinstance(subject, Path):
         subject.start()
     window = MainWindow(subject, open_station)
@@ -35,4 +38,6 @@ def run_window(subject: Station | Path, open_station: OpenStation, duration_s: f
         timer = QTimer(window, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
         timer.timeout.connect(window.leave)
         timer.start(min(round(duration_s * 1000), 2**31 - 1))
-    return application.exec()
+    status = application.exec()
+    collector.timer.stop()
+    return status

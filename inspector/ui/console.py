@@ -13,6 +13,7 @@ from inspector.domain.alarms import Alarm
 from inspector.domain.errors import InspectorError
 from inspector.link.client import LinkClient
 from inspector.link.commands import Acknowledge, Command, Record, Silence
+from inspector.sessions.model_choice import ModelChoice
 from inspector.sessions.session import Sessions
 from inspector.ui.horn import Horn
 from inspector.ui.state import LiveState
@@ -27,6 +28,7 @@ class Console(QObject):
 
     ticked = Signal(float)  # With the seconds since the last tick.
     replay_wanted = Signal(object)
+    closed = Signal()
 
     def __init__(self, parent: QWidget, station: Station | None, place: Path) -> None:
         super().__init__(parent)
@@ -34,6 +36,7 @@ class Console(QObject):
         self.state = LiveState()
         self.horn = Horn(self)
         self.who = getpass.getuser()
+        self.replayed: float | None = None  # The moment that a replay has reached.
         self._window = parent
         self._link = LinkClient(place)
         self._sessions: Sessions | None = None
@@ -46,6 +49,7 @@ class Console(QObject):
         self._timer.stop()
         self.horn.set_sounding(False)
         self._link.close()
+        self.closed.emit()
         if self._sessions is not None:
             self._sessions.close()
 
@@ -56,6 +60,9 @@ class Console(QObject):
         else:
             self._sessions.refresh()
         return self._sessions
+
+    def model_in_use(self) -> str | None:
+        return ModelChoice(self.station.settings).current() if self.station else None
 
     def acknowledge(self, alarm: Alarm) -> None:
         if not self.state.acknowledge(alarm):

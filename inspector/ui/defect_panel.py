@@ -94,7 +94,7 @@ class DefectPanel(Panel):
 class _Canvas(QWidget):
     def __init__(self, panel: DefectPanel) -> None:
         super().__init__()
-        self.setMinimumSize(240, 170)
+        self.setMinimumSize(240, 110)
         self._panel = panel
 
     def paintEvent(self, event: QPaintEvent) -> None:

@@ -15,15 +15,19 @@ from inspector.ui.console import Console
 from inspector.ui.header import Header
 from inspector.ui.line_view import READABLE_S, LivePage
 from inspector.ui.page import Bookmark, Page
+from inspector.ui.quality.page import QualityPage
 from inspector.ui.replay_page import ReplayPage
 from inspector.ui.station import Station
+from inspector.ui.teach.page import TeachPage
 from inspector.ui.widgets import column, reporting
 
 P = TypeVar("P", bound=Page)
 _PAGES: dict[str, Callable[[Console], Page]] = {
     "Live": LivePage,
     "Alarms": AlarmsPage,
+    "Quality": QualityPage,
     "Replay": ReplayPage,
+    "Teach": TeachPage,
 }
 
 

@@ -1,9 +1,11 @@
 """Runs long work as one of the program's own commands, so that the window and its alarms go on."""
 
+import re
 from collections.abc import Callable
+from pathlib import Path
 
 from PySide6.QtCore import QProcess, QProcessEnvironment, Qt
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QProgressBar, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QProgressBar, QWidget
 
 from inspector import BACKGROUND, own_command
 from inspector.ui.widgets import Button, column, row
@@ -65,3 +67,10 @@ def run_job(
     dialog = JobDialog(parent, title, own_command(*arguments), done)
     dialog.show()
     return dialog
+
+
+def save_report(parent: QWidget, place: Path, name: str, *options: object) -> None:
+    suggested = re.sub(r"[^\w -]+", "", name) + ".pdf"
+    if file := QFileDialog.getSaveFileName(parent, "Save the report", suggested, "PDF (*.pdf)")[0]:
+        out = file if file.lower().endswith(".pdf") else f"{file}.pdf"
+        run_job(parent, "Report", "report", place, "--out", out, *options)

@@ -40,6 +40,7 @@ class Player(Page):
         self.view.close_ups.chosen.connect(
             lambda c: self._show(self.replay.show_defect(c.defect.id))
         )
+        console.closed.connect(self.close_session)
         self._replay: Replay | None = None
         self._defect: int | None = None
         self._scrubbed = False
@@ -112,6 +113,7 @@ class Player(Page):
         if self._replay is None or not (status and setup):
             return
         self.view.refresh()
+        self.console.replayed = status.time
         self.play.setText("Pause" if self.replay.playing else "Play")
         self.moment.setText(local(status.time, "%Y-%m-%d %H:%M:%S.%f")[:-5])
         alarms = ", ".join(alarm.title for alarm in status.alarms) or "none"

@@ -44,13 +44,16 @@ def require_desktop() -> None:
     platform = os.environ.get("QT_QPA_PLATFORM") or (
         "wayland" if "WAYLAND_DISPLAY" in os.environ else "xcb"
     )
-    needed = {**QT, **(X11 if platform == "xcb" else {})}
-    if missing_packages(needed):
+    require_qt(X11 if platform == "xcb" else {})
+    if platform == "xcb" and not os.environ.get("DISPLAY"):
+        raise InspectorError("there is no display for a window; use 'inspector run --headless'")
+
+
+def require_qt(also: Packages | None = None) -> None:
+    if sys.platform == "linux" and missing_packages(needed := {**QT, **(also or {})}):
         raise InspectorError(
             f"Qt needs system libraries that are missing.\n{remedy({**needed, **SOUND})}"
         )
-    if platform == "xcb" and not os.environ.get("DISPLAY"):
-        raise InspectorError("there is no display for a window; use 'inspector run --headless'")
 
 
 def missing_packages(libraries: Packages) -> list[tuple[str, str]]:

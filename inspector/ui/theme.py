@@ -21,9 +21,13 @@ REPLAY = "#c9a2ff"
 UNKNOWN = "—"
 
 
-def apply_theme(application: QApplication) -> None:
+def load_fonts() -> None:
     for path in (RESOURCES / "fonts").glob("*.otf"):
         QFontDatabase.addApplicationFont(str(path))
+
+
+def apply_theme(application: QApplication) -> None:
+    load_fonts()
     application.setStyle("Fusion")
     application.setFont(font(13))
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
@@ -49,5 +53,8 @@ def font(size_px: int, *, bold: bool = False) -> QFont:
     result = QFont("Inter")
     result.setPixelSize(size_px)
     result.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-    result.setFeature(QFont.Tag("tnum"), 1)  # Digits of one width, so that figures do not jitter.
+    # Digits of one width keep live figures still, but no alternate glyph can be found in a PDF.
+    on_screen = isinstance(QApplication.instance(), QApplication)
+    for feature in ("tnum", "calt"):
+        result.setFeature(QFont.Tag(feature), on_screen)
     return result

@@ -7,3 +7,6 @@ cameras:
     mm_per_px: {across: 0.5, along: 0.5}
 alarms: {critical_types: [hole, edge_crack]}
 grades: {A: 0.5, B: 2.0}
+quality:
+  subgroup_m: 20   # Short, so that a chart appears within minutes. A mill would keep the default.
+  roll_diameters_mm: {Work roll: 560, Backup roll: 1400, Pinch roll: 400}

@@ -1,0 +1,105 @@
+"""What there is to review in a session, and the rulings on it. No Qt."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal
+
+from inspector.domain.defects import UNKNOWN_TYPE, Defect
+from inspector.domain.errors import InspectorError
+from inspector.domain.findings import Region
+from inspector.sessions.notebook import Notebook, Review, Ruling
+from inspector.sessions.session import Session
+
+MOST_ITEMS = 500
+Showing = Literal["open", "all", "unmarked"]
+
+
+@dataclass(frozen=True)
+class Item:
+    """A defect in the frame that shows most of it, or a frame with no mark."""
+
+    frame: int
+    defect: Defect | None = None
+
+
+class Reviewer:
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self._book = Notebook(session)
+        self._done: list[tuple[int, Item]] = []
+        self._added: list[str] = []
+        self._load()
+
+    @property
+    def types(self) -> list[str]:
+        known = (name for _, model in self.session.models().values() for name in model.types)
+        given = (
+            *(r.type for r in self.reviews.values()),
+            *(r.type for f in self.drawn.values() for r in f),
+        )
+        return sorted({*known, *given, *self._added} - {UNKNOWN_TYPE})
+
+    def items(
+        self, showing: Showing, type_name: str | None, min_severity: int, coil: int | None
+    ) -> list[Item]:
+        """Least certain first. Only what has a kept frame can teach."""
+        session = self.session
+        if showing == "unmarked":
+            frames = session.kept_frames("defect_px = 0 AND coil = coalesce(?, coil)", coil)
+            return [Item(frame.id) for frame in frames[:: 1 + len(frames) // MOST_ITEMS]]
+        kept = "FROM regions JOIN pictures USING (frame) WHERE defect = {}"
+        defects = session.defects(
+            "type = coalesce(?, type) AND severity >= ? AND coil = coalesce(?, coil) "
+            f"AND EXISTS (SELECT 1 {kept.format('defects.id')}) ORDER BY confidence LIMIT ?",
+            *(type_name, min_severity, coil, MOST_ITEMS + len(self.reviews)),
+        )
+        best = f"SELECT frame {kept.format('?')} ORDER BY width * height DESC LIMIT 1"
+        wanted = [defect for defect in defects if showing == "all" or defect.id not in self.reviews]
+        return [Item(session.value(best, defect.id), defect) for defect in wanted[:MOST_ITEMS]]
+
+    def ruling(self, item: Item) -> Review | None:
+        return self.reviews.get(item.defect.id) if item.defect else None
+
+    def rule(
+        self,
+        item: Item,
+        who: str,
+        verdict: Ruling,
+        type_name: str | None = None,
+        severity: int | None = None,
+    ) -> None:
+        """What is not given stays as it was last said to be."""
+        if item.defect is None:
+            if verdict == "confirmed" and type_name is None and severity is None:
+                self._note(self._book.pass_frame(item.frame, who), item)
+            return
+        so_far = self.ruling(item) or item.defect
+        review = Review(verdict, type_name or so_far.type, severity or so_far.severity)
+        self._note(self._book.review(item.defect.id, review, who), item)
+
+    def draw(self, item: Item, region: Region, who: str) -> None:
+        self._note(self._book.draw(item.frame, region, who), item)
+
+    def add_type(self, text: str) -> str:
+        """It is stored with the first defect that is given it."""
+        name = re.sub(r"\W+", "_", text.strip().lower()).strip("_")
+        if not 0 < len(name) <= 40 or name in (UNKNOWN_TYPE, "clean", "background"):
+            raise InspectorError("Give a name of up to 40 letters, other than unknown or clean.")
+        self._added.append(name)
+        return name
+
+    def undo(self) -> Item | None:
+        if not self._done:
+            return None
+        entry, item = self._done.pop()
+        self._book.undo(entry)
+        self._load()
+        return item
+
+    def _note(self, entry: int, item: Item) -> None:
+        self._done.append((entry, item))
+        self._load()
+
+    def _load(self) -> None:
+        self.reviews, self.drawn = self._book.reviews(), self._book.drawn()
+        self.passed = self._book.passed_frames()

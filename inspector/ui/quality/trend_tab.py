@@ -1,0 +1,196 @@
+"""The control chart, its baseline, and its signals."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+import pyqtgraph as pg
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QWidget
+
+from inspector.domain.defects import type_label
+from inspector.domain.errors import InspectorError
+from inspector.quality.spc import NELSON_RULES, Kind, kinds_for
+from inspector.sessions.export import write_table
+from inspector.sessions.notebook import Notebook
+from inspector.supervision.trend import (
+    MEASURES,
+    PROVISIONAL_BASELINE,
+    Question,
+    Signal,
+    Trend,
+    freeze,
+)
+from inspector.ui.console import Console
+from inspector.ui.page import Bookmark
+from inspector.ui.quality.chart import ChartPlot
+from inspector.ui.table import Table
+from inspector.ui.widgets import Button, Choice, ElidedText, Panel, ask, card, column, local, row
+
+
+class TrendTab(QWidget):
+    def __init__(self, console: Console, changed: Callable[[], None]) -> None:
+        super().__init__()
+        self._console, self._changed = console, changed
+        self.trend: Trend | None = None
+        self.measure, self.kind = Choice({}, self._measure_changed), Choice({}, changed)
+        self.grouping = Choice({"By length": False, "By coil": True}, changed)
+        self._rules_button = Button("Run rules…", lambda: None)
+        self._rules_button.setMenu(menu := QMenu(self._rules_button))
+        self.rules = {
+            n: menu.addAction(f"{n}: {text}", changed) for n, text in NELSON_RULES.items()
+        }
+        for number, action in self.rules.items():
+            action.setCheckable(True)
+            action.setChecked(number == 1)
+        self.pick = Button("Pick a baseline", self._pick)
+        self.pick.setCheckable(True)
+        self.freeze = Button("Freeze these limits", self._freeze, role="primary")
+        self.caption = ElidedText(role="muted")
+        self.plot, self.spread = ChartPlot(self), ChartPlot(self)
+        self.spread.widget.setXLink(self.plot.widget)
+        self.baseline = pg.LinearRegionItem(brush="#6fd0ff22")
+        self.plot.widget.addItem(self.baseline)
+        self.signals: Table[Signal] = Table(
+            {"Time": lambda s: local(s.time, "%d %b %H:%M"), "What changed": _with_note},
+            lambda signal: signal.subject,
+            self._look_at,
+        )
+        self.signals.doubleClicked.connect(self._replay)
+        tools = row(
+            self.measure, self.kind, self.grouping, self._rules_button, 1, self.freeze, self.pick
+        )
+        tools.addWidget(Button("Export CSV…", self._export))
+        panel = Panel()
+        panel.setLayout(
+            inside := column(tools, (self.plot.widget, 5), (self.spread.widget, 2), self.caption)
+        )
+        inside.setContentsMargins(12, 9, 12, 8)
+        actions = (Button("Add a note…", self._note), Button("Replay the strip", self._replay))
+        self.setLayout(column((panel, 7), (card("SIGNALS", self.signals, tools=actions), 3)))
+        for hidden in (self.freeze, self.baseline, self.spread.widget):
+            hidden.hide()
+        self.offer_readings([])
+
+    @property
+    def question(self) -> Question:
+        rules = tuple(number for number, action in self.rules.items() if action.isChecked())
+        return Question(self.measure.value, self.kind.value, self.grouping.value, rules)
+
+    def offer_readings(self, names: list[str]) -> None:
+        own = {label: measure for measure, (label, _) in MEASURES.items()}
+        self.measure.offer(own | {type_label(name): name for name in names})
+        self.kind.offer(
+            {kind.value: kind for kind in kinds_for(Question(self.measure.value).nature)}
+        )
+
+    def show_trend(self, trend: Trend) -> None:
+        before, self.trend, chart = self.trend, trend, trend.chart
+        kind, count = trend.question.kind, len(trend.times)
+        smooths = chart is None or kind in (Kind.DEFAULT, Kind.EWMA)
+        self.plot.draw(
+            chart,
+            trend.series.values if smooths else None,
+            trend.times,
+            trend.coils,
+            trend.model_changes,
+        )
+        self.spread.widget.setVisible(bool(chart and chart.companions))
+        for companion in chart.companions if chart else ():
+            self.spread.draw(companion, None, trend.times, trend.coils, {})
+        left, right = self.plot.widget.viewRange()[0]
+        same = before and before.key == trend.key and count and before.times[:1] == trend.times[:1]
+        self.plot.widget.setLimits(xMin=-1, xMax=max(count, 10), minXRange=5)
+        if not (before and same) or (left <= 0 and right >= len(before.times) - 1):
+            self.plot.widget.setXRange(-1, max(count, 10), padding=0)
+        self._rules_button.setEnabled(kind.takes_run_rules)
+        self.signals.show_items(trend.signals)
+        self.caption.setText(_caption(trend))
+
+    def _measure_changed(self) -> None:
+        self.kind.offer(
+            {kind.value: kind for kind in kinds_for(Question(self.measure.value).nature)}
+        )
+        self._changed()
+
+    def _look_at(self, signal: Signal) -> None:
+        room = max(40, signal.last - signal.first)
+        self.plot.widget.setXRange(signal.first - room, signal.last + room, padding=0)
+
+    def _pick(self) -> None:
+        left, right = self.plot.widget.viewRange()[0]
+        self.baseline.setRegion((left + 0.02 * (right - left), left + 0.6 * (right - left)))
+        for shown in (self.baseline, self.freeze):
+            shown.setVisible(self.pick.isChecked())
+
+    def _freeze(self) -> None:
+        if trend := self.trend:
+            first, last = map(round, self.baseline.getRegion())
+            frozen = freeze(trend, first, last, self._console.who, self._console.place)
+            self._console.record(
+                "Limits frozen", f"{trend.question.label}, from {frozen.limits.count} subgroups"
+            )
+            self.pick.click()
+            self._changed()
+
+    def _signal(self) -> Signal:
+        if (signal := self.signals.selected) is None:
+            raise InspectorError("Choose a signal first.")
+        return signal
+
+    def _note(self) -> None:
+        signal, text = self._signal(), QLineEdit(maxLength=300)
+
+        def note() -> None:
+            Notebook(signal.session).note(signal.subject, self._console.who, text.text())
+            self._changed()
+
+        ask(self, "Add the note", {"Note": text}, note, signal.text)
+
+    def _replay(self) -> None:
+        signal = self._signal()
+        self._console.replay_wanted.emit(Bookmark(signal.session, time=signal.time))
+
+    def _export(self) -> None:
+        if not (self.trend and (chart := self.trend.chart)):
+            raise InspectorError("There is no chart yet.")
+        if file := QFileDialog.getSaveFileName(self, "Save the chart", "chart.csv", "CSV (*.csv)")[
+            0
+        ]:
+            times = (
+                datetime.fromtimestamp(t).astimezone().isoformat(timespec="seconds")
+                for t in self.trend.times
+            )
+            figures = (
+                self.trend.series.values,
+                chart.points,
+                chart.centre,
+                chart.lower,
+                chart.upper,
+                chart.broken,
+            )
+            rows = zip(times, *(column.round(6).tolist() for column in figures), strict=True)
+            write_table(
+                Path(file), ("time", "value", "plotted", "centre", "lower", "upper", "rule"), rows
+            )
+
+
+def _with_note(signal: Signal) -> str:
+    return f"{signal.text}   Note: {signal.note}" if signal.note else signal.text
+
+
+def _caption(trend: Trend) -> str:
+    parts = [f"{len(trend.times):,} subgroups; ticks mark new coils"]
+    if trend.chart and trend.question.kind in (Kind.DEFAULT, Kind.EWMA):
+        parts.append("The limits are for the blue line, which smooths the grey")
+    if frozen := trend.frozen:
+        span = " to ".join(local(time, "%d %b %H:%M") for time in (frozen.since, frozen.until))
+        parts.append(f"Limits frozen by {frozen.who}, from {span}")
+    elif trend.chart:
+        parts.append(
+            f"Provisional limits, from the first {min(len(trend.times), PROVISIONAL_BASELINE)}"
+        )
+    parts += [f"{name} {value:.2f}" for name, value in (trend.capability or {}).items()]
+    return "  ·  ".join(
+        parts
+        + [f"Below: {c.title.lower()}" for c in (trend.chart.companions if trend.chart else ())]
+    )

@@ -1,0 +1,168 @@
+"""A shift's report."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from inspector.domain.coils import Coil, coverage_text
+from inspector.domain.errors import InspectorError
+from inspector.link.messages import CloseUp
+from inspector.quality.shifts import shift_at
+from inspector.sessions.session import Session
+from inspector.supervision.coil_sheet import sheet_of
+from inspector.supervision.leads import leads_of
+from inspector.supervision.selection import Filter, Selection
+from inspector.supervision.trend import Question, trend_of
+from inspector.ui.reports import parts
+from inspector.ui.reports.document import MUTED, Document, writing
+
+_WITHIN = "time >= ? AND time < ?"
+_MOST_MAPS = 4
+_MOST_CHARTS = 3
+
+
+def write_shift_report(sessions: Sequence[Session], at: float, place: Path, out: Path) -> None:
+    station = sessions[-1].station
+    shift = shift_at(at, station.quality)
+    selection = Selection(sessions, Filter(shift.start, shift.end - 1e-6), station)
+    start, end = (parts.when(time, station) for time in (shift.start, shift.end))
+    if not selection.coils:
+        raise InspectorError(f"no strip was recorded in the {shift.name} shift from {start}")
+    span, coils = (shift.start, shift.end), selection.coils
+    with writing(
+        out, f"{shift.name} shift, {start} · {station.name}", simulated=selection.simulated
+    ) as document:
+        hours = f"{(shift.end - shift.start) / 3600:g} hours"
+        document.title(f"{shift.name} shift", f"{station.name} · {start} to {end} ({hours})")
+        strip = _strip(selection, span)
+        verdicts = Counter(r.verdict if r.coil.ended_at or r.override else "open" for r in coils)
+        document.figures(
+            {
+                "Recorded": " to ".join(
+                    parts.when(t, station, "%H:%M") for t in (selection.start, selection.end)
+                ),
+                "Strip": f"{strip.length_m:,.0f} m",
+                "Inspected": f"{coverage_text(strip)}%",
+                "Defects": f"{strip.defects:,}, {strip.critical:,} critical",
+                "Coils released": f"{verdicts['release']}",
+                "Held": f"{verdicts['hold']}",
+                "Rejected": f"{verdicts['reject']}",
+                "Not finished": f"{verdicts['open']}",
+            }
+        )
+        _trends(document, selection, place)
+        leads = leads_of(selection)
+        parts.distributions(document, leads)
+        for lead in (*leads.repeats[:2], *leads.associations[:3]):
+            document.paragraph(lead)
+        if leads.associations:
+            document.paragraph(
+                "These went together. That does not show that one caused the other.", MUTED
+            )
+        parts.worst_defects(document, _worst(selection, span))
+        _coils(document, selection)
+        _alarms(document, selection, span)
+        parts.method(document, selection, _WITHIN, *span)
+
+
+def _strip(selection: Selection, span: tuple[float, float]) -> Coil:
+    """The shift's own strip, whatever coils it belongs to."""
+    sums = [0.0] * 4
+    for session in selection.sessions:
+        cameras = len(session.views)
+        lengths = (
+            session.value(f"SELECT total(length_m) FROM {t} WHERE {_WITHIN}", *span)
+            for t in ("frames", "gaps")
+        )
+        counts = session.query(
+            f"SELECT count(*), total(critical) FROM defects WHERE {_WITHIN}", *span
+        )[0]
+        sums = [
+            a + b for a, b in zip(sums, (*(m / cameras for m in lengths), *counts), strict=True)
+        ]
+    return Coil("", sums[0], sums[1], defects=int(sums[2]), critical=int(sums[3]))
+
+
+def _trends(document: Document, selection: Selection, place: Path) -> None:
+    products = Counter(record.coil.product for record in selection.coils)
+    for product, _ in products.most_common(_MOST_CHARTS):
+        trend = trend_of(
+            selection.narrowed(replace(selection.filter, product=product)), Question(), place
+        )
+        document.heading(f"{trend.question.label}{f', {product}' * bool(product)}", 160)
+        parts.control_chart(document, trend, selection.station)
+        limits = " The limits are provisional." * bool(trend.chart and not trend.frozen)
+        document.paragraph(trend.headline + limits)
+        for signal in trend.signals[trend.is_signalling : 5]:
+            at = parts.when(signal.time, selection.station, "%H:%M")
+            document.paragraph(f"{at}: {signal.text} {signal.note}", MUTED)
+
+
+def _worst(selection: Selection, span: tuple[float, float]) -> list[tuple[str, CloseUp]]:
+    names = {record.coil.key: record.coil.id for record in selection.coils}
+    order = "ORDER BY critical DESC, severity DESC, area_mm2 DESC LIMIT 8"
+    found = [(d, s) for s in selection.sessions for d in s.defects(f"{_WITHIN} {order}", *span)]
+    found.sort(
+        key=lambda pair: (pair[0].critical, pair[0].severity, pair[0].area_mm2), reverse=True
+    )
+    return [(f"{names.get(d.coil, '')},", session.close_up(d)) for d, session in found[:8]]
+
+
+def _coils(document: Document, selection: Selection) -> None:
+    document.heading("Coils")
+    document.table(
+        {
+            "Coil": 14,
+            "Start": 6,
+            "Length": 9,
+            "Inspected": 9,
+            "Grade": 7,
+            "Defects": 8,
+            "Verdict": 8,
+            "Reasons": 39,
+        },
+        (
+            (
+                r.coil.id,
+                parts.when(r.coil.started_at, selection.station, "%H:%M"),
+                f"{r.coil.length_m:,.0f} m",
+                f"{coverage_text(r.coil)}%",
+                r.judgement.grade.capitalize()
+                if r.judgement.grade.islower()
+                else r.judgement.grade,
+                f"{r.coil.defects:,}",
+                r.verdict,
+                f"Overridden by {r.override.who}: {r.override.why}"
+                if r.override
+                else "; ".join(r.judgement.reasons),
+            )
+            for r in selection.coils
+        ),
+    )
+    worst = sorted(
+        selection.coils, key=lambda r: (r.verdict == "release", -r.coil.critical, -r.coil.defects)
+    )
+    for record in worst[:_MOST_MAPS]:
+        document.heading(f"Coil {record.coil.id}: {record.verdict}", 180)
+        parts.coil_map(document, sheet := sheet_of(record), 60)
+        if sheet.cutting:
+            document.paragraph(sheet.cutting, MUTED)
+    parts.map_key(document)
+
+
+def _alarms(document: Document, selection: Selection, span: tuple[float, float]) -> None:
+    events = [
+        event for session in selection.sessions for event in session.alarm_events(_WITHIN, *span)
+    ]
+    counts = Counter[tuple[str, str]]((event.alarm.title, event.action) for event in events)
+    if titles := {e.alarm.title: e.alarm.priority for e in events if e.action != "carried"}:
+        actions = ("raised", "acknowledged", "shelved")
+        document.heading("Alarms")
+        document.table(
+            {"Alarm": 4, "Priority": 2, **{action.capitalize(): 2 for action in actions}},
+            (
+                (title, priority, *(str(counts[title, a]) for a in actions))
+                for title, priority in titles.items()
+            ),
+        )

@@ -1,0 +1,88 @@
+"""Tries another model or other thresholds on a session, and shows what would change."""
+
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from inspector.domain.defects import type_label
+from inspector.domain.errors import InspectorError
+from inspector.resources import RESOURCES
+from inspector.sessions.session import Session
+from inspector.teaching.results import Difference, Reinspection, load, reinspection_path
+from inspector.ui import theme
+from inspector.ui.jobs import run_job
+from inspector.ui.table import Table
+from inspector.ui.teach.frame_view import FrameView, Outline
+from inspector.ui.widgets import Button, Choice, Paragraph, card, row
+
+
+class ReinspectTab(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._session: Session | None = None
+        self.model, self.frame, self.summary = Choice({}), FrameView(), Paragraph(role="answer")
+        self.thresholds = QLineEdit(placeholderText="Thresholds, such as: scratches=0.9 pit=0.8")
+        self.changes: Table[Difference] = Table(
+            {
+                "Change": lambda d: d.change.capitalize(),
+                "At": lambda d: f"{d.position_m:.2f} m",
+                "Was": lambda d: type_label(d.before),
+                "Now": lambda d: type_label(d.after),
+            },
+            lambda difference: difference,
+            self._show,
+            lambda d: theme.WARNING if d.change == "lost" else None,
+        )
+        self.start = Button("Re-inspect", self._start, role="primary")
+        left = card(
+            "RE-INSPECT",
+            row(self.model, (self.thresholds, 1), self.start),
+            self.summary,
+            (self.changes, 1),
+        )
+        self.setLayout(
+            row((left, 1), (card("ITS FRAME, WITH THE ORIGINAL MARKS IN GREY", (self.frame, 1)), 1))
+        )
+
+    def offer_models(self, made: list[Path]) -> None:
+        bundled = {path.stem: path.stem for path in sorted((RESOURCES / "models").glob("*.onnx"))}
+        self.model.offer({"The session's own model": None, **{p.stem: p for p in made}, **bundled})
+
+    def open(self, session: Session | None) -> None:
+        self._session = session
+        result = load(reinspection_path(session.folder), Reinspection) if session else None
+        self.summary.setText(
+            result.summary if result else "The session's own results are never changed."
+        )
+        self.changes.show_items(result.differences if result else [])
+        self.frame.show_frame(None)
+        self.changes.selectRow(0)
+
+    def _start(self) -> None:
+        if (session := self._session) is None:
+            raise InspectorError("Nothing has been recorded yet.")
+        options = [f"--threshold={pair.strip(',;')}" for pair in self.thresholds.text().split()]
+        options += [f"--model={self.model.value}"] * bool(self.model.value)
+        run_job(
+            self,
+            "Re-inspecting",
+            "reinspect",
+            session.folder,
+            *options,
+            done=lambda: self.open(self._session),
+        )
+
+    def _show(self, difference: Difference) -> None:
+        assert self._session is not None
+        kept, box = self._session.picture(difference.frame), difference.box.grown(4)
+        self.frame.show_frame(kept.image if kept else None, box)
+        marks = [
+            Outline(r.box, r.mask, theme.MUTED) for _, r in self._session.regions(difference.frame)
+        ]
+        label = (
+            f"{difference.change.capitalize()}: {type_label(difference.after or difference.before)}"
+        )
+        self.frame.show_outlines(
+            [*marks, Outline(box, np.ones((box.height, box.width), bool), theme.ACCENT, label)]
+        )

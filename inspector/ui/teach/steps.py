@@ -1,0 +1,189 @@
+"""Steps 1 and 3, which each make a new model by running a command."""
+
+import sys
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+
+from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+
+from inspector.domain.errors import InspectorError
+from inspector.link.commands import KeepFrames
+from inspector.sessions.notebook import Notebook
+from inspector.sessions.session import Session
+from inspector.ui.console import Console
+from inspector.ui.jobs import JobDialog, run_job
+from inspector.ui.widgets import Button, Choice, Paragraph, Text, card, local, row
+
+_KEPT_FRAMES = 400
+Made = Callable[[Path], None]
+
+
+def _form(fields: dict[str, QWidget]) -> QFormLayout:
+    form = QFormLayout()
+    form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.FieldsStayAtSizeHint)
+    for label, field in fields.items():
+        field.setMinimumWidth(200)
+        form.addRow(Text(label), field)
+    return form
+
+
+def _stamp() -> str:
+    return local(time.time(), "%Y%m%d-%H%M%S")
+
+
+class LearnStep(QWidget):
+    def __init__(self, console: Console, made: Made) -> None:
+        super().__init__()
+        self._console, self._made = console, made
+        self._session: Session | None = None
+        self.coil = Choice({}, self.refresh)
+        self.from_m = QDoubleSpinBox(maximum=1e7, decimals=0, suffix=" m")
+        self.to_m = QDoubleSpinBox(maximum=1e7, decimals=0, suffix=" m")
+        self.to_m.setSpecialValueText("its end")
+        self.rate = QDoubleSpinBox(
+            minimum=0.1, maximum=50, decimals=1, value=1, suffix=" % of clean frames"
+        )
+        self.kept = Text(role="muted")
+        intro = Paragraph(
+            "No bundled model knows your line, and at first it marks much that is normal there. "
+            "Choose a stretch that you know to be good. The station learns its look, stops marking "
+            "what is like it, and from then on marks strongly abnormal surface as Unknown, "
+            "even where the model has no type for it. A plain hole always alarms.",
+            "",
+        )
+        fields = {
+            "Coil": self.coil,
+            "From": self.from_m,
+            "To": self.to_m,
+            "False alarms": self.rate,
+        }
+        keep = Button(
+            f"Keep the next {_KEPT_FRAMES} frames",
+            lambda: console.carry_out(KeepFrames(_KEPT_FRAMES)),
+        )
+        keep.setEnabled(console.station is not None)
+        self.learn = Button("Learn clean strip", self._learn, role="primary")
+        self.setLayout(
+            row(
+                (
+                    card(
+                        "LEARN CLEAN STRIP",
+                        intro,
+                        _form(fields),
+                        self.kept,
+                        row(self.learn, keep, 1),
+                        1,
+                    ),
+                    3,
+                ),
+                2,
+            )
+        )
+
+    def open(self, session: Session | None) -> None:
+        self._session = session
+        self.refresh()
+
+    def refresh(self) -> None:
+        session = self._session
+        if not self.coil.view().isVisible():
+            self.coil.offer(
+                {j.coil.id: j.coil.key for j in reversed(session.coils() if session else [])}
+            )
+        query = (
+            "SELECT count(*) FROM pictures JOIN frames ON id = frame WHERE coil = ? AND "
+            "position_m BETWEEN ? AND ?"
+        )
+        count = session.value(query, self.coil.value, *self._span) if session else 0
+        self.kept.setText(
+            f"Frames kept of this stretch: {count:,}. It takes 20, and 300 or more are best."
+        )
+
+    @property
+    def _span(self) -> tuple[float, float]:
+        return self.from_m.value(), self.to_m.value() or 1e9
+
+    def _learn(self) -> None:
+        if (session := self._session) is None or self.coil.value is None:
+            raise InspectorError("Nothing has been recorded yet.")
+        out = self._console.place / "models" / f"learnt-{_stamp()}.onnx"
+        stretch = ("--coil", self.coil.value, "--from-m", self._span[0], "--to-m", self._span[1])
+        options = (
+            "--false-alarms",
+            self.rate.value(),
+            "--critical",
+            *(session.station.alarms.critical_types or ["hole"]),
+        )
+        model = ("--model", in_use) if (in_use := self._console.model_in_use()) else ()
+        arguments = ("learn", session.folder, "--out", out, *stretch, *model, *options)
+        run_job(self, "Learning clean strip", *arguments, done=lambda: self._made(out))
+
+
+class TuneStep(QWidget):
+    def __init__(self, console: Console, made: Made) -> None:
+        super().__init__()
+        self._console, self._made = console, made
+        self._can_train = not getattr(sys, "frozen", False) and find_spec("lightning") is not None
+        self.minutes, self.reviewed = (
+            QSpinBox(minimum=1, maximum=600, value=8, suffix=" minutes"),
+            Text(role="muted"),
+        )
+        intro = Paragraph(
+            "This teaches the model in use the frames that you have reviewed, in all "
+            "sessions, with "
+            "their recorded parameters, your new types and this line's scale. About a quarter of "
+            "the coils are held out, to compare old and new on. "
+            + (
+                "It runs at the lowest priority, so inspection goes on."
+                if self._can_train
+                else (
+                    "This installation cannot train, so it writes the data set and gives the "
+                    "command."
+                )
+            ),
+            "",
+        )
+        self.start = Button(
+            "Fine-tune" if self._can_train else "Write the data set", self._start, role="primary"
+        )
+        form = _form({"Time": self.minutes} if self._can_train else {})
+        self.setLayout(
+            row((card("FINE-TUNE", intro, form, self.reviewed, row(self.start, 1), 1), 3), 2)
+        )
+
+    def refresh(self) -> None:
+        books = [Notebook(session) for session in self._console.sessions()]
+        counts = (
+            sum(len(read(book)) for book in books)
+            for read in (Notebook.reviews, Notebook.drawn, Notebook.passed_frames)
+        )
+        self.reviewed.setText(
+            "Reviewed: {} defects, {} frames with drawn ones, {} clean frames.".format(*counts)
+        )
+
+    def _start(self) -> None:
+        folder = self._console.place / "models" / _stamp()
+        model = ("--model", in_use) if (in_use := self._console.model_in_use()) else ()
+        arguments = ("dataset", self._console.place, "--out", folder, *model)
+        run_job(
+            self,
+            "Writing the data set",
+            *arguments,
+            done=(lambda: self._train(folder)) if self._can_train else None,
+        )
+
+    def _train(self, folder: Path) -> None:
+        fit = (
+            "fit",
+            folder / "recipe.yaml",
+            "--out",
+            folder / "run",
+            "--minutes",
+            self.minutes.value(),
+        )
+        command = [sys.executable, "-P", "-m", "training", *map(str, fit)]
+        JobDialog(
+            self, "Fine-tuning", command, lambda: self._made(next((folder / "run").glob("*.onnx")))
+        ).show()

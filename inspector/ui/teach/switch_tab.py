@@ -1,0 +1,107 @@
+"""Step 4: compare a new model with the one in use, switch to it, and go back."""
+
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from inspector.domain.errors import InspectorError
+from inspector.link.commands import UseModel
+from inspector.teaching.results import ABOUT, Comparison, comparison_path, load
+from inspector.ui.console import Console
+from inspector.ui.jobs import run_job
+from inspector.ui.table import Table
+from inspector.ui.widgets import Button, Paragraph, Text, ask, card, local, restyle, row
+
+
+class SwitchTab(QWidget):
+    def __init__(self, console: Console) -> None:
+        super().__init__()
+        self._console = console
+        self._added: list[Path] = []
+        self.models: Table[Path] = Table(
+            {
+                "Made": lambda path: local(path.stat().st_mtime) if path.exists() else "",
+                "Model": lambda path: path.stem,
+            },
+            lambda path: path,
+            lambda _: self._show_comparison(),
+        )
+        self.scores: Table[tuple[str, str, str]] = Table(
+            {"": lambda line: line[0], "In use": lambda line: line[1], "New": lambda line: line[2]},
+            lambda line: line[0],
+        )
+        self.in_use, self.verdict = Text(role="muted"), Paragraph(role="answer")
+        self.switch = Button("Switch to it", self._switch)
+        tools = (Button("Add a file…", self._add), Button("Roll back", lambda: self._use(None)))
+        left = card("MODELS", self.in_use, (self.models, 1), tools=tools)
+        actions = (Button("Compare on held-out coils", self.compare), self.switch)
+        self.setLayout(
+            row((left, 2), (card("OLD AND NEW", self.verdict, (self.scores, 1), tools=actions), 3))
+        )
+
+    def refresh(self) -> None:
+        folder, setup = self._console.place / "models", self._console.state.setup
+        made = [path for pattern in ("*.onnx", "*/run/*.onnx") for path in folder.glob(pattern)]
+        made = [path for path in made if not path.name.startswith("used-")]
+        self.models.show_items(
+            [*self._added, *sorted(made, key=lambda path: -path.stat().st_mtime)]
+        )
+        self.in_use.setText(f"In use: {setup.model.label}" if setup else "No station is running.")
+        self._show_comparison()
+
+    def offer(self, model: Path) -> None:
+        self.refresh()
+        self.models.select(model)
+
+    def compare(self) -> None:
+        model, in_use = self._selected(), self._console.model_in_use()
+        if not (in_use and (data_set := self._data_set(model))):
+            raise InspectorError("Comparing needs a running station, and the data set from step 3.")
+        run_job(self, "Comparing", "compare", data_set, in_use, model)
+
+    def _data_set(self, model: Path) -> Path | None:
+        """Its own, whose held-out coils it has not seen. For any other model, the latest."""
+        latest = sorted((self._console.place / "models").glob(f"*/{ABOUT}"), reverse=True)
+        return next((p.parent for p in (model.parent.parent / ABOUT, *latest) if p.is_file()), None)
+
+    def _comparison(self) -> Comparison | None:
+        """Only one with the model that is in use now says anything."""
+        model, setup = self.models.selected, self._console.state.setup
+        found = load(comparison_path(model), Comparison) if model else None
+        return found if found and setup and found.old.sha256 == setup.model.sha256 else None
+
+    def _show_comparison(self) -> None:
+        found = self._comparison()
+        self.scores.show_items(found.rows() if found else [])
+        if found:
+            unsure = " No real critical defect was among them." * (not found.there.critical)
+            self.verdict.setText(
+                f"{found.verdict} Tried on {found.frames} frames: {found.held_out}.{unsure}"
+            )
+        else:
+            self.verdict.setText(
+                "Not compared with the model in use." if self.models.selected else "Choose a model."
+            )
+        restyle(self.verdict, "short", bool(found and found.objection))
+        self.switch.setObjectName("primary" if found and not found.objection else "")
+        restyle(self.switch, "better", self.switch.objectName())
+
+    def _selected(self) -> Path:
+        if (model := self.models.selected) is None:
+            raise InspectorError("Choose a model first.")
+        return model
+
+    def _add(self) -> None:
+        if file := QFileDialog.getOpenFileName(self, "A model", filter="ONNX (*.onnx)")[0]:
+            self._added.insert(0, Path(file))
+            self.offer(Path(file))
+
+    def _switch(self) -> None:
+        model, found = self._selected(), self._comparison()
+        doubt = found.verdict if found else "It has not been compared with the model in use."
+        if (found and not found.objection) or ask(self, "Switch anyway", {}, lambda: None, doubt):
+            self._use(str(model))
+
+    def _use(self, path: str | None) -> None:
+        if (pin := self._console.engineer_pin("changing the model")) is not None:
+            self._console.carry_out(UseModel(path, pin))

@@ -1,0 +1,1 @@
+"""Scripts that measure the station, and take its screenshots."""
