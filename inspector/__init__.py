@@ -2,8 +2,9 @@
 
 import os
 import sys
+from pathlib import Path
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 BACKGROUND = "INSPECTOR_BACKGROUND"  # Set for a command that is to run at the lowest priority.
 
 # ONNX Runtime reads this once, on import. A plant PC opens no connection of its own accord.
@@ -15,8 +16,13 @@ os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 
-def own_command(*arguments: object) -> list[str]:
-    """The command line that runs this program again, packaged or not."""
-    # -P keeps the working folder off the import path.
-    program = [] if getattr(sys, "frozen", False) else ["-P", "-m", "inspector"]
-    return [sys.executable, *program, *map(str, arguments)]
+def own_command(*arguments: object, windowed: bool = False) -> list[str]:
+    """The command line that runs this program again. On Windows, `windowed` has no console."""
+    windowed &= sys.platform == "win32"
+    here = Path(sys.executable)
+    if getattr(sys, "frozen", False):
+        program = [str(here.with_stem("inspector-window" if windowed else "inspector"))]
+    else:
+        # -P keeps the working folder off the import path.
+        program = [str(here.with_stem("pythonw") if windowed else here), "-P", "-m", "inspector"]
+    return [*program, *map(str, arguments)]

@@ -5,22 +5,31 @@ window and the launcher never load ONNX Runtime.
 """
 
 import argparse
-import ctypes
+import io
 import logging
 import os
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import psutil
 
 from inspector import BACKGROUND, __version__
-from inspector.commands import files, running, stored, teaching, wiring
+from inspector.commands import files, hosting, running, stored, teaching, wiring
 from inspector.domain.errors import InspectorError
 from inspector.engine.job import REFUSED
+from inspector.host.logs import FORMAT
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    logging.basicConfig(
-        level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S"
-    )
+    # A program with no console has no streams, and a console may lack some characters.
+    for name in ("stdout", "stderr"):
+        if (stream := getattr(sys, name)) is None:
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    (console := logging.StreamHandler()).setFormatter(FORMAT)
+    logging.basicConfig(level=logging.INFO, handlers=[console])
     return run_command(_parser(), arguments)
 
 
@@ -45,12 +54,14 @@ def run_command(parser: argparse.ArgumentParser, arguments: Sequence[str] | None
 
 
 def _give_way() -> None:
-    """Work that a window has started must not take the cores from inspection."""
+    """For work that a window has started: it reads the output, and inspection needs the cores."""
     if sys.platform == "win32":
-        kernel, idle_priority = ctypes.windll.kernel32, 0x40
-        kernel.SetPriorityClass(ctypes.c_void_p(kernel.GetCurrentProcess()), idle_priority)
+        psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS)
     else:
-        os.nice(19)
+        psutil.Process().nice(19)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", line_buffering=True)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -59,8 +70,10 @@ def _parser() -> argparse.ArgumentParser:
         description="Inspects steel strip. With no command, shows the simulated line.",
     )
     parser.add_argument("--version", action="version", version=f"inspector {__version__}")
-    parser.set_defaults(command=running.run, station=None, headless=False, duration=None)
+    parser.set_defaults(
+        command=running.run, station=None, headless=False, duration=None, full_screen=False
+    )
     commands = parser.add_subparsers(metavar="COMMAND")
-    for group in (running, wiring, files, stored, teaching):
+    for group in (running, wiring, files, stored, teaching, hosting):
         group.add_to(commands)
     return parser

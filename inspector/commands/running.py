@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ from inspector.commands.arguments import Commands, Options, add_command, positiv
 from inspector.config.targets import load_station, trial_station
 from inspector.domain.errors import InspectorError
 from inspector.engine.job import Job
+from inspector.host.logs import logging_to_file
 
 if TYPE_CHECKING:
     from inspector.engine.remote import RemoteStation
@@ -29,6 +31,7 @@ def add_to(commands: Commands) -> None:
     replay = add_command(commands, "replay", "play a session, or browse a data folder", _replay)
     replay.add_argument("place", type=Path, metavar="SESSION")
     for each in (command, replay):
+        each.add_argument("--full-screen", action="store_true", help="F11 switches it too")
         each.add_argument(
             "--duration", type=positive, metavar="SECONDS", help="stop after this long"
         )
@@ -45,7 +48,7 @@ def run(options: Options) -> int:
         return _launch(job)
     from inspector.engine.remote import RemoteStation
 
-    return _window(RemoteStation(job), job.duration_s)
+    return _window(RemoteStation(job), job.station.data_dir, options)
 
 
 def stop_on_signals() -> threading.Event:
@@ -59,17 +62,23 @@ def _replay(options: Options) -> int:
     from inspector.sessions.session import Sessions
 
     Sessions.required(options.place).close()
-    return _window(options.place.resolve(), options.duration)
+    return _window(options.place.resolve(), options.place, options)
 
 
-def _window(subject: "RemoteStation | Path", duration_s: float | None) -> int:
+def _window(subject: "RemoteStation | Path", place: Path, options: Options) -> int:
     from inspector.engine.remote import RemoteStation
     from inspector.ui.system import require_desktop
 
     require_desktop()
     from inspector.ui.app import run_window
 
-    return run_window(subject, lambda target: RemoteStation(_job(target)), duration_s)
+    with logging_to_file("window", place):
+        return run_window(
+            subject,
+            lambda target: RemoteStation(_job(target)),
+            options.duration,
+            full_screen=options.full_screen,
+        )
 
 
 def _job(target: Path | None, duration_s: float | None = None) -> Job:
@@ -88,10 +97,14 @@ def _job(target: Path | None, duration_s: float | None = None) -> Job:
     return Job(station=load_station(target), file=target, duration_s=duration_s)
 
 
+def _logging(role: str, job: Job) -> AbstractContextManager[None]:
+    return logging_to_file(role, job.station.data_dir, to_console=not job.for_window)
+
+
 def _launch(job: Job) -> int:
     from inspector.engine.launcher import Launcher
 
-    with job.blaming_the_file():
+    with job.blaming_the_file(), _logging("launcher", job):
         return Launcher(job, stop_on_signals()).run()
 
 
@@ -103,7 +116,7 @@ def _engine(_: Options) -> None:
     signal.signal(signal.SIGTERM, lambda *_: stop.wait(1) or os._exit(1))
     job = Job.receive(sys.stdin.buffer)
 
-    from inspector.engine.service import logging_aside, run_engine
+    from inspector.engine.service import run_engine
 
     def watch_launcher() -> None:
         if not os.read(sys.stdin.fileno(), 1):
@@ -112,5 +125,5 @@ def _engine(_: Options) -> None:
 
     # Only now: on Windows, a blocked read of standard input can hang the loading of a library.
     threading.Thread(target=watch_launcher, daemon=True).start()
-    with job.blaming_the_file(), logging_aside():
+    with job.blaming_the_file(), _logging("engine", job):
         run_engine(job, stop)

@@ -17,6 +17,10 @@ def add_to(commands: Commands) -> None:
         "--wait", type=positive, default=5, metavar="SECONDS", help="for each device"
     )
 
+    check.add_argument(
+        "--picture", type=Path, metavar="FILE.png", help="save the first camera's frame"
+    )
+
     simulate = add_command(
         commands, "simulate", "serve the simulated line's process by OPC UA and serial", _simulate
     )
@@ -51,6 +55,7 @@ def _port(text: str) -> int:
 
 
 def _check(options: Options) -> int:
+    from inspector.cameras.images import write_image
     from inspector.engine.check import Result, check_station
 
     results = [Result("ok", "station file", str(options.station))]
@@ -58,6 +63,8 @@ def _check(options: Options) -> int:
     print(results[0])
     for result in check_station(station, options.wait):
         print(result, flush=True)
+        if options.picture and result.image is not None and all(r.image is None for r in results):
+            write_image(options.picture, result.image)
         results.append(result)
     failed = sum(result.state == "FAILED" for result in results)
     print(f"{failed} failed." if failed else "Everything answers.")

@@ -46,6 +46,7 @@ class Result(NamedTuple):
     state: Literal["ok", "note", "FAILED"]
     subject: str
     text: str
+    image: Pixels | None = None
 
     def __str__(self) -> str:
         return f"{self.state:<7} {self.subject}: {self.text}"
@@ -201,9 +202,9 @@ def _camera(
     rights_mm[camera.name] = camera.offset_mm.across + columns * camera.mm_per_px.across
     text = f"{camera.description}: {columns}×{rows}"
     if fault := _picture_fault(images, moving=not line.is_stopped()):
-        return Result("FAILED", subject, f"{text}, but {fault}")
+        return Result("FAILED", subject, f"{text}, but {fault}", images[-1])
     width_mm = find_strip(images[-1]).area_px / rows * camera.mm_per_px.across
-    return Result("ok", subject, f"{text}, with {width_mm:.0f} mm of strip in view")
+    return Result("ok", subject, f"{text}, with {width_mm:.0f} mm of strip in view", images[-1])
 
 
 def _picture_fault(images: list[Pixels], *, moving: bool) -> str:

@@ -1,5 +1,6 @@
 """What an engine leaves for the next one. It is saved with the records that it follows from."""
 
+import os
 import sqlite3
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from inspector.config.station import Station
 from inspector.domain.alarms import Alarm
 from inspector.domain.coils import Coil
 from inspector.domain.readings import Value
+from inspector.sessions.database import RECORDS
 from inspector.sessions.writer import close_interrupted
 
 _POINTER = "last-session"
@@ -66,18 +68,26 @@ class Checkpoint:
 def point_at(session: Path) -> None:
     """Names the session that holds the newest state. Dates cannot: a clock may be set back."""
     draft = session.with_name(f"{_POINTER}.new")
-    draft.write_text(session.name, "utf-8")
+    with draft.open("w", encoding="utf-8") as file:
+        file.write(session.name)
+        file.flush()
+        os.fsync(file.fileno())
     draft.replace(session.with_name(_POINTER))
     session.with_name(_BEFORE_SESSIONS).unlink(missing_ok=True)
 
 
+def last_session(data_dir: Path) -> Path | None:
+    pointer = data_dir / _POINTER
+    session = data_dir / pointer.read_text("utf-8", "replace") if pointer.is_file() else data_dir
+    return session if os.path.isfile(session / RECORDS) else None  # noqa: PTH113 - It never raises.
+
+
 def recover(data_dir: Path) -> Checkpoint | None:
     """Closes the last session if a crash left it open. None if its state cannot be read."""
-    pointer, older = data_dir / _POINTER, data_dir / _BEFORE_SESSIONS
+    older = data_dir / _BEFORE_SESSIONS
     try:
-        if pointer.is_file():
-            session = data_dir / pointer.read_text("utf-8", "replace")
-            state = close_interrupted(session) if session.is_dir() else None
+        if session := last_session(data_dir):
+            state = close_interrupted(session)
             return msgspec.json.decode(state, type=Checkpoint) if state else Checkpoint()
         if older.is_file():
             return replace(

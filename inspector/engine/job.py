@@ -23,7 +23,7 @@ class Job(BaseModel, frozen=True):
     station: Station
     file: Path | None = None  # Where the settings came from. None for default settings.
     duration_s: float | None = None
-    outlive_source: bool = False  # A window still wants the results after the last frame.
+    for_window: bool = False  # It then has no console, and stays after its source has ended.
 
     def start(self, role: Role, **options: Any) -> subprocess.Popen[bytes]:
         """Sends the job to the child's standard input, and leaves that open."""

@@ -107,8 +107,11 @@ class Pipeline:
         except Exception as error:  # Inspection goes on with the next frame.
             fault, detail = Fault.INSPECTION_FAILED, str(error)
         busy_s = self._clock.uptime_s() - started_s
+        self.complete(ticket, Outcome(passage, model.identity, findings, fault, detail, busy_s))
+
+    def complete(self, ticket: Ticket, outcome: Outcome) -> None:
         with self._lock:
-            ticket.outcome = Outcome(passage, model.identity, findings, fault, detail, busy_s)
+            ticket.outcome = outcome
             self._book_ready()
 
     def camera_lost(self, camera: int, detail: str) -> None:

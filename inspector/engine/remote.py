@@ -23,7 +23,7 @@ class RemoteStation:
     """With no `file` it is a trial: the simulated line, or a folder or video opened as it is."""
 
     def __init__(self, job: Job) -> None:
-        self._job = job.model_copy(update={"outlive_source": True})
+        self._job = job.model_copy(update={"for_window": True})
         self._launcher: subprocess.Popen[bytes] | None = None
         self.settings, self.file = job.station, job.file
         self._data_dir = job.station.data_dir
@@ -34,7 +34,7 @@ class RemoteStation:
 
     @property
     def _log(self) -> Path:
-        return self._data_dir / "engine.log"
+        return self._data_dir / "last-start.txt"
 
     def is_running(self) -> bool:
         return is_running(self._data_dir)
@@ -44,8 +44,7 @@ class RemoteStation:
         with self._job.blaming_the_file():
             if self.is_running() and self._can_attach():
                 return
-        with self._log.open("ab") as log:
-            start = log.tell()
+        with self._log.open("wb") as log:
             self._launcher = launcher = self._job.start(
                 "launcher", stdout=log, stderr=log, **_DETACHED
             )
@@ -55,7 +54,7 @@ class RemoteStation:
         with closing(LinkClient(self._data_dir, status_only=True)) as link:
             while link.poll(0.03) is None and time.monotonic() < deadline:
                 if launcher.poll():
-                    said = self._log.read_bytes()[start:].decode(errors="replace").strip()
+                    said = self._log.read_bytes().decode(errors="replace").strip()
                     raise InspectorError(said.removeprefix("inspector: ")[-2000:])
                 if launcher.returncode == 0:
                     return

@@ -2,20 +2,20 @@
 
 import logging
 import math
-import queue
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
-from logging.handlers import QueueHandler, QueueListener
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import cv2
 
 from inspector.cameras.factory import open_source
 from inspector.cameras.source import CameraError, Source
 from inspector.config.cameras import FileSource
+from inspector.config.changes import differences
+from inspector.domain.errors import InspectorError
 from inspector.domain.faults import Fault
 from inspector.engine.acquisition import Acquisition
-from inspector.engine.checkpoint import Checkpoint, recover
+from inspector.engine.checkpoint import Checkpoint, last_session, recover
 from inspector.engine.clock import Clock
 from inspector.engine.desk import Desk
 from inspector.engine.job import Job
@@ -27,6 +27,7 @@ from inspector.engine.workers import Workers
 from inspector.link.server import LinkServer
 from inspector.plant.factory import connected
 from inspector.sessions.model_choice import ModelChoice
+from inspector.sessions.session import Session
 from inspector.vision.model import Model
 
 log = logging.getLogger(__name__)
@@ -60,7 +61,7 @@ def run_engine(job: Job, stop: threading.Event) -> None:
             closing(Acquisition(station.cameras, sources, pipeline.line, clock))
         )
         started_s = clock.uptime_s()
-        with closing(Workers(frames, pipeline)) as workers:
+        with closing(Workers(frames, pipeline, model)) as workers:
             while clock.uptime_s() - started_s < (job.duration_s or math.inf):
                 for camera, fault in frames.faults():
                     pipeline.camera_lost(camera, fault)
@@ -68,7 +69,7 @@ def run_engine(job: Job, stop: threading.Event) -> None:
                 recorder.report()
                 if workers.are_done():
                     pipeline.finish()
-                    if not job.outlive_source:
+                    if not job.for_window:
                         break
                 pipeline.tick()
                 if stop.wait(_TICK_S):
@@ -107,21 +108,6 @@ def _publishing(pipeline: Pipeline) -> Iterator[None]:
         thread.join(1.0)
 
 
-@contextmanager
-def logging_aside() -> Iterator[None]:
-    """Writes the log from a thread, so that a full pipe or a paused console holds nothing up."""
-    root = logging.getLogger()
-    records: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
-    handlers, root.handlers = root.handlers, [QueueHandler(records)]
-    listener = QueueListener(records, *handlers)
-    listener.start()
-    try:
-        yield
-    finally:
-        listener.stop()
-        root.handlers = handlers
-
-
 def _announce(pipeline: Pipeline, found: Checkpoint | None) -> None:
     setup = pipeline.setup
     sources = " and ".join(dict.fromkeys(camera.description for camera in pipeline.station.cameras))
@@ -140,8 +126,10 @@ def _announce(pipeline: Pipeline, found: Checkpoint | None) -> None:
             ledger.watch.report(Fault.STATE_LOST, "The last session is damaged.")
         elif found.running:
             ledger.watch.report(Fault.RESTARTED, "Inspection had stopped unexpectedly.")
-    if found and found.settings_digest not in ("", setup.settings_digest):
-        pipeline.note("", "Settings changed", "The station file differs from the last session's")
+    if (last := last_session(pipeline.station.data_dir)) is not None:
+        with suppress(InspectorError), closing(Session(last)) as session:
+            if changed := differences(session.station, pipeline.station):
+                pipeline.note("", "Settings changed", "; ".join(changed))
 
 
 def _log_totals(pipeline: Pipeline, started_s: float) -> None:

@@ -5,17 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 from inspector.engine.acquisition import Acquisition
 from inspector.engine.pipeline import Pipeline
+from inspector.vision.model import Model
 from inspector.vision.runtime import cores
 
 _MOST_IN_HAND = 64  # If one frame sticks, the others do not pile up behind it.
 
 
 class Workers:
-    def __init__(self, frames: Acquisition, pipeline: Pipeline) -> None:
+    def __init__(self, frames: Acquisition, pipeline: Pipeline, model: Model) -> None:
         self._frames, self._pipeline = frames, pipeline
         self._turn = threading.Lock()  # Frames are admitted in the order in which they are taken.
         self._closing = threading.Event()
-        count = cores()
+        count = cores() * (2 if model.on_gpu else 1)  # While some wait for a batch, others work.
         self._pool = ThreadPoolExecutor(count, "inspection")
         self._running = [self._pool.submit(self._work) for _ in range(count)]
 

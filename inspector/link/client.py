@@ -76,7 +76,9 @@ class LinkClient:
             self._connect()
         if self._socket is None:
             return
-        request, self._next = self._next, replace(self._next, commands=(), stop=False)
+        # Commands wait until an engine has been heard from, since it takes only those for its run.
+        waiting = () if self._next.run_id else self._next.commands
+        request, self._next = self._next, replace(self._next, commands=waiting, stop=False)
         with contextlib.suppress(zmq.Again):
             self._socket.send(msgspec.msgpack.encode(request), zmq.NOBLOCK)
         self._asked_at = time.monotonic()

@@ -15,7 +15,13 @@ from inspector.ui.theme import apply_theme
 from inspector.ui.window import MainWindow
 
 
-def run_window(subject: Station | Path, open_station: OpenStation, duration_s: float | None) -> int:
+def run_window(
+    subject: Station | Path,
+    open_station: OpenStation,
+    duration_s: float | None,
+    *,
+    full_screen: bool,
+) -> int:
     """A path is a session to replay, or a data folder to browse."""
     # The header reports a missing sound device, and the rest is Qt's chatter about codecs.
     QLoggingCategory.setFilterRules("qt.multimedia*=false")
@@ -33,6 +39,8 @@ def run_window(subject: Station | Path, open_station: OpenStation, duration_s: f
             page.play(Bookmark(window.desktop.console.sessions()[0]))
     window.setGeometry(application.primaryScreen().availableGeometry())
     window.showMaximized()
+    if full_screen:
+        window.full_screen.trigger()
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.leave))
     if duration_s:
         timer = QTimer(window, singleShot=True, timerType=Qt.TimerType.PreciseTimer)

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from inspector.domain.alarms import Alarm
 from inspector.domain.timing import Every
+from inspector.link.commands import KeepFrames
 from inspector.ui.alarms_page import AlarmsPage
 from inspector.ui.banner import Banner
 from inspector.ui.console import Console
@@ -19,6 +20,7 @@ from inspector.ui.quality.page import QualityPage
 from inspector.ui.replay_page import ReplayPage
 from inspector.ui.station import Station
 from inspector.ui.teach.page import TeachPage
+from inspector.ui.teach.steps import KEPT_FRAMES
 from inspector.ui.widgets import column, reporting
 
 P = TypeVar("P", bound=Page)
@@ -65,6 +67,11 @@ class Desktop(QWidget):
     def replay(self, bookmark: Bookmark) -> None:
         with reporting(self):
             self.page(ReplayPage).play(bookmark)
+
+    def begin_teaching(self) -> None:
+        """A new station's first frames are kept, to learn its clean strip from."""
+        self.console.send(KeepFrames(KEPT_FRAMES))
+        self.page(TeachPage)
 
     def _show(self, kind: Callable[[Console], Page]) -> None:
         if kind not in self._pages:

@@ -27,14 +27,18 @@ class Header(QWidget):
         self.model = Text(role="chip")
         self.who = Button("", self._change_who)
         self.who.setToolTip("Whose name goes on what is done here")
+        self.set_up = Button("Set up my line…", lambda: None, role="primary")
         self.menu_button = Button("Station…", lambda: None)
         self.menu = QMenu(self.menu_button)
         self.menu_button.setMenu(self.menu)
         self._clock = Text(role="station")
         parts = (self.station, self.simulated, self.tabs, (self.notices, 1), self.model, self.who)
-        self.setLayout(layout := row(*parts, self.menu_button, self._clock, spacing=10))
+        self.setLayout(
+            layout := row(*parts, self.set_up, self.menu_button, self._clock, spacing=10)
+        )
         layout.setContentsMargins(4, 0, 4, 0)
         self.simulated.hide()
+        self.set_up.setVisible(bool(console.station and console.station.file is None))
         self.model.setVisible(console.station is not None)
 
     def refresh(self) -> None:

@@ -27,11 +27,8 @@ class JobDialog(QDialog):
         self._close = Button("Cancel", self.reject)
         self.setLayout(layout := column((self.output, 1), self._busy, row(1, self._close)))
         layout.setContentsMargins(12, 12, 12, 12)
-        environment = QProcessEnvironment.systemEnvironment()
-        for name, value in {BACKGROUND: "1", "PYTHONUNBUFFERED": "1", "PYTHONUTF8": "1"}.items():
-            environment.insert(name, value)
         self.process = QProcess(self)
-        self.process.setProcessEnvironment(environment)
+        self.process.setProcessEnvironment(job_environment())
         self.process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
         self.process.readyRead.connect(self._read)
         self.process.finished.connect(self._finished)
@@ -59,6 +56,12 @@ class JobDialog(QDialog):
             and self._done
         ):
             self._done()
+
+
+def job_environment() -> QProcessEnvironment:
+    environment = QProcessEnvironment.systemEnvironment()
+    environment.insert(BACKGROUND, "1")
+    return environment
 
 
 def run_job(

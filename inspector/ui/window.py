@@ -1,13 +1,19 @@
-"""The window: opens, switches and closes stations."""
+"""The window: opens, sets up, switches and closes stations."""
 
 from pathlib import Path
 
-from PySide6.QtGui import QCloseEvent
-from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QMenu, QMessageBox, QPlainTextEdit
 
+from inspector import __version__
+from inspector.host.notices import notices
+from inspector.link.commands import Record
 from inspector.ui.desktop import Desktop
+from inspector.ui.dropped import inspect_dropped
+from inspector.ui.jobs import run_job
 from inspector.ui.station import OpenStation, Station
-from inspector.ui.widgets import message, reporting
+from inspector.ui.widgets import Text, column, message, reporting
 
 
 class MainWindow(QMainWindow):
@@ -17,20 +23,41 @@ class MainWindow(QMainWindow):
         super().__init__()
         self._open_station = open_station
         self._leaving = False
+        self.full_screen = QAction("Full screen", self)
+        self.full_screen.setShortcut("F11")
+        self.full_screen.triggered.connect(
+            lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+        )
+        self.addAction(self.full_screen)
+        self.setAcceptDrops(True)
         self._show(subject)
 
     def open_station(self, target: Path | None) -> None:
-        """A trial ends when another station has started. A real station goes on."""
+        """A trial ends when another station has started. One in the same folder is restarted."""
         with reporting(self):
             station, before = self._open_station(target), self._station
             same = before and before.settings.data_dir == station.settings.data_dir
             if before and same:
                 before.stop()
             station.start()
+            who = self.desktop.console.who
             self.desktop.console.close()
             if before and not same and before.file is None:
                 before.stop()
             self._show(station)
+            self.desktop.console.who = who
+
+    def set_up(self) -> None:
+        from inspector.ui.setup.dialog import SetupDialog
+
+        console, file = self.desktop.console, self._station.file if self._station else None
+        with reporting(self):
+            if console.engineer_pin("changing the settings") is None:
+                return
+            dialog = SetupDialog(self, file)
+            if dialog.exec():
+                self._apply(dialog.file, is_new=file is None, pin_changed=dialog.pin_changed)
+            dialog.deleteLater()
 
     def leave(self) -> None:
         """Closes without a question, and stops the station if this window started it."""
@@ -44,23 +71,53 @@ class MainWindow(QMainWindow):
             event.ignore()
             return
         self.desktop.console.close()
+        for dialog in self.findChildren(QDialog):
+            dialog.reject()
         if station and stop and (station.started_here or not self._leaving):
             station.stop()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        setup, console = self.desktop.console.state.setup, self.desktop.console
+        # The simulator's own model is not for real pictures.
+        model = console.model_in_use() if setup and not setup.model.simulated else None
+        inspect_dropped(self, paths, model or "steel")
 
     def _show(self, subject: Station | Path) -> None:
         station = self._station = None if isinstance(subject, Path) else subject
         place = subject if isinstance(subject, Path) else subject.settings.data_dir
         self.desktop = Desktop(station, place)
-        menu = self.desktop.header.menu
-        if station is None or station.file is None:
+        self.desktop.header.set_up.clicked.connect(lambda: QTimer.singleShot(0, self.set_up))
+        self._fill(self.desktop.header.menu, station.file if station else None)
+        self.setCentralWidget(self.desktop)
+        self.setWindowTitle(f"{station.settings.name if station else place.name} – Inspector")
+
+    def _fill(self, menu: QMenu, file: Path | None) -> None:
+        menu.addAction("Settings…" if file else "Set up a station…", self.set_up)
+        if file is None:
             menu.addAction(
                 "Open a station file…", lambda: self._choose("Station file", "*.yaml *.yml")
             )
             menu.addAction("Open a folder of images…", self._choose_folder)
             menu.addAction("Open a video…", lambda: self._choose("Video of steel strip", "*"))
             menu.addAction("Open the simulated line", lambda: self.open_station(None))
-        self.setCentralWidget(self.desktop)
-        self.setWindowTitle(f"{station.settings.name if station else place.name} – Inspector")
+        menu.addSeparator()
+        menu.addAction(self.full_screen)
+        menu.addAction("Save a support bundle…", lambda: self._support(file))
+        menu.addAction("About Inspector", self._about)
+
+    def _apply(self, file: Path | None, *, is_new: bool, pin_changed: bool) -> None:
+        """The engine records what has changed. This records who changed it."""
+        console = self.desktop.console
+        if not is_new and console.state.status:
+            console.carry_out(Record("Settings saved", "with a new PIN" * pin_changed))
+        self.open_station(file)
+        if is_new and self._station and self._station.file:
+            self.desktop.begin_teaching()
 
     def _choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Folder of steel images"):
@@ -69,6 +126,34 @@ class MainWindow(QMainWindow):
     def _choose(self, title: str, patterns: str) -> None:
         if file := QFileDialog.getOpenFileName(self, title, filter=f"{title} ({patterns})")[0]:
             self.open_station(Path(file))
+
+    def _support(self, file: Path | None) -> None:
+        if out := QFileDialog.getSaveFileName(
+            self, "Save a support bundle", "inspector-support.zip", "Zip (*.zip)"
+        )[0]:
+            run_job(
+                self,
+                "Support bundle",
+                "support",
+                *filter(None, [file]),
+                "--out",
+                Path(out).with_suffix(".zip"),
+            )
+
+    def _about(self) -> None:
+        dialog, text = QDialog(self), QPlainTextEdit(notices(), readOnly=True)
+        dialog.setWindowTitle("About Inspector")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setLayout(
+            layout := column(
+                Text(f"Inspector {__version__}", "station"),
+                Text("It is built on these:", "muted"),
+                text,
+            )
+        )
+        layout.setContentsMargins(14, 14, 14, 14)
+        dialog.resize(760, 560)
+        dialog.show()
 
     def _ask_whether_to_stop(self) -> bool | None:
         """None if the window is to stay open."""

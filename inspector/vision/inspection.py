@@ -1,5 +1,7 @@
 """The one path from a picture to its findings, for the engine, the commands and training alike."""
 
+from collections.abc import Callable
+
 from inspector.domain.findings import Findings
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
@@ -8,12 +10,20 @@ from inspector.vision.model import Model
 from inspector.vision.regions import find_regions, marked_cells, stands_out
 
 
-def inspect_image(model: Model, image: Pixels, readings: Readings | None = None) -> Findings:
+def inspect_image(
+    model: Model,
+    image: Pixels,
+    readings: Readings | None = None,
+    lap: Callable[[str], object] = lambda _: None,
+) -> Findings:
+    """`lap` is told the name of each stage as it ends."""
     shape = (image.shape[0], image.shape[1])
     strip = find_strip(image)
+    lap("edges")
     if not strip.area_px:
         return Findings(shape, 0, (0, 0), ())
     maps = model.predict(image, readings)
+    lap("network")
     marked = marked_cells(maps, model.card)
     if marked.any():
         marked &= strip.cells(marked.shape, maps.stride)
@@ -22,6 +32,8 @@ def inspect_image(model: Model, image: Pixels, readings: Readings | None = None)
         for region in find_regions(maps, marked, shape, model.card)
         if strip.holds(region, shape[1]) and stands_out(region, image, model.card)
     )
+    lap("regions")
     if model.card.baseline:
         regions = model.card.baseline.apply(image, strip, regions)
+        lap("clean strip")
     return Findings(shape, strip.area_px, strip.columns, regions)

@@ -1,6 +1,7 @@
 """A model file, loaded and ready to run on pictures of any size."""
 
 import hashlib
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,8 +16,9 @@ from inspector.domain.models import ModelIdentity
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Box, Floats, Pixels
 from inspector.resources import RESOURCES
+from inspector.vision.batching import Batcher, Run
 from inspector.vision.card import INPUT, METADATA_KEY, OUTPUTS, PARAMETER_INPUT, ModelCard
-from inspector.vision.runtime import open_session
+from inspector.vision.runtime import CPU, open_session
 from inspector.vision.tiling import TILE_PX, round_up, tiles
 
 
@@ -53,6 +55,9 @@ class Model:
         except Exception as error:  # ONNX Runtime's errors share no base class.
             raise InspectorError(f"{self.path}: not a usable ONNX model: {error}") from error
         self.provider: str = self._session.get_providers()[0]
+        self.on_gpu = self.provider != CPU
+        run = partial(self._run_batch, self._session)
+        self._run: Run = Batcher(run) if self.on_gpu else run
         self.identity = ModelIdentity(
             self.card.name,
             hashlib.sha256(self.path.read_bytes()).hexdigest(),
@@ -73,12 +78,12 @@ class Model:
             image = cv2.copyMakeBorder(image, 0, extra_rows, 0, extra_columns, cv2.BORDER_REFLECT)
         plan = tiles((rows, columns), align, self.card.reach_px, tile_px)
         if len(plan) == 1:
-            return Maps(self._stride, *self._run(self._session, image, parameters))
+            return Maps(self._stride, *self._maps(self._run, image, parameters))
 
         whole = np.empty((len(OUTPUTS), rows // self._stride, columns // self._stride), np.uint8)
         for seen, kept in plan:
             source = self._cells(kept.moved(-seen.left, -seen.top))
-            parts = self._run(self._session, image[seen.slices], parameters)
+            parts = self._maps(self._run, image[seen.slices], parameters)
             for plane, part in zip(whole, parts, strict=True):
                 plane[self._cells(kept)] = part[source]
         return Maps(self._stride, *whole)
@@ -86,13 +91,15 @@ class Model:
     def _cells(self, box: Box) -> tuple[slice, slice]:
         return Box(*(side // self._stride for side in box)).slices
 
-    def _run(
-        self, session: ort.InferenceSession, image: Pixels, parameters: Floats
+    def _run_batch(
+        self, session: ort.InferenceSession, frames: Pixels, parameters: Floats
     ) -> list[Pixels]:
-        inputs = {INPUT: np.ascontiguousarray(image)[None, None]}
-        if self.card.parameters:
-            inputs[PARAMETER_INPUT] = parameters
-        defect, *coarser = (output[0, 0] for output in session.run(OUTPUTS, inputs))
+        inputs = {INPUT: frames, **({PARAMETER_INPUT: parameters} if self.card.parameters else {})}
+        return list(session.run(OUTPUTS, inputs))
+
+    def _maps(self, run: Run, image: Pixels, parameters: Floats) -> list[Pixels]:
+        outputs = run(np.ascontiguousarray(image)[None, None], parameters)
+        defect, *coarser = (output[0, 0] for output in outputs)
         size = defect.shape[::-1]
         return [
             defect,
@@ -103,7 +110,9 @@ class Model:
         self.card = _read_card(self.path, session)
         side = 2 * self.card.align_px
         missing = np.array([self.card.encode({})], np.float32)
-        defect, *_ = self._run(session, np.zeros((side, side), np.uint8), missing)
+        defect, *_ = self._maps(
+            partial(self._run_batch, session), np.zeros((side, side), np.uint8), missing
+        )
         self._stride: int = side // len(defect)
 
 

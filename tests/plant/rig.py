@@ -136,7 +136,7 @@ def write_settings(folder, **settings):
 class Engine:
     def __init__(self, folder, **settings):
         path = write_settings(folder, **settings)
-        self._job = Job(station=load_station(path), file=path, outlive_source=True)
+        self._job = Job(station=load_station(path), file=path, for_window=True)
         self.data_dir = self._job.station.data_dir
         self.link = LinkClient(self.data_dir)
         self.close_ups = []

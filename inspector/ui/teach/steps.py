@@ -16,7 +16,7 @@ from inspector.ui.console import Console
 from inspector.ui.jobs import JobDialog, run_job
 from inspector.ui.widgets import Button, Choice, Paragraph, Text, card, local, row
 
-_KEPT_FRAMES = 400
+KEPT_FRAMES = 400
 Made = Callable[[Path], None]
 
 
@@ -60,8 +60,8 @@ class LearnStep(QWidget):
             "False alarms": self.rate,
         }
         keep = Button(
-            f"Keep the next {_KEPT_FRAMES} frames",
-            lambda: console.carry_out(KeepFrames(_KEPT_FRAMES)),
+            f"Keep the next {KEPT_FRAMES} frames",
+            lambda: console.carry_out(KeepFrames(KEPT_FRAMES)),
         )
         keep.setEnabled(console.station is not None)
         self.learn = Button("Learn clean strip", self._learn, role="primary")

@@ -1,0 +1,9 @@
+"""Where the packaged app starts."""
+
+import multiprocessing
+import sys
+
+from inspector.cli import main
+
+multiprocessing.freeze_support()
+sys.exit(main())

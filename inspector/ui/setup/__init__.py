@@ -1,0 +1,1 @@
+"""Setting a station up without editing its file."""
