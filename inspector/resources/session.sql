@@ -62,6 +62,7 @@ CREATE TABLE moments (
 -- Sums for each subgroup of strip, so that weeks can be charted without reading their defects.
 CREATE TABLE segments (
     coil INTEGER, segment INTEGER, side TEXT, time REAL, inspected_m REAL, strip_mm2 REAL,
+    count INTEGER, area_mm2 REAL,
     PRIMARY KEY (coil, segment, side)
 ) WITHOUT ROWID;
 
@@ -79,10 +80,14 @@ CREATE TABLE samples (
 CREATE TRIGGER defect_counted AFTER INSERT ON defects BEGIN
     INSERT INTO tallies VALUES (new.coil, new.segment, new.side, new.type, new.severity, 1, 0)
     ON CONFLICT DO UPDATE SET count = count + 1;
+    INSERT INTO segments VALUES (new.coil, new.segment, new.side, new.time, 0, 0, 1, 0)
+    ON CONFLICT DO UPDATE SET count = count + 1;
 END;
 
 CREATE TRIGGER defect_withdrawn AFTER DELETE ON defects BEGIN
     UPDATE tallies SET count = count - 1
     WHERE (coil, segment, side, type, severity)
         = (old.coil, old.segment, old.side, old.type, old.severity);
+    UPDATE segments SET count = count - 1
+    WHERE (coil, segment, side) = (old.coil, old.segment, old.side);
 END;

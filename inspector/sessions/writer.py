@@ -243,13 +243,15 @@ class SessionWriter:
         for frame in frames:
             view = self._views[frame.camera]
             key = (frame.coil, int(frame.stretch.position_m // self._subgroup_m), view.side)
-            sums = segments.setdefault(key, [frame.time, 0.0, 0.0])
+            sums = segments.setdefault(key, [frame.time, 0.0, 0.0, 0.0])
             sums[1] += frame.stretch.length_m / self._per_side[view.side]
             sums[2] += view.scale.square_mm(frame.findings.strip_px)
+            sums[3] += view.scale.square_mm(frame.findings.defect_px)
             for region in frame.findings.regions:
                 areas[*key, region.type, region.severity] += view.scale.square_mm(region.area_px)
         self._database.executemany(
-            "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
+            "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, 0, ?) ON CONFLICT DO UPDATE SET "
+            "time = min(time, excluded.time), area_mm2 = area_mm2 + excluded.area_mm2, "
             "inspected_m = inspected_m + excluded.inspected_m, "
             "strip_mm2 = strip_mm2 + excluded.strip_mm2",
             [(*key, *sums) for key, sums in segments.items()],

@@ -38,8 +38,9 @@ class Subgroups:
     def tally(self, column: str, where: str = "1", *values: object) -> Floats:
         """The sum of `column` over the defects that the filter lets through, and `where`."""
         wanted, given = self.selection.filter.of_defects
+        by_type = where != "1" or "type" in wanted or "severity" in wanted
         query = (
-            f"SELECT coil, segment, total({column}) FROM tallies "
+            f"SELECT coil, segment, total({column}) FROM {'tallies' if by_type else 'segments'} "
             f"WHERE {wanted} AND {where} GROUP BY 1, 2"
         )
         rows = self._rows(query, (*given, *values), 3)
@@ -131,4 +132,5 @@ def load_subgroups(selection: Selection, *, segments_each: int | None = 1) -> Su
 
 def table_of(parts: Iterable[list[Any]], columns: int) -> Floats:
     """SQL rows of numbers, with NaN for NULL. Coil keys are small enough to stay exact."""
-    return np.array(list(chain.from_iterable(parts)), float).reshape(-1, columns)
+    tables = (np.array(list(chain.from_iterable(rows)), float) for rows in parts)
+    return np.concatenate([np.empty(0), *tables]).reshape(-1, columns)

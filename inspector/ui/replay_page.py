@@ -114,7 +114,7 @@ class ReplayPage(Page):
                 session,
                 (session.last_time - session.started_at) / 60,
                 session.value("SELECT count(*) FROM coils"),
-                int(session.value("SELECT total(count) FROM tallies")),
+                int(session.value("SELECT total(count) FROM segments")),
                 session.size_bytes / 1e6,
                 "Recording" if running and not ended else (ended or "not closed").capitalize(),
             )

@@ -34,6 +34,11 @@ class Strip:
     def columns(self) -> tuple[int, int]:
         return int(self.left.mean()), int(self.right.mean())
 
+    @property
+    def reach(self) -> tuple[int, int]:
+        """The columns that any of it lies between."""
+        return int(self.left.min()), int(self.right.max())
+
     def holds(self, region: Region, columns: int) -> bool:
         """False for a sliver along an edge: that is the rim of the dark beyond, not a defect."""
         rows = region.box.slices[0]

@@ -22,7 +22,7 @@ def inspect_image(
     lap("edges")
     if not strip.area_px:
         return Findings(shape, 0, (0, 0), ())
-    maps = model.predict(image, readings)
+    maps = model.predict_between(image, *strip.reach, readings)
     lap("network")
     marked = marked_cells(maps, model.card)
     if marked.any():

@@ -21,6 +21,8 @@ from inspector.vision.card import INPUT, METADATA_KEY, OUTPUTS, PARAMETER_INPUT,
 from inspector.vision.runtime import CPU, open_session
 from inspector.vision.tiling import TILE_PX, round_up, tiles
 
+_BESIDE_PX = 160  # Of the dark beyond an edge, the network is still shown this much.
+
 
 class Maps(NamedTuple):
     """The network's bytes, on one grid of square cells, `stride` pixels a side.
@@ -87,6 +89,26 @@ class Model:
             for plane, part in zip(whole, parts, strict=True):
                 plane[self._cells(kept)] = part[source]
         return Maps(self._stride, *whole)
+
+    def predict_between(
+        self, image: Pixels, left: int, right: int, readings: Readings | None
+    ) -> Maps:
+        """Spares the network what lies well outside these columns, where it then finds nothing."""
+        align, columns = self.card.align_px, image.shape[1]
+        left = max(left - _BESIDE_PX, 0) // align * align
+        right = min(round_up(right + _BESIDE_PX, align), columns)
+        # A GPU gains more from frames of one size, which it can run together.
+        if self.on_gpu or right - left > columns - _BESIDE_PX:
+            return self.predict(image, readings)
+        planes = self.predict(image[:, left:right], readings)[1:]
+        sides = (
+            left // self._stride,
+            (round_up(columns, align) - round_up(right, align)) // self._stride,
+        )
+        return Maps(
+            self._stride,
+            *(cv2.copyMakeBorder(p, 0, 0, *sides, cv2.BORDER_CONSTANT) for p in planes),
+        )
 
     def _cells(self, box: Box) -> tuple[slice, slice]:
         return Box(*(side // self._stride for side in box)).slices

@@ -7,8 +7,11 @@ import pytest
 
 from inspector.cameras.images import write_image
 from inspector.domain.readings import Quality
+from inspector.engine.clock import Clock
 from inspector.link.commands import Acknowledge, Silence
 from inspector.link.messages import Activity
+from inspector.sessions.history import coil_records
+from inspector.sessions.session import Sessions
 from inspector.simulation.catalogue import TYPE_NAMES
 from inspector.simulation.line import SimulatedLine
 from tests.plant.rig import Pty, write_settings
@@ -165,3 +168,19 @@ def test_one_garbled_coil_id_starts_no_coil(pty, engine):
     seen = station.until(lambda s: s.coil and s.coil.id == "C1" and s.devices[0].messages > 2)
     pty.write(b"coil_id=Cq\r\n")
     assert station.until(lambda status: status.time > seen.time + 1).coil.key == seen.coil.key
+
+
+def test_a_clock_that_is_set_back_under_load_loses_no_strip(engine, monkeypatch):
+    station = engine(cameras=SIMULATOR, line={"speed_m_per_min": 300})
+    station.until(lambda status: status.frames_per_s)
+    monkeypatch.setattr(Clock, "pc_time", lambda _: time.time() - 3600)
+    station.alarm("Clock changed", bool)
+    station.close()
+    sessions = Sessions(station.data_dir)
+    (record,) = coil_records(sessions)
+    tables = ("frames", "gaps")
+    stored_m = sum(
+        s.value(f"SELECT total(length_m) FROM {table}") for s in sessions for table in tables
+    )
+    assert (len(sessions), record.coil.ended_at is None) == (2, False)
+    assert stored_m == pytest.approx(record.coil.length_m)

@@ -1,3 +1,6 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import cv2
 import numpy as np
 import onnx
@@ -5,9 +8,10 @@ import pytest
 
 from inspector.domain.errors import InspectorError
 from inspector.vision import runtime
+from inspector.vision.batching import Batcher
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
-from tests.support import strip
+from tests.support import strip, wait_for
 
 
 @pytest.mark.parametrize("gain", [0.7, 1, 1.3])
@@ -69,3 +73,34 @@ def test_the_gpu_agrees_with_the_cpu_on_alternating_frames(steel):
         assert (
             np.abs(model.predict(frame).defect.astype(int) - steel.predict(frame).defect).max() <= 4
         )
+
+
+def test_skipping_the_dark_beyond_the_edges_changes_nothing_that_is_found(steel):
+    wide = np.pad(strip(holes=[(300, 100), (90, 200)]), ((0, 0), (700, 333)), constant_values=6)
+    whole, cut = steel.predict(wide), steel.predict_between(wide, 700, 1340, {})
+    assert cut.defect.shape == whole.defect.shape
+    assert np.mean((cut.defect > 128) != (whole.defect > 128)) < 1e-4 < np.mean(cut.defect > 128)
+
+
+def test_frames_that_are_batched_each_get_their_own_result():
+    model, sizes = Model("demo", "cpu"), []
+    images = [strip(holes=[(100 + 40 * n, 100)], columns=640 + 64 * (n % 2)) for n in range(12)]
+    readings = [{"lubricant_flow": 10.0 + 3 * n} for n in range(12)]
+    alone, run = list(map(model.predict, images, readings)), model._run
+    gate = threading.Barrier(12)
+
+    def slow(frames, parameters):
+        sizes.append(len(frames))
+        wait_for(lambda: len(sizes) > 1 or len(model._run._waiting) + len(frames) == 12)
+        return run(frames, parameters)
+
+    model._run = Batcher(slow)
+    with ThreadPoolExecutor(12) as threads:
+        together = list(
+            threads.map(lambda *given: gate.wait() >= 0 and model.predict(*given), images, readings)
+        )
+    assert (sum(sizes), len(sizes) <= 3) == (12, True)
+    assert all(
+        np.abs(a.defect.astype(int) - b.defect).max() <= 1
+        for a, b in zip(alone, together, strict=True)
+    )

@@ -1,0 +1,103 @@
+"""A new user's first hour, with real processes."""
+
+import pytest
+import yaml
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QApplication
+
+from inspector.cameras.images import write_image
+from inspector.commands.running import _job
+from inspector.config.secrets import pin_opens
+from inspector.config.targets import load_station
+from inspector.engine.remote import RemoteStation
+from inspector.ui.dropped import ResultsDialog
+from inspector.ui.setup.dialog import SetupDialog
+from inspector.ui.teach.page import TeachPage
+from inspector.ui.window import MainWindow
+from tests.support import frames, strip, write_station
+from tests.ui.rig import until
+
+
+def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qt, tmp_path):
+    write_station(tmp_path, frames(30))
+    window = MainWindow(tmp_path, lambda target: RemoteStation(_job(target)))
+    window.show()
+
+    def fill_in():
+        dialog = QApplication.activeModalWidget()
+        try:
+            dialog.folder.setText(str(tmp_path / "Stations"))
+            dialog.camera.fields["path"].setText(str(tmp_path / "frames"))
+            dialog.try_it.click()
+            until(dialog.try_it.isEnabled)
+            assert "640×256" in dialog.answers.toPlainText()
+            dialog.onward.click()
+            dialog.scale.strip.setValue(1200)
+            dialog.scale.speed.setValue(300)
+            dialog.scale.work_out.click()
+            for _ in range(2):
+                dialog.onward.click()
+            dialog.types.findItems("Scab", Qt.MatchFlag.MatchExactly)[0].setCheckState(
+                Qt.CheckState.Checked
+            )
+            dialog.pin.setText("4711")
+            dialog.onward.click()
+        finally:
+            dialog.isVisible() and dialog.reject()
+
+    QTimer.singleShot(0, fill_in)
+    try:
+        window.set_up()
+        station = load_station(tmp_path / "Stations" / "Line 1" / "station.yaml")
+        assert station.cameras[0].mm_per_px.across == pytest.approx(
+            1200 / (strip()[0] > 30).sum(), rel=0.02
+        )
+        assert (station.alarms.critical_types, pin_opens("4711", station.engineer_pin)) == (
+            ("hole", "scab"),
+            True,
+        )
+        page = window.desktop.findChild(TeachPage)
+        until(
+            lambda: (
+                page.isVisible()
+                and any(f": {count}." in page.learn.kept.text() for count in range(20, 31))
+            )
+        )
+    finally:
+        window.leave()
+        window.deleteLater()
+
+
+def test_settings_that_the_dialog_does_not_show_are_kept(qt, tmp_path):
+    tags = {"line_speed": {"node": "ns=2;s=V", "scale": 60}, "coil_id": "ns=2;s=Coil"}
+    feed = {
+        "kind": "opcua",
+        "url": "opc.tcp://127.0.0.1:9",
+        "user": "me",
+        "password": "007 ",
+        "tags": tags,
+        "interval_s": 0.5,
+    }
+    path = write_station(
+        tmp_path, [strip()], extra=yaml.safe_dump({"feeds": [feed], "grades": {"Prime": 1}})
+    )
+    before = load_station(path)
+    dialog = SetupDialog(None, path)
+    for _ in range(4):
+        dialog.onward.click()
+    dialog.deleteLater()
+    assert (dialog.result(), load_station(path)) == (1, before)
+    assert path.with_suffix(".yaml.bak").is_file()
+
+
+def test_dropped_images_are_inspected(rig, tmp_path):
+    write_image(tmp_path / "Blech ä.PNG", strip(holes=[(300, 100)]))
+    (tmp_path / "cut.jpg").write_bytes(b"\xff\xd8")
+    files = QMimeData()
+    files.setUrls([QUrl.fromLocalFile(tmp_path / name) for name in ("Blech ä.PNG", "cut.jpg")])
+    keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    rig.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, files, *keys))
+    dialog = until(lambda: rig.window.findChild(ResultsDialog))
+    assert [dialog.table.cell(row, 2)[:13] for row in (0, 1)] == ["1 × hole", "Not inspected"]
+    assert dialog.overlay.image.width() == 640
