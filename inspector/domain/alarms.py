@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, get_args
 
 Priority = Literal["low", "medium", "high"]
-Action = Literal["raised", "cleared", "acknowledged", "silenced", "shelved", "unshelved", "carried"]
+Action = Literal[
+    "raised", "repeated", "cleared", "acknowledged", "silenced", "shelved", "unshelved", "carried"
+]
 MAX_SHELF_S = 8 * 3600
 _MOST_EVIDENCE = 50
 
@@ -191,7 +193,8 @@ class Alarms:
                 evidence=first + later[1 - _MOST_EVIDENCE :],
             )
         if alarm.count > 1 and not active:
-            self._alarms[cause.key] = alarm  # A run of defects is one line of history.
+            self._alarms[cause.key] = alarm
+            self._history.append(AlarmEvent(now, "repeated", replace(alarm, evidence=found)))
         else:
             self._note(AlarmEvent(now, "raised", alarm))
 

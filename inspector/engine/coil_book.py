@@ -108,9 +108,9 @@ class CoilBook:
         while len(coils := self.open) > 1 and coils[1].start_run_m <= run_m + slack_m:
             yield self._close(coils[0])
 
-    def close_all(self) -> list[Coil]:
+    def close_all(self, *, cut_short: bool) -> list[Coil]:
         """The station stops. A coil that the plant has named goes on without it."""
-        if (newest := self.newest) and newest.named:
+        if (newest := self.newest) and (newest.named or cut_short):
             self._put(newest, partial=True)
         return [self._close(coil) for coil in self.open]
 

@@ -112,4 +112,6 @@ class Journal:
 def _is_vital(record: Record) -> bool:
     if isinstance(record, Found):
         return record.defect.critical
-    return isinstance(record, NewSession | AlarmEvent | Judged | Action)
+    if isinstance(record, AlarmEvent):
+        return record.action != "repeated"
+    return isinstance(record, NewSession | Judged | Action)

@@ -38,7 +38,7 @@ from inspector.sessions.records import (
 
 log = logging.getLogger(__name__)
 
-STATION_OFF = "Station off"
+NOT_HERE = "Not at this camera during the run"
 _GAP_ALARM_HOLD_S = 5.0  # So that a fault which comes and goes is one alarm.
 _ALARMED_ELSEWHERE = (None, Fault.CAMERA_LOST, Fault.RESTARTED)
 
@@ -109,8 +109,8 @@ class Ledger:
         for coil in self._coils.close_passed(min(lane.end_m for lane in self.lanes), 1e-6):
             self._close(coil)
 
-    def close_coils(self) -> None:
-        for coil in self._coils.close_all():
+    def close_coils(self, *, cut_short: bool) -> None:
+        for coil in self._coils.close_all(cut_short=cut_short):
             self._close(coil)
 
     def cut(self) -> None:
@@ -130,7 +130,7 @@ class Ledger:
 
     def _gap(self, passage: Passage, fault: Fault | None, detail: str) -> None:
         camera, view = passage.camera, self._views[passage.camera]
-        cause, time = fault.title if fault else STATION_OFF, self._clock.time(passage.at_s)
+        cause, time = fault.title if fault else NOT_HERE, self._clock.time(passage.at_s)
         self._surfaces[view.side].cut(camera)
         self.meter.add(passage.at_s, Totals(gap_m=passage.length_m / len(self._views)))
         for coil, at in self._coils.add_gap(passage.run_m, passage.length_m):

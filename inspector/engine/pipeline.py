@@ -150,14 +150,14 @@ class Pipeline:
                 self._mark_moment()
                 self._turn_session()
 
-    def finish(self) -> None:
+    def finish(self, *, cut_short: bool = False) -> None:
         """No more frames will come, and none is in hand."""
         with self._lock:
             if self._finished:
                 return
             self._queue(self._placer.place_rest(self._clock.uptime_s()))
             self._mark_moment()
-            self._ledger.close_coils()
+            self._ledger.close_coils(cut_short=cut_short)
             self._ledger.end_gap_alarms(at_once=True)
             self._finished = True
 
@@ -267,7 +267,7 @@ class Pipeline:
             self._ledger.journal.add(event)
             if event.action == "raised":
                 log.warning("ALARM %s: %s", event.alarm.title, event.alarm.detail)
-            elif event.action != "carried":
+            elif event.action not in ("carried", "repeated"):
                 who = event.who and f" ({event.who})"
                 log.info("%s: %s%s", event.action.capitalize(), event.alarm.title, who)
         for reading in self.line.take_readings():

@@ -74,7 +74,8 @@ def run_engine(job: Job, stop: threading.Event) -> None:
                 pipeline.tick()
                 if stop.wait(_TICK_S):
                     break
-        pipeline.finish()
+        once = any(isinstance(c.source, FileSource) and not c.source.loop for c in station.cameras)
+        pipeline.finish(cut_short=once and not frames.ended)
         pipeline.tick()
         _log_totals(pipeline, started_s)
 

@@ -16,10 +16,9 @@ _AREA_STEP_M = 10.0
 def prime_pieces(
     coil: Coil, defects: Sequence[Defect], gaps: Iterable[Span], station: Station
 ) -> list[Span]:
-    """All that is left, in pieces that are long enough, when what holds the coil is cut out."""
+    """What is left, in long enough pieces, without the gaps and what holds the coil."""
     _, product = station.quality.rule_set(coil.product)
-    bad = list(gaps) if (coil.coverage_percent or 0) < product.min_coverage_percent else []
-    bad += [_span(defect) for defect in defects if defect.critical]
+    bad = [*gaps, *(_span(defect) for defect in defects if defect.critical)]
     for rule in product.rules:
         if len(met := [_span(defect) for defect in defects if rule.meets(defect)]) > rule.allowed:
             bad += met

@@ -56,7 +56,7 @@ CREATE TABLE actions (time REAL, who TEXT, action TEXT, detail TEXT);
 CREATE TABLE moments (
     time REAL PRIMARY KEY, activity TEXT, area_percent REAL, has_gap INTEGER,
     speed_m_per_min REAL, frames_per_s REAL, coil INTEGER, inspected_m REAL, gap_m REAL,
-    strip_mm2 REAL, defect_mm2 REAL, defects INTEGER, critical INTEGER
+    strip_mm2 REAL, defect_mm2 REAL, defects INTEGER, critical INTEGER, hits TEXT
 ) WITHOUT ROWID;
 
 -- Sums for each subgroup of strip, so that weeks can be charted without reading their defects.

@@ -1,5 +1,6 @@
 """Copies a session, or one coil of it, so that it opens on another PC."""
 
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -17,7 +18,11 @@ _BY_COIL = ("defects", "frames", "gaps", "segments", "tallies", "samples", "mome
 
 def copy_session(session: Session, into: Path, coil: int | None = None) -> Path:
     """It may still be running. The copy is pinned, and appears only once it is whole."""
-    target = into / (session.folder.name if coil is None else f"{session.folder.name}_coil{coil}")
+    ids = [
+        re.sub(r"[^\w-]", "-", name)
+        for (name,) in session.query("SELECT id FROM coils WHERE key = ?", coil)
+    ]
+    target = into / "_".join([session.folder.name, *ids])
     if target.exists():
         raise InspectorError(f"{target}: is already there")
     draft = target.with_name(f".copying-{target.name}")

@@ -9,6 +9,7 @@ from pathlib import Path
 from inspector.domain.findings import area_percent
 from inspector.domain.grading import grade
 from inspector.sessions.history import CoilRecord, coil_records
+from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
 
 Row = Sequence[object]
@@ -168,6 +169,18 @@ def _actions(session: Session) -> Iterator[Row]:
         yield at(action.time), *map(text, (action.who, action.action, action.detail))
 
 
+def _notes(session: Session) -> Iterator[Row]:
+    coils = _coil_ids(session)
+    for subject, note in Notebook(session).notes().items():
+        coil, segment, measure = subject.split("/", 2)
+        yield (
+            coils.get(int(coil)),
+            int(segment) * session.station.quality.subgroup_m,
+            text(measure),
+            text(note),
+        )
+
+
 _TABLES: dict[str, tuple[str, Callable[[Session], Iterator[Row]]]] = {
     "frames": (
         "time camera side frame coil position_m length_m area_percent grade defects model file",
@@ -182,4 +195,5 @@ _TABLES: dict[str, tuple[str, Callable[[Session], Iterator[Row]]]] = {
     "readings": ("time name value quality source", _readings),
     "alarms": ("time action name title priority count detail defect who note", _alarms),
     "actions": ("time who action detail", _actions),
+    "notes": ("coil position_m measure note", _notes),
 }

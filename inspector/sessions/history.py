@@ -1,5 +1,6 @@
 """What spans sessions: coils, and the log of alarms and actions."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +10,8 @@ from inspector.domain.coils import Coil, Judgement, Verdict
 from inspector.domain.errors import InspectorError
 from inspector.sessions.notebook import Notebook, Override
 from inspector.sessions.session import Session
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +54,9 @@ def latest_log(sessions: Sequence[Session], most: int) -> list[LogLine]:
     """Alarms and actions, newest first."""
     lines: list[LogLine] = []
     for session in reversed(sessions):
-        for event in session.alarm_events("action != 'carried' ORDER BY rowid DESC LIMIT ?", most):
+        for event in session.alarm_events(
+            "action NOT IN ('carried', 'repeated') ORDER BY rowid DESC LIMIT ?", most
+        ):
             alarm = event.alarm
             counted = f"{alarm.title} × {alarm.count}" if alarm.count > 1 else alarm.title
             detail = event.note or alarm.detail
@@ -65,8 +70,15 @@ def latest_log(sessions: Sequence[Session], most: int) -> list[LogLine]:
 def find_coil(sessions: Sequence[Session], name: str) -> CoilRecord:
     """The latest with this id, or the one with this key."""
     records = coil_records(sessions)
-    for record in reversed(records):
-        if name.strip().casefold() in (record.coil.id.casefold(), str(record.coil.key)):
-            return record
+    found = [
+        r for r in records if name.strip().casefold() in (r.coil.id.casefold(), str(r.coil.key))
+    ]
+    if len(found) > 1:
+        earlier = ", ".join(str(record.coil.key) for record in found[-6:-1])
+        log.warning(
+            "Several coils have this id, and the last is taken. The others' keys: %s", earlier
+        )
+    if found:
+        return found[-1]
     latest = ", ".join(record.coil.id for record in records[-5:]) or "none"
     raise InspectorError(f"no coil '{name}'; the latest are {latest}")

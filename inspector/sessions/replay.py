@@ -1,9 +1,12 @@
 """Plays a session as the engine would have told it, so that the same views show it."""
 
+import json
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 from inspector.domain.alarms import most_urgent_first
 from inspector.domain.coils import Coil
@@ -22,7 +25,7 @@ from inspector.link.messages import (
     Update,
 )
 from inspector.link.pictures import mark_of, no_picture, picture_of
-from inspector.quality.verdicts import judge
+from inspector.quality.verdicts import hits, judge
 from inspector.sessions.session import FrameRow, Session
 
 _SHOWN_FRAMES = 14  # For each camera: more than fill the view.
@@ -72,7 +75,7 @@ class Replay:
         self._go("frames", direction)
 
     def go_to_alarm(self, direction: int) -> bool:
-        return self._go("alarms", direction, "action = 'raised' AND")
+        return self._go("alarms", direction, "action IN ('raised', 'repeated') AND")
 
     def go_to_defect(self, direction: int, after: int | None = None) -> CloseUp | None:
         """`after` is the defect on show, since one frame may hold several."""
@@ -187,7 +190,7 @@ class Replay:
         session = self.session
         query = "SELECT * FROM moments WHERE time <= ? ORDER BY time DESC LIMIT 1"
         moment = session.query(query, self.time) or [
-            (self.start, Activity.INSPECTING, *[None] * 11)
+            (self.start, Activity.INSPECTING, *[None] * 12)
         ]
         at, activity, _, _, speed, rate, key, *totals = moment[0]
         coil = self._coil(at, key, totals)
@@ -199,23 +202,22 @@ class Replay:
             stalled_s=0.0,
             session=session.name,
             coil=coil,
-            # The grading rules' counts are stored for the whole coil alone.
-            judgement=judge(replace(coil, hits={}), session.station, so_far=True) if coil else None,
+            judgement=judge(coil, session.station, so_far=True) if coil else None,
             speed_m_per_min=speed,
             frames_per_s=rate,
             alarms=most_urgent_first(alarm for alarm in alarms if alarm.stands),
             readings=tuple(filter(None, map(self._reading, self._names))),
         )
 
-    def _coil(self, at: float, key: int | None, totals: list[float]) -> Coil | None:
+    def _coil(self, at: float, key: int | None, totals: list[Any]) -> Coil | None:
         """The last second's totals, and the frames and defects since then."""
         session = self.session
         for last in self._frames(0, 1):
             if key is None or (last.time > at and last.coil != key):
-                key, at, totals = last.coil, at - 1, [0.0, 0.0, 0.0, 0.0, 0, 0]
+                key, at, totals = last.coil, at - 1, [0.0, 0.0, 0.0, 0.0, 0, 0, "{}"]
         if not (stored := session.coils("key = ?", key)):
             return None
-        inspected_m, gap_m, strip_mm2, defect_mm2, defects, critical = totals
+        inspected_m, gap_m, strip_mm2, defect_mm2, defects, critical, counted = totals
         span = ("time > ? AND time <= ? AND +coil = ?", at, self.time, key)
         for frame in session.frames(*span):
             scale = session.views[frame.camera].scale
@@ -231,6 +233,8 @@ class Replay:
             defect_mm2=defect_mm2,
             defects=int(defects) + len(new),
             critical=int(critical) + sum(defect.critical for defect in new),
+            hits=Counter(json.loads(counted))
+            + Counter(k for d in new for k in hits(d, session.station)),
         )
 
     def _reading_names(self) -> list[str]:

@@ -230,10 +230,11 @@ class SessionWriter:
             c.critical,
         )
         self._run(
-            "REPLACE INTO moments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "REPLACE INTO moments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             (
                 *(moment.time, moment.activity.value, moment.area_percent, moment.has_gap),
                 *(moment.speed_m_per_min, moment.frames_per_s, *(totals or [None] * 7)),
+                as_json(c.hits if c else {}),
             ),
         )
 

@@ -28,6 +28,7 @@ class CoilSheet:
     gaps: dict[str, Floats]  # For each side that has a camera: rows of start and end.
     pieces: list[cuts.Span]
     cutting: str
+    unstored: list[cuts.Span]  # Drawn as a gap, though it may have been inspected.
 
     @cached_property
     def width_mm(self) -> float:
@@ -71,7 +72,7 @@ def sheet_of(record: CoilRecord, wanted: Filter | None = None) -> CoilSheet:
             spans[session.views[gap.camera].side].append(
                 (gap.position_m, gap.position_m + gap.length_m)
             )
-    for span in _no_longer_stored(record):
+    for span in (unstored := _no_longer_stored(record)):
         for side in spans.values():
             side.append(span)
     pieces, cutting = [], ""
@@ -81,7 +82,7 @@ def sheet_of(record: CoilRecord, wanted: Filter | None = None) -> CoilSheet:
         )
         cutting = cuts.describe(pieces, coil, station)
     gaps = {side: np.array(sorted(found)).reshape(-1, 2) for side, found in spans.items()}
-    return CoilSheet(record, rows[np.argsort(rows[:, POSITION_M])], gaps, pieces, cutting)
+    return CoilSheet(record, rows[np.argsort(rows[:, POSITION_M])], gaps, pieces, cutting, unstored)
 
 
 def _deciding(record: CoilRecord) -> list[Defect]:

@@ -41,20 +41,22 @@ class Leads:
 def pareto_of(selection: Selection) -> list[tuple[str, int]]:
     """By type, commonest first."""
     where, values = selection.filter.of_defects
-    keys, counts = [record.coil.key for record in selection.coils], Counter[str]()
+    keys, counts = {record.coil.key for record in selection.coils}, Counter[str]()
     for session in selection.sessions:
-        times = table_of(
-            [session.query("SELECT coil, segment, min(time) FROM segments GROUP BY 1, 2")], 3
-        )
-        wanted = np.isin(times[:, 0], keys) & selection.in_time(times[:, 2], times[:, 2])
-        if wanted.all():
-            query = f"SELECT type, total(count) FROM tallies WHERE {where} GROUP BY 1"
-            counts.update({name: int(count) for name, count in session.query(query, *values)})
-        elif wanted.any():
-            places = set(map(tuple, times[wanted, :2].tolist()))
-            query = f"SELECT coil, segment, type, count FROM tallies WHERE {where}"
-            for coil, segment, name, count in session.query(query, *values):
-                counts[name] += count * ((coil, segment) in places)
+        for span in selection.spans:
+            if span[0] <= session.started_at and session.last_time <= span[1]:
+                source = f"total(count) FROM tallies WHERE {where}", values
+            elif span[0] <= session.last_time and session.started_at <= span[1]:
+                source = (
+                    f"count(*) FROM defects WHERE {where} AND time BETWEEN ? AND ?",
+                    (*values, *span),
+                )
+            else:
+                continue
+            by_coil = selection.filter.product is not None
+            query = f"SELECT {'coil' if by_coil else 'NULL'}, type, {source[0]} GROUP BY 1, 2"
+            for coil, name, count in session.query(query, *source[1]):
+                counts[name] += int(count) * (coil is None or coil in keys)
     return (+counts).most_common()
 
 

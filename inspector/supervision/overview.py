@@ -37,14 +37,10 @@ class Overview:
         ended = [record for record in self.coils if record.coil.ended_at or record.override]
         stopped = [record for record in reversed(ended) if record.verdict != "release"]
         if not stopped:
-            return (
-                f"All {len(ended)} finished coils are released."
-                if ended
-                else "No coil has finished."
-            )
+            return f"None, of {len(ended):,} finished." if ended else "No coil has finished."
         names = ", ".join(record.coil.id for record in stopped[:_NAMED_COILS])
         more = "…" * (len(stopped) > _NAMED_COILS)
-        return f"{len(stopped):,} of {len(ended):,} coils are held or rejected: {names}{more}"
+        return f"{len(stopped):,} of {len(ended):,} held or rejected: {names}{more}"
 
 
 def overview_of(selection: Selection, question: Question, place: Path) -> Overview:

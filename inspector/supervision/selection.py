@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from inspector.config.station import Station
+from inspector.domain.defects import type_label
 from inspector.domain.pixels import Floats, Mask
 from inspector.quality.shifts import shifts_between
 from inspector.sessions.history import CoilRecord, coil_records
@@ -26,6 +27,17 @@ class Filter:
     side: str | None = None
     type: str | None = None
     min_severity: int = 1
+
+    @property
+    def in_words(self) -> str:
+        """Which defects it lets through, if not all."""
+        severity = {2: "major and severe", 3: "severe"}.get(self.min_severity)
+        parts = (
+            self.type and type_label(self.type).lower(),
+            severity,
+            self.side and f"{self.side} side",
+        )
+        return ", ".join(filter(None, parts))
 
     @property
     def of_defects(self) -> tuple[str, tuple[object, ...]]:
@@ -86,19 +98,22 @@ class Selection:
             and wanted.product in (None, record.coil.product)
         ]
 
-    def in_time(self, starts: Floats, ends: Floats) -> Mask:
-        """Which of these spans have a part in the period, and in the shift if one is asked for."""
+    @cached_property
+    def spans(self) -> list[tuple[float, float]]:
+        """The period, or the parts of it that are in the shift that is asked for."""
         wanted = self.filter
-        inside: Mask = (ends >= wanted.since) & (starts <= wanted.until)
         if wanted.shift is None:
-            return inside
-        every = shifts_between(self.start, self.end, self.station.quality)
-        spans = np.array(
-            [shift[1:] for shift in every if shift.name == wanted.shift] + [(math.inf,) * 2]
-        )
-        return np.asarray(
-            inside & (spans[np.searchsorted(spans[:, 1], starts, "right"), 0] <= ends)
-        )
+            return [(wanted.since, wanted.until)]
+        return [
+            (max(shift.start, wanted.since), min(shift.end - 1e-6, wanted.until))
+            for shift in shifts_between(self.start, self.end, self.station.quality)
+            if shift.name == wanted.shift
+        ]
+
+    def in_time(self, starts: Floats, ends: Floats) -> Mask:
+        """Which of these have a part in `spans`."""
+        spans = np.array([*self.spans, (math.inf, math.inf)])
+        return np.asarray(spans[np.searchsorted(spans[:, 1], starts), 0] <= ends)
 
     def _runs_on(self, index: int, step: int) -> bool:
         if not 0 <= index + step < len(self._all):

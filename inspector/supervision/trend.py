@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -38,10 +38,13 @@ class Question:
     kind: spc.Kind = spc.Kind.DEFAULT
     by_coil: bool = False
     rules: Collection[int] = (1,)
+    of: str = ""  # Which defects, if not all.
 
     @property
     def label(self) -> str:
-        return MEASURES.get(self.measure, (type_label(self.measure),))[0]
+        if self.measure not in MEASURES:
+            return type_label(self.measure)
+        return MEASURES[self.measure][0] + f" ({self.of})" * bool(self.of)
 
     @property
     def nature(self) -> spc.Nature:
@@ -108,6 +111,7 @@ class _Book:
 
 
 def trend_of(selection: Selection, question: Question, place: Path) -> Trend:
+    question = replace(question, of=selection.filter.in_words)
     groups = load_subgroups(selection, segments_each=None if question.by_coil else 1)
     series = _series(groups, question)
     shown = np.flatnonzero(series.sizes > 0)
@@ -207,7 +211,10 @@ def _signals(
     broken = chart.broken.astype(int)
     for companion in chart.companions:
         broken = np.where(broken > 0, broken, -companion.broken)
-    edges = np.flatnonzero(np.diff(broken != 0, prepend=False, append=False)).reshape(-1, 2)
+    # A run ends where its points change sides, or its mean would say nothing.
+    way = np.where(broken > 0, np.where(chart.signalling > chart.centre, 1, -1), 2 * (broken < 0))
+    turns = np.flatnonzero(np.diff(way, prepend=0, append=0))
+    edges = np.column_stack([turns[:-1], turns[1:]])[way[turns[:-1]] != 0]
     names = {record.coil.key: record.coil.id for record in groups.selection.coils}
     notes: dict[Session, dict[str, str]] = {}
     signals = []

@@ -134,11 +134,16 @@ def _report(baseline: Baseline, plain_frames: int, rate: float) -> Iterator[str]
     for name, usual in sorted(baseline.usual.items()):
         longest = np.exp(max(mark[0] for mark in usual))
         yield f"{type_label(name)}: marks like these, up to {longest:.0f} px long, are now normal."
+    if baseline.usual:
+        yield (
+            "If any of those were real defects, ones like them will now be missed. Re-inspect "
+            "shows which."
+        )
     for name, contrast in baseline.min_contrast.items():
         if contrast:
             yield f"{type_label(name)} marks now need a contrast of {contrast:.0%}."
     if plain_frames:
-        yield f"{plain_frames} frames have a plain critical mark, which will still alarm."
+        yield f"Frames with a plain critical mark, which will still alarm: {plain_frames}."
     if baseline.margin >= _MOST_MARGIN:
         yield "The stretch varies too much for this false-alarm rate. A longer one would help."
     elif baseline.frames * rate < 3:

@@ -61,7 +61,7 @@ def write_data_set(sessions: Sequence[Session], model: Model, out: Path) -> list
     start_from = _weights(model)
     items = [item for session in sessions for item in reviewed_frames(session)]
     if len(items) < 4:
-        raise InspectorError(f"only {len(items)} kept frames have been reviewed; review some more")
+        raise InspectorError(f"at least 4 reviewed frames are needed, and there are {len(items)}")
     held_out, how = _held_out(items)
     counts = Counter(region.type for item in items for region in item.defects)
     types = list(dict.fromkeys([*(kind.name for kind in model.card.types), *counts]))

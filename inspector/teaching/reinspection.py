@@ -52,6 +52,8 @@ def reinspect(
         for region, track in zip(findings.regions, joiner.add(findings), strict=True):
             fate = new.setdefault((frame.camera, track.id), _Fate(frame, region))
             fate.meet(region, [earlier for _, earlier in before])
+    if not kept:
+        raise InspectorError(f"{session.name} has no whole frames to inspect again")
     differences = [fate.gained(session) for fate in new.values() if not fate.met]
     changed = [fate.changed(session) for fate in old.values() if not fate.same]
     return Reinspection(

@@ -16,14 +16,16 @@ def paint_pareto(
 ) -> None:
     """As many types as fit, with their counts and the share of all that they add up to."""
     total, so_far = sum(count for _, count in pareto), 0
-    shown = pareto[: max(int(box.height() // 17), 1)]
+    room = max(int(box.height() // 17), 2)
+    rest = [("others", sum(count for _, count in pareto[room - 1 :]))]
+    shown = pareto if len(pareto) <= room else [*pareto[: room - 1], *rest]
     height = min(box.height() / max(len(shown), 1), 26)
     painter.setFont(theme.font(11))
     for place, (name, count) in enumerate(shown):
         line = QRectF(box.left(), box.top() + place * height, 104, height)
         paint_text(painter, line, type_label(name), text)
         so_far += count
-        length = max((box.width() - 215) * count / pareto[0][1], 1)
+        length = max((box.width() - 215) * count / max(n for _, n in shown), 1)
         painter.fillRect(QRectF(line.right() + 4, line.top() + 3, length, height - 6), QColor(bar))
         label = QRectF(line.right() + length + 10, line.top(), 100, height)
         paint_text(painter, label, f"{count:,}  (Σ {so_far / total:.0%})", text)

@@ -76,8 +76,8 @@ class Console(QObject):
         """For what the engine never refuses."""
         self._link.send(command, self.who)
 
-    def record(self, action: str, detail: str) -> None:
-        self.send(Record(action, detail))
+    def record(self, action: str, detail: str, who: str = "") -> None:
+        self._link.send(Record(action, detail), who or self.who)
 
     def carry_out(self, command: Command) -> None:
         """Raises with the engine's reason if it refuses."""

@@ -8,7 +8,7 @@ from PySide6.QtCore import QProcess, QProcessEnvironment, Qt
 from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QProgressBar, QWidget
 
 from inspector import BACKGROUND, own_command
-from inspector.ui.widgets import Button, column, row
+from inspector.ui.widgets import Button, Text, column, row
 
 
 class JobDialog(QDialog):
@@ -24,8 +24,11 @@ class JobDialog(QDialog):
         self._done = done
         self.output = QPlainTextEdit(readOnly=True, maximumBlockCount=500)
         self._busy = QProgressBar(maximum=0, textVisible=False)
+        self._stage = Text(role="muted")
         self._close = Button("Cancel", self.reject)
-        self.setLayout(layout := column((self.output, 1), self._busy, row(1, self._close)))
+        self.setLayout(
+            layout := column((self.output, 1), self._busy, row(self._stage, 1, self._close))
+        )
         layout.setContentsMargins(12, 12, 12, 12)
         self.process = QProcess(self)
         self.process.setProcessEnvironment(job_environment())
@@ -44,11 +47,17 @@ class JobDialog(QDialog):
         text = bytes(self.process.readAll().data()).decode(errors="replace")
         # A progress bar draws itself again after each carriage return.
         for line in text.replace("\r\n", "\n").split("\n"):
-            if shown := line.rstrip().rpartition("\r")[2].strip():
+            shown = line.rstrip().rpartition("\r")[2].strip()
+            if bar := re.match(r"(.*?):? +(\d+)%\|", shown):
+                self._busy.setMaximum(100)
+                self._busy.setValue(int(bar[2]))
+                self._stage.setText(bar[1])
+            elif shown and "images/s" not in shown:
                 self.output.appendPlainText(shown.removeprefix("inspector: "))
 
     def _finished(self, status: int) -> None:
         self._busy.hide()
+        self._stage.clear()
         self._close.setText("Close")
         if (
             status == 0

@@ -151,6 +151,7 @@ def _paint_defects(painter: QPainter, view: MapView, side: str, ink: Ink) -> Non
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for place in np.argsort(ranks, kind="stable"):
         box, rank = QRectF(*boxes[place].tolist()), int(ranks[place])
+        box = box.intersected(view.band(side).adjusted(-9, 0, 9, 0)) or box
         middle, least = box.center(), 2.5 + rank
         box.setSize(box.size().expandedTo(QSizeF(least, least)))
         box.moveCenter(middle)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QSlider, QWidget
 
+from inspector.domain.coils import Coil
 from inspector.domain.errors import InspectorError
 from inspector.domain.readings import as_number
 from inspector.link.messages import CloseUp
@@ -161,9 +162,14 @@ class Player(Page):
         if coil and metres is not None and self._replay:
             self._release()
             self.replay.playing = False
-            self.replay.seek_run(coil.start_run_m + metres)
+            self.replay.seek_run(
+                coil.start_run_m + min(max(metres, 0), self._length_m(coil) - 1e-3)
+            )
             self.metre.clear()
             self.metre.clearFocus()
+
+    def _length_m(self, coil: Coil) -> float:
+        return self.replay.session.coils("key = ?", coil.key)[0].coil.length_m
 
     def _toggle(self) -> None:
         self._release()

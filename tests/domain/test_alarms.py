@@ -11,12 +11,13 @@ def only(alarms):
     return alarm
 
 
-def test_a_run_of_events_is_one_alarm_with_a_count_and_one_line_of_history():
+def test_a_run_of_events_is_one_alarm_with_a_count_that_is_raised_once():
     alarms = Alarms()
     for number in range(200):
         alarms.event(HOLE, f"number {number}", number / 20, Evidence("s", number))
     alarm = only(alarms)
-    assert (alarm.count, alarm.detail, len(alarms.take_history())) == (200, "number 199", 1)
+    assert (alarm.count, alarm.detail) == (200, "number 199")
+    assert [event.action for event in alarms.take_history()] == ["raised", *["repeated"] * 199]
     assert [e.defect for e in alarm.evidence] == [0, *range(151, 200)]
 
 

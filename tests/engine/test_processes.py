@@ -16,7 +16,7 @@ from inspector.engine.launcher import Launcher, Patience
 from inspector.engine.locks import is_running
 from inspector.engine.remote import RemoteStation
 from inspector.link.client import LinkClient
-from tests.support import command, run_inspector, strip, wait_for, write_station
+from tests.support import command, frames, run_inspector, strip, wait_for, write_station
 
 
 @pytest.fixture
@@ -153,3 +153,11 @@ def test_a_killed_launcher_is_a_crash_and_the_coil_goes_on(station):
         after = update_where(station, lambda u: u.setup.run_id != before.setup.run_id)
     assert alarm_count(after, "Engine restarted") == 1
     assert after.status.coil.critical > 3
+
+
+def test_a_folder_that_is_stopped_part_way_is_not_released(tmp_path):
+    path = write_station(tmp_path, frames(40), "fps: 2")
+    assert (
+        "m: hold. Its head or tail"
+        in run_inspector("run", path, "--headless", "--duration", 1).stderr
+    )

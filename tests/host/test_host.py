@@ -64,7 +64,7 @@ def test_the_notices_cover_what_is_shipped():
     text = notices()
     assert all(
         name in text
-        for name in ("PySide6", "asyncua", "pyzmq", "SIL OPEN FONT LICENSE", "Apache License")
+        for name in ("PySide6", "asyncua", "pyzmq", "SIL Open Font License", "Apache License")
     )
     assert "\ntorch " not in text
 

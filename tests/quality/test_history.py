@@ -19,6 +19,7 @@ from inspector.quality.spc import Kind
 from inspector.quality.verdicts import judge
 from inspector.sessions.history import coil_records
 from inspector.sessions.notebook import Notebook
+from inspector.sessions.replay import Replay
 from inspector.sessions.session import Sessions
 from inspector.simulation.line import SimulatedLine
 from inspector.supervision.coil_sheet import sheet_of
@@ -160,6 +161,12 @@ def test_a_customers_rule_rejects_is_cut_around_and_can_be_overridden(steel, tmp
         ("Centre holes: 2, with 1 allowed",),
     )
     assert np.ravel(sheet_of(record).pieces) == pytest.approx([0.64, 2.05, 3.07, 5.12], abs=0.01)
+    replay = Replay(sessions[0])
+    assert [replay.seek_run(m) or replay.poll().status.judgement.verdict for m in (2, 2.7, 5)] == [
+        "release",
+        "reject",
+        "reject",
+    ]
     Notebook(sessions[0]).override(record.coil.key, "release", "Kim", "Pilot holes")
     (record,) = coil_records(sessions)
     assert (record.verdict, record.judgement.verdict, record.override.who) == (
@@ -203,3 +210,24 @@ def test_a_parameter_that_only_renames_marks_is_not_a_lead():
         for takes in ([], ["wear"])
     ]
     assert [len(associations) for associations in found] == [2, 0]
+
+
+def test_a_shift_that_ends_within_a_subgroup_counts_only_its_own_defects(steel, tmp_path):
+    line = Line(steel, tmp_path)
+    line.feed(*frames(6, [(300, 100), (300, 900), (300, 1200)]), step_s=1)
+    line.stop()
+    halves = Filter(until=1_800_000_002), Filter(since=1_800_000_002)
+    counts = [
+        leads_of(Selection(Sessions(tmp_path), half, line.pipeline.station)).pareto
+        for half in halves
+    ]
+    assert counts == [[("hole", 1)], [("hole", 2)]]
+
+
+def test_no_signal_runs_across_the_centre_line(tmp_path):
+    trend = trend_of(history(tmp_path)(), Question("tension", Kind.XBAR_R), tmp_path)
+    above = trend.chart.points > trend.chart.centre
+    assert len(trend.signals) > 5
+    assert all(
+        len(set(above[s.first : s.last + 1])) == 1 for s in trend.signals if "varies" not in s.text
+    )

@@ -98,31 +98,35 @@ class CoilMap(QWidget):
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No coil")
                 return
             paint_map(painter, view, SCREEN)
-            painter.setClipRect(view.area)
             for side in view.sheet.gaps:
                 self._paint_over(painter, view, side)
 
     def _paint_over(self, painter: QPainter, view: MapView, side: str) -> None:
-        index, boxes = view.placed(side)
-        rows = view.sheet.defects[index]
-        pictures = len(index) <= _MOST_PICTURES and view.px_per_m >= _PICTURES_FROM_PX_PER_M
-        for place in range(len(index)) if pictures else np.flatnonzero(rows[:, ID] == self._chosen):
-            box = QRectF(*boxes[place].tolist())
-            number, middle = rows[place, ID], box.center()
-            if pictures and number not in self._close_ups:
-                self._close_ups[number] = view.sheet.close_up(int(index[place]))
-            if pictures and (close_up := self._close_ups[number]):
-                height = min(max(view.px_per_m / 4, 44), view.band(side).height() * 0.7)
-                box = QRectF(0, 0, 1.5 * height, height)
-                box.moveCenter(middle)
-                paint_close_up(painter, box, close_up, Overlay(filled=False))
-            else:
-                box = box.adjusted(-9, -9, 9, 9)
-            chosen = number == self._chosen
-            painter.setPen(
-                QPen(
-                    QColor(theme.ACCENT if chosen else RANK_COLOURS[int(rows[place, RANK])]),
-                    1 + chosen,
-                )
-            )
-            painter.drawRect(box)
+        """Once zoomed in, the pictures that fit, worst first; and the chosen one's frame."""
+        (index, boxes), band = view.placed(side), view.band(side)
+        rows, taken = view.sheet.defects[index], list[QRectF]()
+        pictures = (
+            self._span and len(index) <= _MOST_PICTURES and view.px_per_m >= _PICTURES_FROM_PX_PER_M
+        )
+        painter.setClipRect(band)
+        for place in (
+            np.argsort(-rows[:, RANK]) if pictures else np.flatnonzero(rows[:, ID] == self._chosen)
+        ):
+            number, box = rows[place, ID], QRectF(*boxes[place].tolist()).adjusted(-9, -9, 9, 9)
+            frame = _picture_frame(box.center(), band, view.px_per_m)
+            if pictures and not any(frame.intersects(other) for other in taken):
+                if number not in self._close_ups:
+                    self._close_ups[number] = view.sheet.close_up(int(index[place]))
+                if close_up := self._close_ups[number]:
+                    taken.append(box := frame)
+                    paint_close_up(painter, frame, close_up, Overlay(filled=False))
+            if (chosen := number == self._chosen) or box is frame:
+                colour = theme.ACCENT if chosen else RANK_COLOURS[int(rows[place, RANK])]
+                painter.setPen(QPen(QColor(colour), 2 if chosen else 1))
+                painter.drawRect(box)
+
+
+def _picture_frame(middle: QPointF, band: QRectF, px_per_m: float) -> QRectF:
+    height = min(max(px_per_m / 4, 44), band.height() * 0.7)
+    top = min(max(middle.y() - height / 2, band.top()), band.bottom() - height)
+    return QRectF(middle.x() - 0.75 * height, top, 1.5 * height, height)

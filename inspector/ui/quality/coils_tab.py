@@ -90,7 +90,7 @@ class CoilsTab(QWidget):
         if done := record.override:
             lines.append(
                 f"{done.who} changed it from {record.judgement.verdict} at "
-                f"{local(done.time)}: {done.why}."
+                f"{local(done.time)}: {done.why.rstrip('.')}."
             )
         self.story.setText(" ".join([*lines, sheet.cutting]))
 
@@ -108,7 +108,7 @@ class CoilsTab(QWidget):
                 record.coil.key, verdict.value, who.text(), why.text()
             )
             self._console.record(
-                "Verdict overridden", f"{record.coil.id}: {verdict.value}: {why.text()}"
+                "Verdict overridden", f"{record.coil.id}: {verdict.value}: {why.text()}", who.text()
             )
             self._changed()
 

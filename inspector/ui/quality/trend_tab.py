@@ -190,6 +190,7 @@ def _caption(trend: Trend) -> str:
             f"Provisional limits, from the first {min(len(trend.times), PROVISIONAL_BASELINE)}"
         )
     parts += [f"{name} {value:.2f}" for name, value in (trend.capability or {}).items()]
+    parts += ["These say little while there are signals"] * bool(trend.capability and trend.signals)
     return "  ·  ".join(
         parts
         + [f"Below: {c.title.lower()}" for c in (trend.chart.companions if trend.chart else ())]

@@ -52,8 +52,16 @@ def write_certificate(record: CoilRecord, out: Path) -> None:
         parts.coil_map(document, sheet, 130 // len(sheet.gaps) + 20)
         parts.map_key(document)
         gaps = [
-            f"{a:.1f} to {b:.1f} m ({side})" for side, spans in sheet.gaps.items() for a, b in spans
+            f"{a:.1f} to {b:.1f} m ({side})"
+            for side, spans in sheet.gaps.items()
+            for a, b in spans
+            if (a, b) not in sheet.unstored
         ]
+        for _, to_m in sheet.unstored:
+            document.paragraph(
+                f"The first {to_m:.1f} m are in a session that is not here. They count "
+                f"above, but not below."
+            )
         if gaps:
             more = f", and {len(gaps) - _MOST_GAPS} more" * (len(gaps) > _MOST_GAPS)
             document.paragraph(f"Not inspected: {', '.join(gaps[:_MOST_GAPS])}{more}.")

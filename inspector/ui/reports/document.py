@@ -92,13 +92,25 @@ class Document:
             self._row(columns, cells, TEXT)
 
     def _row(self, columns: dict[str, float], cells: Sequence[str], colour: str) -> None:
-        line = self.block(_ROW)
-        left, unit = line.left(), self.width / sum(columns.values())
-        for share, text in zip(columns.values(), cells, strict=True):
+        """The last cell wraps."""
+        unit = self.width / sum(columns.values())
+        *shares, last = columns.values()
+        self.painter.setFont(theme.font(10))
+        needed = self.painter.boundingRect(
+            QRectF(0, 0, last * unit, 200), _WRAP, cells[-1]
+        ).height()
+        line = self.block(max(needed + 6, _ROW))
+        left = line.left()
+        for share, text in zip(shares, cells, strict=False):
             self.painter.setFont(theme.font(10, bold=text in VERDICT_COLOURS))
             box = QRectF(left, line.top(), share * unit - 6, _ROW)
             paint_text(self.painter, box, text, VERDICT_COLOURS.get(text, colour))
             left += share * unit
+        self.painter.setFont(theme.font(10))
+        self.painter.setPen(QColor(colour))
+        self.painter.drawText(
+            QRectF(left, line.top() + 3, last * unit, line.height()), _WRAP, cells[-1]
+        )
         self._rule(line)
 
     def _rule(self, box: QRectF) -> None:

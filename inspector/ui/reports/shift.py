@@ -33,7 +33,7 @@ def write_shift_report(sessions: Sequence[Session], at: float, place: Path, out:
     with writing(
         out, f"{shift.name} shift, {start} · {station.name}", simulated=selection.simulated
     ) as document:
-        hours = f"{(shift.end - shift.start) / 3600:g} hours"
+        hours = f"{(shift.end - shift.start) / 3600:.3g} hours"
         document.title(f"{shift.name} shift", f"{station.name} · {start} to {end} ({hours})")
         strip = _strip(selection, span)
         verdicts = Counter(r.verdict if r.coil.ended_at or r.override else "open" for r in coils)
@@ -156,8 +156,8 @@ def _alarms(document: Document, selection: Selection, span: tuple[float, float])
         event for session in selection.sessions for event in session.alarm_events(_WITHIN, *span)
     ]
     counts = Counter[tuple[str, str]]((event.alarm.title, event.action) for event in events)
-    if titles := {e.alarm.title: e.alarm.priority for e in events if e.action != "carried"}:
-        actions = ("raised", "acknowledged", "shelved")
+    if titles := {e.alarm.title: e.alarm.priority for e in events}:
+        actions = ("raised", "repeated", "acknowledged", "shelved")
         document.heading("Alarms")
         document.table(
             {"Alarm": 4, "Priority": 2, **{action.capitalize(): 2 for action in actions}},

@@ -113,7 +113,7 @@ class ReviewTab(QWidget):
         if reviewer is None or item is None:
             self.frame.show_frame(None)
             return
-        outlines, focus = [], None
+        outlines = []
         for defect, region in reviewer.session.regions(item.frame):
             review, is_it = (
                 reviewer.reviews.get(defect),
@@ -128,12 +128,11 @@ class ReviewTab(QWidget):
             outlines.append(
                 Outline(region.box, region.mask, theme.ACCENT if is_it else colour, label)
             )
-            focus = region.box if is_it else focus
         drawn = reviewer.drawn.get(item.frame, [])
         outlines += [Outline(r.box, r.mask, CONFIRMED, type_label(r.type)) for r in drawn]
         if anew:
             kept = reviewer.session.picture(item.frame)
-            self.frame.show_frame(kept.image if kept else None, focus)
+            self.frame.show_frame(kept.image if kept else None)
         self.frame.show_outlines(outlines)
 
     def _rule(

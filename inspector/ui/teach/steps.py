@@ -127,7 +127,7 @@ class TuneStep(QWidget):
         self._console, self._made = console, made
         self._can_train = not getattr(sys, "frozen", False) and find_spec("lightning") is not None
         self.minutes, self.reviewed = (
-            QSpinBox(minimum=1, maximum=600, value=8, suffix=" minutes"),
+            QSpinBox(minimum=1, maximum=600, value=8, suffix=" min"),
             Text(role="muted"),
         )
         intro = Paragraph(
@@ -183,7 +183,12 @@ class TuneStep(QWidget):
             "--minutes",
             self.minutes.value(),
         )
+        for finished in self.findChildren(JobDialog):
+            finished.close()
         command = [sys.executable, "-P", "-m", "training", *map(str, fit)]
-        JobDialog(
-            self, "Fine-tuning", command, lambda: self._made(next((folder / "run").glob("*.onnx")))
-        ).show()
+
+        def trained() -> None:
+            job.close()
+            self._made(next((folder / "run").glob("*.onnx")))
+
+        (job := JobDialog(self, "Fine-tuning", command, trained)).show()

@@ -56,8 +56,13 @@ class SwitchTab(QWidget):
     def compare(self) -> None:
         model, in_use = self._selected(), self._console.model_in_use()
         if not (in_use and (data_set := self._data_set(model))):
-            raise InspectorError("Comparing needs a running station, and the data set from step 3.")
-        run_job(self, "Comparing", "compare", data_set, in_use, model)
+            raise InspectorError(
+                "Comparing needs a running station, and the data set from step 3. Until "
+                "then, Re-inspect shows what a model would gain and lose."
+            )
+        job = run_job(self, "Comparing", "compare", data_set, in_use, model)
+        # Its results are shown on the page. Status 1 is a model that is no better.
+        job.process.finished.connect(lambda status: status in (0, 1) and job.close())
 
     def _data_set(self, model: Path) -> Path | None:
         """Its own, whose held-out coils it has not seen. For any other model, the latest."""
@@ -76,7 +81,7 @@ class SwitchTab(QWidget):
         if found:
             unsure = " No real critical defect was among them." * (not found.there.critical)
             self.verdict.setText(
-                f"{found.verdict} Tried on {found.frames} frames: {found.held_out}.{unsure}"
+                f"{found.verdict} Frames tried: {found.frames}, from {found.held_out}.{unsure}"
             )
         else:
             self.verdict.setText(
