@@ -3,6 +3,7 @@
 import argparse
 import os
 import re
+import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -65,6 +66,12 @@ unused = [
 ]
 for files in (analysis.binaries, analysis.datas):
     files[:] = [entry for entry in files if not re.search("|".join(unused), entry[0])]
+
+# Python's own libraries may carry debugging symbols. Those from wheels break if they are stripped.
+for place, (name, source, kind) in enumerate(analysis.binaries):
+    if sys.platform == "linux" and kind != "SYMLINK" and re.search(r"libpython|lib-dynload", name):
+        subprocess.run(["strip", "-o", work / Path(name).name, source], check=True)
+        analysis.binaries[place] = (name, str(work / Path(name).name), kind)
 
 version = None
 if sys.platform == "win32":

@@ -5,6 +5,7 @@ window and the launcher never load ONNX Runtime.
 """
 
 import argparse
+import contextlib
 import io
 import logging
 import os
@@ -59,6 +60,11 @@ def _give_way() -> None:
         psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS)
     else:
         psutil.Process().nice(19)
+        with contextlib.suppress(
+            OSError
+        ):  # Linux may share the cores by session before that counts.
+            os.setsid()
+            Path("/proc/self/autogroup").write_text("19")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", line_buffering=True)

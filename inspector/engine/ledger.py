@@ -24,7 +24,7 @@ from inspector.engine.signalling import Signalling
 from inspector.engine.surface import Surface
 from inspector.engine.watch import Watch
 from inspector.link.messages import Slice
-from inspector.link.pictures import picture_of
+from inspector.link.pictures import FRAME_PIXELS, picture_of
 from inspector.quality.verdicts import judge
 from inspector.sessions.records import (
     SAMPLES_PER_SEGMENT,
@@ -39,6 +39,7 @@ from inspector.sessions.records import (
 log = logging.getLogger(__name__)
 
 NOT_HERE = "Not at this camera during the run"
+_BLUR_FRAMES_PER_S = 70
 _GAP_ALARM_HOLD_S = 5.0  # So that a fault which comes and goes is one alarm.
 _ALARMED_ELSEWHERE = (None, Fault.CAMERA_LOST, Fault.RESTARTED)
 
@@ -184,7 +185,13 @@ class Ledger:
         self.watch.frame(findings, scale, stretch)
         self._watch_width(camera, findings, coil, stretch)
         self._sample(coil, stretch, passage.readings)
-        picture = picture_of(frame.image)
+        # No eye follows a strip this fast, and the window's share of the cores is wanted here.
+        hurried = (self.meter.recent.frames_per_s or 0) > _BLUR_FRAMES_PER_S and not any(
+            c.defect.critical for c, _ in changes
+        )
+        picture = picture_of(
+            frame.image, min(frame.image.size // 4 + 1, FRAME_PIXELS) if hurried else FRAME_PIXELS
+        )
         self.board.add_slice(Slice(camera, stretch, picture, tuple(marks), edge_mm, frame.origin))
         self.seeing[camera] = True
         length_m = passage.length_m / len(self._views)

@@ -19,7 +19,13 @@ _MOST_TAGS = 24
 
 
 def paint_strip(
-    painter: QPainter, view: Viewport, slices: Sequence[Slice], overlay: Overlay, setup: Setup
+    painter: QPainter,
+    view: Viewport,
+    slices: Sequence[Slice],
+    overlay: Overlay,
+    setup: Setup,
+    *,
+    smooth: bool,
 ) -> None:
     """The painter's origin is the picture area's top left corner; the rulers lie outside that."""
     area = QRectF(0, 0, view.width, view.height)
@@ -30,7 +36,7 @@ def paint_strip(
     _paint_width_ruler(painter, view, shown)
     painter.save()
     painter.setClipRect(area)
-    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
     placed = [(s, s.picture, _place(view, s, s.picture, setup)) for s in shown if s.picture]
     for _, picture, target in placed:
         paint_picture(painter, picture, target)

@@ -26,6 +26,7 @@ from inspector.ui.viewport import Viewport
 _ZOOMS = (1 / 8, 16.0)
 _FIT_SHOWS_S = 0.8  # How long the eye is given, as far as compressing by `_FIT_LEAST_ZOOM` allows.
 _FIT_LEAST_ZOOM = 1 / 2
+_RUSH_FRAMES_PER_S = 70
 _GLIDE_S = 0.15
 
 
@@ -80,6 +81,13 @@ class StripView(QWidget):
     @property
     def _newest_m(self) -> float:
         return max(piece.stretch.end_m for piece in islice(reversed(self._slices), 32))
+
+    @property
+    def _rushes(self) -> bool:
+        """Each painting then shows new strip, and smoothing it would cost more than it shows."""
+        status = self._state.status
+        fast = bool(status and (status.frames_per_s or 0) > _RUSH_FRAMES_PER_S)
+        return fast and not (self.is_held or self._state.is_replay)
 
     @property
     def _picture_is_stale(self) -> bool:
@@ -162,7 +170,9 @@ class StripView(QWidget):
             area = QRectF(0, 0, self.width() - LEFT_RULER_PX, self.height() - TOP_RULER_PX)
             painter.fillRect(area, QColor(theme.INK))
             if (view := self.viewport) and (setup := self._state.setup):
-                paint_strip(painter, view, self._slices, self._overlay, setup)
+                paint_strip(
+                    painter, view, self._slices, self._overlay, setup, smooth=not self._rushes
+                )
             if self._picture_is_stale:
                 painter.fillRect(area, QColor(13, 15, 18, 170))
                 self._paint_flag(painter, area, "NO LIVE PICTURE", theme.MUTED)
