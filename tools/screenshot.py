@@ -1,49 +1,114 @@
-"""Saves a picture of the window on the simulated line, held on a critical defect.
+"""Takes the manual's pictures, on the simulated line.
 
-python tools/screenshot.py docs/window.png
+python tools/screenshot.py docs
 """
 
 import argparse
+import json
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
-from inspector.config.targets import trial_station
+from inspector.config.targets import load_station
 from inspector.engine.job import Job
 from inspector.engine.remote import RemoteStation
+from inspector.ui.desktop import Desktop
 from inspector.ui.line_view import LivePage
+from inspector.ui.quality.page import QualityPage
+from inspector.ui.setup.dialog import SetupDialog
+from inspector.ui.teach.page import TeachPage
 from inspector.ui.theme import apply_theme
 from inspector.ui.window import MainWindow
+
+_SOURCE = {
+    "kind": "simulator",
+    "seed": 2,
+    "coil_length_m": 40,
+    "defect_rate": 3,
+    "damaged_roll_mm": 1400,
+}
+_STATION = {
+    "name": "Simulated line",
+    "line": {"speed_m_per_min": 240},
+    "cameras": [{"source": _SOURCE}],
+    "quality": {
+        "subgroup_m": 10,
+        "roll_diameters_mm": {"Backup roll": 1400},
+        "products": {"default": {"min_piece_m": 8}},
+    },
+}
+
+
+def wait(condition: Callable[[], object]) -> None:
+    while not condition():
+        QTest.qWait(5)
+        time.sleep(0.005)  # For the thread that reads sessions.
+
+
+def rest(seconds: float) -> None:
+    end = time.monotonic() + seconds
+    wait(lambda: time.monotonic() > end)
+
+
+def take_pages(desktop: Desktop, save: Callable[[str], object]) -> None:
+    console, live = desktop.console, desktop.page(LivePage).view
+    earlier = console.state.last_critical
+    wait(lambda: console.state.last_critical is not earlier)
+    rest(0.3)
+    assert console.state.last_critical is not None
+    live.strip.show_defect(console.state.last_critical)
+    wait(lambda: desktop.banner.property("look") == "alarm")
+    save("live")
+
+    def save_calm(name: str) -> None:
+        rest(1.5)
+        while console.state.alarms:
+            console.acknowledge(console.state.alarms[0])
+            rest(0.2)
+        save(name)
+
+    quality = desktop.page(QualityPage)
+    wait(lambda: quality.causes.leads)
+    quality.tabs.setCurrentWidget(quality.coils)
+    verdicts = [record.verdict for record in quality.coils.table.items]
+    quality.coils.table.selectRow(verdicts.index("hold", 1))
+    save_calm("quality")
+    teach = desktop.page(TeachPage)
+    teach.tabs.setCurrentWidget(teach.review)
+    save_calm("review")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("out")
-    parser.add_argument("--size", type=int, nargs=2, default=(1920, 1080))
-    parser.add_argument("--after", type=int, default=90, help="seconds to run first")
-    options = parser.parse_args()
-    application = QApplication([])
-    apply_theme(application)
+    parser.add_argument("out", type=Path)
+    out = parser.parse_args().out
+    apply_theme(QApplication([]))
+
+    def save(widget: QWidget, name: str) -> None:
+        widget.grab().save(str(out / f"{name}.png"))
+
     with tempfile.TemporaryDirectory() as folder:
-        settings = trial_station(None).model_copy(update={"data_dir": Path(folder)})
-        station = RemoteStation(Job(station=settings))
-        station.start()
+        (path := Path(folder, "station.yaml")).write_text(json.dumps(_STATION))
+        (station := RemoteStation(Job(station=load_station(path), file=path))).start()
         window = MainWindow(station, lambda _: station)
-        window.resize(*options.size)
+        window.desktop.console.who, window.desktop.console.horn.fault = "Operator", ""
+        window.resize(1600, 900)
         window.show()
-        QTest.qWait(1000 * options.after)
-        state, live = window.desktop.console.state, window.desktop.page(LivePage).view
-        earlier = state.last_critical
-        while (latest := state.last_critical) is earlier or latest is None:
-            QTest.qWait(50)
-        QTest.qWait(600)
-        live.strip.show_defect(latest)
-        while window.desktop.banner.property("look") != "alarm":
-            QTest.qWait(20)
-        window.grab().save(options.out)
+        rest(70)
+        take_pages(window.desktop, lambda name: save(window, name))
         window.leave()
+        (dialog := SetupDialog(window, path)).show()
+        dialog.try_it.click()
+        wait(dialog.try_it.isEnabled)
+        dialog.answers.setPlainText(dialog.answers.toPlainText().replace(folder, "Line 1"))
+        dialog.onward.click()
+        rest(0.3)
+        save(dialog, "set-up")
+        dialog.reject()
 
 
 if __name__ == "__main__":

@@ -21,6 +21,13 @@ from inspector.domain.errors import InspectorError
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_NESTING = 20
+_HINTS = {
+    "alias|tag": "put a value that starts with ! or * in quotes",
+    r"'\\t'": "indent with spaces, not tabs",
+    "mapping values": (
+        "check the indent here, and that each colon before it has a plain space after it"
+    ),
+}
 
 
 class Settings(BaseModel):
@@ -77,8 +84,8 @@ def read_yaml(path: Path) -> Any:
     except yaml.MarkedYAMLError as error:
         # Its own text quotes the line, which may hold a password.
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        special = re.search("alias|tag", error.problem or "")
-        problem = "put a value that starts with ! or * in quotes" if special else error.problem
+        said = error.problem or ""
+        problem = next((hint for sign, hint in _HINTS.items() if re.search(sign, said)), said)
         raise InspectorError(f"{path}: not valid YAML: {line}{problem}") from None
     except yaml.YAMLError as error:
         raise InspectorError(f"{path}: not valid YAML: {error}") from error

@@ -37,10 +37,6 @@ class ModelChoice:
             ) from error
         self._files = saved.files if Path(saved.base).name == Path(self._base).name else ()
 
-    @property
-    def can_roll_back(self) -> bool:
-        return bool(self._files)
-
     def current(self) -> str:
         return self._at(len(self._files))
 
