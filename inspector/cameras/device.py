@@ -85,7 +85,7 @@ class DeviceCamera:
 
     def _count(self, counter: int | None) -> None:
         last = self._counter
-        if counter is None or last is None:
+        if counter is None or last is None or counter == last:  # Some cameras never count.
             step = 1
         elif counter > last:
             step = counter - last

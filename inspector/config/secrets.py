@@ -13,8 +13,8 @@ _HIDDEN = "***"
 
 
 def without_secrets(url: str) -> str:
-    """Cameras take passwords before the host, and some in the query."""
-    return re.sub(r"\?.*", f"?{_HIDDEN}", re.sub(r"//.*@", f"//{_HIDDEN}@", url))
+    """Cameras take passwords before the host, and some in the path or the query."""
+    return re.sub(r"(//[^/?]*[/?]).+", rf"\1{_HIDDEN}", re.sub(r"//.*@", f"//{_HIDDEN}@", url))
 
 
 def _hidden(text: str, info: SerializationInfo) -> str:

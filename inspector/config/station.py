@@ -23,6 +23,7 @@ from inspector.config.quality import Grades, QualitySettings
 from inspector.config.rules import AlarmRules, DefectFilter, LimitRule
 from inspector.config.secrets import PinHash
 from inspector.domain.errors import InspectorError
+from inspector.domain.faults import PLACELESS_FAULT_NAMES
 from inspector.domain.grading import DEFAULT_LIMITS
 
 Device = Literal["auto", "cpu", "cuda"]
@@ -145,11 +146,12 @@ class Station(Settings):
     @model_validator(mode="after")
     def _outputs_can_work(self) -> Self:
         limits = {rule.name for rule in self.alarms.rules if isinstance(rule, LimitRule)}
+        placeless = limits.union(PLACELESS_FAULT_NAMES)
         for index, output in enumerate(self.outputs):
             if output.target in [earlier.target for earlier in self.outputs[:index]]:
                 raise ValueError(f"outputs[{index}]: an earlier output writes the same thing")
             for name in (
-                limits.intersection(output.alarms or ()) if output.signal == "reject" else ()
+                placeless.intersection(output.alarms or ()) if output.signal == "reject" else ()
             ):
                 raise ValueError(
                     f"outputs[{index}].alarms: '{name}' is not about a place on the strip"

@@ -25,6 +25,7 @@ class Coil:
     ended_at: float | None = None
     named: bool = False  # By the plant, and not after its starting time.
     partial: bool = False  # Its head or its tail went by while the station was off.
+    doubts: tuple[str, ...] = ()  # Reasons to hold it that its totals do not show.
     products_m: dict[str, float] = field(default_factory=dict)
     hits: dict[str, int] = field(default_factory=dict)  # Defects that meet each grading rule.
 

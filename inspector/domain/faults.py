@@ -19,6 +19,8 @@ class Fault(Enum):
     INSPECTION_FAILED = "Inspection failed", "high"
     RESTARTED = "Engine restarted", "medium"
     TORN = "Strip torn or ended", "high"
+    # Those above are about a place on the strip, and those below are not.
+    REJECTS_LOST = "Rejects not marked", "high"
     FEED_LOST = "Feed lost", "medium"
     BAD_READING = "Reading bad", "low"
     OUTPUT_LOST = "Output lost", "high"
@@ -34,3 +36,4 @@ class Fault(Enum):
 
 
 FAULT_NAMES = tuple(fault.name.lower() for fault in Fault)
+PLACELESS_FAULT_NAMES = FAULT_NAMES[FAULT_NAMES.index("rejects_lost") :]

@@ -27,6 +27,7 @@ class _Feed:
     reading_since_s: float | None = None
     taken: int = 0
     ended: bool = False
+    resumed: bool = False
 
 
 class Acquisition:
@@ -98,7 +99,11 @@ class Acquisition:
                 if frame or self._odometer.is_stopped():
                     feed.error = ""
                 if frame:
-                    frame = replace(frame, camera=index, captured_s=self._clock.uptime_s())
+                    # A file's name may be any bytes.
+                    origin = frame.origin.encode(errors="replace").decode()
+                    frame = replace(
+                        frame, camera=index, origin=origin, captured_s=self._clock.uptime_s()
+                    )
                     self._offer(feed, upright(frame, feed.camera))
         feed.ended = True
 
@@ -108,6 +113,8 @@ class Acquisition:
                 if self._closing.is_set():
                     return
                 self._change.wait(0.1)
-            if len(feed.frames) < _LIVE_QUEUE or frame.resumed:
-                feed.frames.append(frame)
+            feed.resumed |= frame.resumed  # It passes to the next frame that has room.
+            if len(feed.frames) < _LIVE_QUEUE:
+                feed.frames.append(replace(frame, resumed=feed.resumed))
+                feed.resumed = False
                 self._change.notify_all()

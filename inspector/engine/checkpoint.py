@@ -11,6 +11,7 @@ from inspector.config.station import Station
 from inspector.domain.alarms import Alarm
 from inspector.domain.coils import Coil
 from inspector.domain.readings import Value
+from inspector.files import replace_file
 from inspector.sessions.database import RECORDS
 from inspector.sessions.writer import close_interrupted
 
@@ -67,12 +68,7 @@ class Checkpoint:
 
 def point_at(session: Path) -> None:
     """Names the session that holds the newest state. Dates cannot: a clock may be set back."""
-    draft = session.with_name(f"{_POINTER}.new")
-    with draft.open("w", encoding="utf-8") as file:
-        file.write(session.name)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(session.with_name(_POINTER))
+    replace_file(session.with_name(_POINTER), session.name.encode())
     session.with_name(_BEFORE_SESSIONS).unlink(missing_ok=True)
 
 

@@ -14,6 +14,7 @@ from inspector.quality.verdicts import hits
 
 _NAMING_S = 10.0  # A feed that names the first coil within this time names it from its start.
 _TINY_M = 1e-6
+_LATE = "The coil changed while its feed was lost, so the place of the change is a guess"
 
 
 class CoilBook:
@@ -35,11 +36,16 @@ class CoilBook:
     def newest(self) -> Coil | None:
         return next(reversed(self._coils.values()), None)
 
-    def begin(self, name: str | None, run_m: float, *, partial: bool = False) -> None:
+    def begin(
+        self, name: str | None, run_m: float, *, partial: bool = False, late: bool = False
+    ) -> None:
         """A coil with no name is called after the time. One with no strip yet is renamed."""
         newest, now = self.newest, self._clock.time()
         if newest and newest.id == name:
             return
+        if newest and late:
+            self.doubt(newest, _LATE)
+            newest = self._coils[newest.key]
         if newest and name:
             only_just = partial and self._fresh and now - newest.started_at < _NAMING_S
             if only_just or run_m - newest.start_run_m < _TINY_M:
@@ -54,6 +60,7 @@ class CoilBook:
             started_at=now,
             named=name is not None,
             partial=partial,
+            doubts=(_LATE,) if late else (),
         )
 
     def at(self, run_m: float) -> Coil:
@@ -103,9 +110,13 @@ class CoilBook:
             hits=dict(counts),
         )
 
-    def close_passed(self, run_m: float, slack_m: float) -> Iterator[Coil]:
-        """Every camera has been booked to `run_m`. Its next frame's middle lies `slack_m` on."""
-        while len(coils := self.open) > 1 and coils[1].start_run_m <= run_m + slack_m:
+    def doubt(self, coil: Coil, reason: str) -> None:
+        if reason not in (coil := self._coils[coil.key]).doubts:
+            self._put(coil, doubts=(*coil.doubts, reason))
+
+    def close_passed(self, run_m: float) -> Iterator[Coil]:
+        """Every camera has been booked to `run_m`."""
+        while len(coils := self.open) > 1 and coils[1].start_run_m <= run_m + _TINY_M:
             yield self._close(coils[0])
 
     def close_all(self, *, cut_short: bool) -> list[Coil]:

@@ -8,6 +8,7 @@ from inspector.domain.alarms import MAX_SHELF_S
 from inspector.domain.errors import InspectorError
 from inspector.engine.clock import Clock
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.setup import setup_of
 from inspector.link import commands
 from inspector.link.messages import Request, Update
 from inspector.sessions.model_choice import ModelChoice
@@ -81,7 +82,7 @@ class Desk:
         self._require_pin(command.pin, who, "changing the model")
         choice, before = ModelChoice(self._station), self._pipeline.setup.model
         model = Model(command.path or choice.previous(), self._station.device, threads=1)
-        self._station.require_types(model.card.name, model.identity.types)
+        setup_of(self._station, model)  # A model that it refuses must not be saved as the choice.
         if command.path:
             choice.adopt(model.path, model.identity)
         else:

@@ -39,6 +39,7 @@ from inspector.sessions.records import (
 log = logging.getLogger(__name__)
 
 NOT_HERE = "Not at this camera during the run"
+_DARK = "The picture is dark: check the lamp and the lens"
 _BLUR_FRAMES_PER_S = 70
 _GAP_ALARM_HOLD_S = 5.0  # So that a fault which comes and goes is one alarm.
 _ALARMED_ELSEWHERE = (None, Fault.CAMERA_LOST, Fault.RESTARTED)
@@ -95,19 +96,20 @@ class Ledger:
     def book(self, outcome: Outcome) -> None:
         passage, findings = outcome.passage, outcome.findings
         surface = self._surfaces[self._views[passage.camera].side]
-        own = findings and surface.own_part(passage.camera, findings)
-        if findings and own and (findings.strip_px or surface.is_beside_the_strip(passage.camera)):
-            self._frame(outcome, own, surface)
-        elif findings:
-            self._gap(passage, Fault.NO_STRIP, "The picture is dark: check the lamp and the lens")
-        else:
+        if findings is None:
             self._gap(passage, outcome.fault, outcome.detail)
+        else:
+            own = surface.own_part(passage.camera, findings)
+            if findings.strip_px or surface.is_beside_the_strip(passage.camera):
+                self._frame(outcome, own, surface)
+            else:
+                self._gap(passage, Fault.NO_STRIP, _DARK)
         self.lanes[passage.camera] = passage.lane
         surface.seams.pass_by(min(lane.end_m for lane in self.lanes))
         self.close_passed_coils()
 
     def close_passed_coils(self) -> None:
-        for coil in self._coils.close_passed(min(lane.end_m for lane in self.lanes), 1e-6):
+        for coil in self._coils.close_passed(min(lane.end_m for lane in self.lanes)):
             self._close(coil)
 
     def close_coils(self, *, cut_short: bool) -> None:
@@ -205,9 +207,15 @@ class Ledger:
         if lost_mm := self._widths[camera][1].loss(width_mm):
             where = f"Coil {coil.id} at {stretch.position_m:.2f} m"
             self.watch.report(Fault.TORN, f"{self._of(camera)}{where} is {lost_mm:.0f} mm narrower")
+            self._doubt(Fault.TORN, coil, stretch)
         if (band_mm := self._surfaces[view.side].unseen_band_mm(camera)) > view.scale.across:
             text = f"No camera sees the {band_mm:.0f} mm to the right of {view.name}"
             self.watch.condition(Fault.CAMERAS_APART, f"{text}; check offset_mm", view.name)
+            self._doubt(Fault.CAMERAS_APART, coil, stretch)
+
+    def _doubt(self, fault: Fault, coil: Coil, stretch: Stretch) -> None:
+        self._coils.doubt(coil, fault.title)
+        self.signalling.flag(fault.name.lower(), stretch.run_m, stretch.end_m)
 
     def _sample(self, coil: Coil, stretch: Stretch, readings: dict[str, Value]) -> None:
         step_m = self._station.quality.subgroup_m / SAMPLES_PER_SEGMENT

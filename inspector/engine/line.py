@@ -16,6 +16,7 @@ from inspector.domain.readings import (
     COIL_ID,
     LINE_POSITION,
     LINE_SPEED,
+    MAX_TEXT,
     UNITS,
     Channel,
     Quality,
@@ -35,6 +36,7 @@ _BUILT_IN = {
     COIL_ID: Channel(COIL_ID, is_text=True),
 }
 _PLAUSIBLE_WIDTHS = 2  # Beyond its training range by this many times that range, a sensor is bad.
+_CARRY_SPEED_S = 3.0
 _RECORD_CHANGES_S = 0.2
 _RECORD_STEADY_S = 10.0
 
@@ -44,7 +46,8 @@ class CoilNews(NamedTuple):
 
     travel_m: float
     id: str
-    already_running: bool
+    already_running: bool = False
+    late: bool = False  # It came after an outage of its feed.
 
 
 class Line:
@@ -61,6 +64,11 @@ class Line:
         self._signals: dict[str, Signal] = {}  # By the name in lower case.
         self._coil_news: deque[CoilNews] = deque(maxlen=1000)
         self._fed_coil: Value | None = None
+        self._coil_feed_lost = False
+        self._carried_until_s = math.inf
+        if before.running and station.feeds:  # A line that stood at the crash may stand yet.
+            self._motion.speed(clock.uptime_s(), before.m_per_s)
+            self._carried_until_s = clock.uptime_s() + _CARRY_SPEED_S
         self._recorded: dict[str, Sample] = {}
         self._unrecorded: list[Reading] = []
         self.use_parameters(parameters)
@@ -103,6 +111,9 @@ class Line:
     def tick(self) -> None:
         with self._lock:
             now_s = self._clock.uptime_s()
+            if now_s > self._carried_until_s:
+                self._carried_until_s = math.inf
+                self._motion.speed(now_s, None)
             for signal in self._signals.values():
                 if signal.is_overdue(now_s):
                     self._go_stale(signal)
@@ -122,7 +133,7 @@ class Line:
             if quality is not Quality.GOOD:
                 raise InspectorError(f"{name} takes {_wanted(channel)}, not '{text[:70]}'")
             if is_coil:
-                self._coil_news.appendleft(CoilNews(-math.inf, str(value), False))
+                self._coil_news.appendleft(CoilNews(-math.inf, str(value)))
             else:
                 self._signals[name].enter(value, who, now_s, travel_m)
                 self._record(self._signals[name], now_s)
@@ -205,13 +216,17 @@ class Line:
         name, sample = signal.channel.name, signal.fed
         value = sample.value if sample.quality.usable else None
         if name == LINE_SPEED:
+            self._carried_until_s = math.inf
             self._motion.speed(now_s, None if value is None else float(value) / 60)
         elif name == LINE_POSITION:
             self._motion.position(now_s, None if value is None else float(value))
-        elif name == COIL_ID and value not in (None, self._fed_coil):
-            at_m = sample.travel_m + signal.channel.upstream_m
-            self._coil_news.append(CoilNews(at_m, str(value), self._fed_coil is None))
-            self._fed_coil = value
+        elif name == COIL_ID:
+            if value not in (None, self._fed_coil):
+                at_m, first = sample.travel_m + signal.channel.upstream_m, self._fed_coil is None
+                late = self._coil_feed_lost and not first
+                self._coil_news.append(CoilNews(at_m, str(value), first, late))
+                self._fed_coil = value
+            self._coil_feed_lost = sample.quality is Quality.STALE
         self._record(signal, now_s)
 
     def _record(self, signal: Signal, now_s: float) -> None:
@@ -260,7 +275,7 @@ def _wanted(channel: Channel) -> str:
     if channel.is_text is False:
         bounded = math.isfinite(channel.least) or math.isfinite(channel.most)
         return "a number" + f" from {channel.least:g} to {channel.most:g}" * bounded
-    return "up to 64 characters"
+    return f"up to {MAX_TEXT} characters"
 
 
 def _shown(signal: Signal, now_s: float, travel_m: float) -> ShownReading:

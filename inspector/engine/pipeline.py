@@ -61,7 +61,7 @@ class Pipeline:
         self._tickets: deque[Ticket] = deque()
         self._finished = False
         self._ticked_s = self._moment_s = clock.uptime_s()
-        self._begin_session()
+        self.begin_session()
 
     @contextmanager
     def books(self) -> Iterator[Ledger]:
@@ -298,13 +298,14 @@ class Pipeline:
         if abs(step_s) > _CLOCK_STEP_S or age_s > 3600 * self.station.recording.session_hours:
             self._journal_open_coils()
             self._clock.follow_pc()
-            self._begin_session()
+            self.begin_session()
         if abs(step_s) > _CLOCK_STEP_S:
             way = "forward" if step_s > 0 else "back"
             text = f"The PC's clock went {way} by {abs(step_s):.0f} s, and a new session has begun"
             self._ledger.watch.report(Fault.CLOCK, text)
 
-    def _begin_session(self) -> None:
+    def begin_session(self) -> None:
+        """With the books held."""
         ledger, now = self._ledger, self._clock.time()
         self._session_s = self._clock.uptime_s()
         ledger.session = f"{self._clock.stamp('%Y-%m-%d_%H%M%S')}_{secrets.token_hex(2)}"

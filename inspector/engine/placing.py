@@ -12,6 +12,7 @@ from inspector.domain.readings import Value
 from inspector.engine.checkpoint import Checkpoint, LaneState
 from inspector.engine.coil_book import CoilBook
 from inspector.engine.line import Line
+from inspector.engine.slip import Reckoning, SlipWatch
 from inspector.vision.exposure import is_repeat, shows_the_same
 
 _USUAL_ROWS = 256  # The length given to a lost frame before any has been seen.
@@ -54,6 +55,7 @@ class _Lane:
     reached_m: float = 0.0
     seen_s: float = 0.0
     still_s: float = 0.0  # When its picture last agreed with the line's speed.
+    slip: SlipWatch = field(default_factory=SlipWatch)
 
 
 class Placer:
@@ -109,15 +111,9 @@ class Placer:
         """The strip that has passed a lost camera since this was last asked. Files wait."""
         lane, travel_m = self._lanes[camera], self._line.travel_m(at_s)
         lane.excuse, lane.image = Fault.CAMERA_LOST, None
-        if self._played:
-            return []
-        self.offset_m = -travel_m if self.offset_m is None else self.offset_m
-        frames = int(self._unplaced_m(lane, travel_m) / lane.state.frame_m) - 1
-        if frames < 1:
-            return []
-        passages = [*self._lead_in(lane, at_s)]
-        passages.append(self._gap(lane, frames * lane.state.frame_m, at_s, Fault.CAMERA_LOST))
-        self._turn_coil(None, passages, travel_m)
+        passages = [] if self._played else self._unseen(lane, at_s, travel_m, Fault.CAMERA_LOST)
+        if passages:
+            self._turn_coil(None, passages, travel_m)
         return passages
 
     def place_rest(self, at_s: float) -> list[Passage]:
@@ -146,18 +142,18 @@ class Placer:
             return []
         passages = [*self._lead_in(lane, at_s)]
         anew = frame.resumed or (is_device and (lane.excuse or not lane.heard))
-        if anew:
-            missed = (
-                0
-                if self.offset_m is None
-                else round(self._unplaced_m(lane, travel_m) / frame_m) - 1
-            )
+        if anew:  # Its numbers say nothing of what went by before, so the line's travel must.
+            lane.slip.forget()
+            unplaced_m = 0.0 if self.offset_m is None else self._unplaced_m(lane, travel_m)
+            missed = round(unplaced_m / frame_m) - 1
         if missed > 0:
             starting = anew and not (lane.heard or lane.excuse)
             detail = f"{missed} frames went by unseen"
             passages.append(
                 self._gap(lane, missed * frame_m, at_s, None if starting else fault, detail)
             )
+        if is_device:
+            passages += self._slip(lane, at_s, travel_m)
         lane.repeats = lane.repeats + 1 if image is not None and is_repeat(image, before) else 0
         if image is None:
             passages.append(self._gap(lane, frame_m, at_s, Fault.UNREADABLE, frame.origin))
@@ -173,7 +169,7 @@ class Placer:
     ) -> list[Passage]:
         """New steel comes in at the bottom. Only rows that no earlier frame gave are inspected."""
         if (image := frame.image) is None:
-            return []
+            return self._unseen(lane, at_s, travel_m, Fault.UNREADABLE, frame.origin)
         scale = lane.camera.view.scale
         whole_m = scale.metres(len(image))
         lane.state = replace(lane.state, frame_m=whole_m)
@@ -211,6 +207,27 @@ class Placer:
         self.offset_m = (self.offset_m or 0.0) + length_m
         detail = "The picture keeps changing, while the speed reads zero or less"
         return [self._gap(lane, length_m, at_s, Fault.SPEED_DOUBTED, detail)]
+
+    def _slip(self, lane: _Lane, at_s: float, travel_m: float) -> list[Passage]:
+        state, m_per_s = lane.state, self._line.speeds_m_per_s()[1]
+        if m_per_s is None:
+            lane.slip.forget()
+            return []
+        now = Reckoning(at_s, travel_m, m_per_s, state.end_m)
+        short_m = state.frame_m * lane.slip.frames_short(now, state.frame_m)
+        detail = f"The line ran {short_m:.1f} m further than the pictures: check encoder and scale"
+        return [self._gap(lane, short_m, at_s, Fault.FRAMES_LOST, detail)] if short_m else []
+
+    def _unseen(
+        self, lane: _Lane, at_s: float, travel_m: float, fault: Fault, detail: str = ""
+    ) -> list[Passage]:
+        """What has gone by with no picture, except what the next one may yet show."""
+        self.offset_m = -travel_m if self.offset_m is None else self.offset_m
+        frames = int(self._unplaced_m(lane, travel_m) / lane.state.frame_m) - 1
+        if frames < 1:
+            return []
+        lead_in = self._lead_in(lane, at_s)
+        return [*lead_in, self._gap(lane, frames * lane.state.frame_m, at_s, fault, detail)]
 
     def _unplaced_m(self, lane: _Lane, travel_m: float) -> float:
         return travel_m + (self.offset_m or 0.0) + lane.lead_m - max(lane.state.end_m, lane.lead_m)
@@ -250,4 +267,4 @@ class Placer:
     def _take_coil_news(self, travel_m: float, run_m: float) -> None:
         for news in self._line.take_coil_news(travel_m):
             self._plant_names_coils = True
-            self._coils.begin(news.id, run_m, partial=news.already_running)
+            self._coils.begin(news.id, run_m, partial=news.already_running, late=news.late)

@@ -1,5 +1,6 @@
 """Takes the engine's records to disk on a thread of its own, so that a disk holds nothing up."""
 
+import logging
 import shutil
 import sqlite3
 import threading
@@ -15,6 +16,8 @@ from inspector.engine.pipeline import Pipeline
 from inspector.sessions.records import NewSession, Record
 from inspector.sessions.retention import make_room
 from inspector.sessions.writer import SessionWriter
+
+log = logging.getLogger(__name__)
 
 _EVERY_S = 0.2
 _RETENTION_S = 60.0
@@ -69,8 +72,15 @@ class Recorder:
         try:
             self._write_in_hand()
             self._fault, self._saved_s = "", self._clock.uptime_s()
-        except (sqlite3.Error, OSError) as error:
+        except (sqlite3.OperationalError, OSError) as error:
             self._fault = getattr(error, "strerror", None) or str(error)
+        except Exception as error:  # Trying these records again would fail again, for ever.
+            log.exception("Records could not be saved")
+            self._records = [record for record in self._records if isinstance(record, NewSession)]
+            with self._pipeline.books() as ledger:
+                ledger.watch.report(Fault.CANNOT_SAVE, f"Some records were lost: {error}", "some")
+                if type(error) is sqlite3.DatabaseError:  # The file itself is damaged.
+                    self._pipeline.begin_session()
 
     def _keep_saving(self) -> None:
         retention = Every(_RETENTION_S, self._clock.uptime_s)

@@ -46,7 +46,7 @@ def run_engine(job: Job, stop: threading.Event) -> None:
         before = (found or Checkpoint()).resumed(station, clock.time(), trial=job.file is None)
         pipeline = Pipeline(station, model, clock, before)
         sources = [_open(job, index, pipeline, before) for index in range(len(station.cameras))]
-        _announce(pipeline, found)
+        _announce(pipeline, found, before)
 
         recorder = stack.enter_context(closing(Recorder(pipeline, clock)))
         recorder.start()
@@ -109,7 +109,7 @@ def _publishing(pipeline: Pipeline) -> Iterator[None]:
         thread.join(1.0)
 
 
-def _announce(pipeline: Pipeline, found: Checkpoint | None) -> None:
+def _announce(pipeline: Pipeline, found: Checkpoint | None, before: Checkpoint) -> None:
     setup = pipeline.setup
     sources = " and ".join(dict.fromkeys(camera.description for camera in pipeline.station.cameras))
     log.info(
@@ -127,6 +127,9 @@ def _announce(pipeline: Pipeline, found: Checkpoint | None) -> None:
             ledger.watch.report(Fault.STATE_LOST, "The last session is damaged.")
         elif found.running:
             ledger.watch.report(Fault.RESTARTED, "Inspection had stopped unexpectedly.")
+        if found and any(found.rejects.values()) and not before.rejects:
+            text = "The station stopped while rejected strip was on its way to the marker."
+            ledger.watch.report(Fault.REJECTS_LOST, text)
     if (last := last_session(pipeline.station.data_dir)) is not None:
         with suppress(InspectorError), closing(Session(last)) as session:
             if changed := differences(session.station, pipeline.station):

@@ -14,8 +14,8 @@ def setup_of(station: Station, model: Model, run_id: str = "") -> Setup:
     station.require_types(model.card.name, model.identity.types)
     texts = [p.name for p in model.card.parameters if p.choices]
     texts += [name for name, settings in station.parameters.items() if settings.text]
-    for name in (name for name in texts if name.lower() in station.alarms.limited):
-        raise InspectorError(f"alarms.rules: {name} is text, and cannot have a limit")
+    if limited := [name for name in texts if name.lower() in station.alarms.limited]:
+        raise InspectorError(f"alarms.rules: {limited[0]} is text, and cannot have a limit")
     taught_mm = model.card.mm_per_px
     fed = station.feeds or station.is_simulated
     notices = {

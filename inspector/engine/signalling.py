@@ -37,10 +37,13 @@ class Signalling:
             if name not in self._names(output):
                 continue
             first_m, last_m = start_m - output.margin_m, end_m + output.margin_m
-            while runs and (runs[-1][1] >= first_m or len(runs) >= _MOST_PENDING):
+            later = []  # Cameras that stand apart flag their runs out of order.
+            while runs and runs[-1][0] > last_m:
+                later.append(runs.pop())
+            while runs and (runs[-1][1] >= first_m or len(runs) + len(later) >= _MOST_PENDING):
                 earlier = runs.pop()
                 first_m, last_m = min(first_m, earlier[0]), max(last_m, earlier[1])
-            runs.append((first_m, last_m))
+            runs.extend([(first_m, last_m), *reversed(later)])
 
     def level(
         self,

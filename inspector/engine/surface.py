@@ -64,13 +64,14 @@ class Surface:
     def is_beside_the_strip(self, index: int) -> bool:
         """A narrow strip leaves an outer camera in the dark, and another then sees its edge."""
         place = self._order.index(index)
-        return any(
-            camera.strip_mm[1] < (camera.right_mm or 0) - _SEAM_PX * camera.view.scale.across
-            if other < place
-            else camera.strip_mm[0] > camera.view.left_mm + _SEAM_PX * camera.view.scale.across
-            for other, camera in enumerate(self._cameras)
-            if camera.strip_mm and other != place
-        )
+        for other, camera in enumerate(self._cameras):
+            if camera.strip_mm and other != place:
+                (left_mm, right_mm), seam_mm = camera.strip_mm, _SEAM_PX * camera.view.scale.across
+                sees_left_edge = left_mm > camera.view.left_mm + seam_mm
+                sees_right_edge = right_mm < (camera.right_mm or 0) - seam_mm
+                if sees_right_edge if other < place else sees_left_edge:
+                    return True
+        return False
 
     def cut(self, index: int) -> None:
         """This camera's next frame does not go on from its last."""

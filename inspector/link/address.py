@@ -20,6 +20,7 @@ class Address:
     key: str
 
     def publish(self, data_dir: Path) -> None:
+        withdraw(data_dir)  # On a full disk, a crashed engine's file makes room for this one.
         # A temporary file is readable by its owner alone, and keeps that when it is renamed.
         with tempfile.NamedTemporaryFile(dir=data_dir, delete=False) as file:
             file.write(msgspec.json.encode(self))

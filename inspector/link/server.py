@@ -51,5 +51,9 @@ class LinkServer:
             except msgspec.DecodeError as error:
                 log.warning("Ignored a request that is not understood: %s", error)
                 continue
-            answer = msgspec.msgpack.encode(self._answer(request))
+            try:
+                answer = msgspec.msgpack.encode(self._answer(request))
+            except Exception:  # One request that fails must not cut off every window.
+                log.exception("A request could not be answered")
+                continue
             self._socket.send_multipart([client, answer], copy=False)

@@ -59,6 +59,7 @@ class Connection:
         self.address = [*feeds, *outputs][0].address
         self.health = Health()
         self.closing = threading.Event()
+        self.orderly = False  # A crash must not take back a stop request.
         self._serve, self._sink, self._level = serve, sink, level
         self._written: dict[Output, bool] = {}
         self._thread = threading.Thread(target=self._keep_up, name=self.address, daemon=True)
@@ -85,6 +86,7 @@ class Connection:
         self, *, again: bool = False, release: bool = False
     ) -> Iterator[tuple[Output, bool]]:
         """The outputs to write now, and their levels on the wire. `release` turns all off."""
+        release = release and self.orderly
         for output in self.outputs if self._level else ():
             assert self._level is not None
             high = (not release and self._level(output)) != output.invert

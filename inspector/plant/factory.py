@@ -29,6 +29,8 @@ def connected(station: Station, sink: Sink, level: Level | None) -> Iterator[lis
     ]
     try:
         yield connections
+        for connection in connections:
+            connection.orderly = True
     finally:
         for connection in connections:
             connection.closing.set()

@@ -35,6 +35,7 @@ def judge(coil: Coil, station: Station, *, so_far: bool = False) -> Judgement:
         found.append(("hold", f"Only {coverage_text(coil)}% inspected, and {least} is needed"))
     if coil.partial:
         found.append(("hold", "Its head or tail passed while the station was off"))
+    found.extend(("hold", doubt) for doubt in coil.doubts)
     if coil.ended_at is None and not so_far:
         found.append(("hold", "Its end has not been seen"))
     found.sort(key=lambda finding: finding[0] != "reject")

@@ -1,5 +1,6 @@
 """Opens a session's SQLite files, and brings older formats up to date."""
 
+import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,6 +10,7 @@ from inspector.domain.errors import InspectorError
 from inspector.resources import RESOURCES
 
 RECORDS = "session.db"
+DISCARDED = "discarded"
 PINNED = "pinned"
 # Script n takes a file from format n to n + 1. A released script is never changed.
 SESSION_FORMATS = ((RESOURCES / "session.sql").read_text("utf-8"),)
@@ -39,9 +41,9 @@ def open_to_write(path: Path, formats: Sequence[str]) -> sqlite3.Connection:
 def open_to_read(path: Path, formats: Sequence[str]) -> sqlite3.Connection:
     """Only an older format is written to, to migrate it."""
     with naming_damage(path):
-        database = sqlite3.connect(
-            f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=5, check_same_thread=False
-        )
+        # SQLite takes no host in a URI, so that of a Windows share goes in the path.
+        uri = re.sub(r"^file://(?!/)", "file:////", path.resolve().as_uri())
+        database = sqlite3.connect(f"{uri}?mode=ro", uri=True, timeout=5, check_same_thread=False)
         try:
             if not (found := _format(database, path, formats)):
                 raise DamagedError(f"{path}: holds no records")

@@ -1,7 +1,6 @@
 """The models that have been switched to on a running station, so that a restart keeps them."""
 
 import hashlib
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import msgspec
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
 from inspector.domain.models import ModelIdentity
+from inspector.files import replace_file
 from inspector.resources import RESOURCES
 from inspector.sessions.session import Session
 
@@ -52,10 +52,10 @@ class ModelChoice:
         copy = self.folder / f"used-{identity.sha256[:12]}.onnx"
         try:
             self.folder.mkdir(exist_ok=True)
-            for suffix in (".safetensors", ".onnx"):
-                source, target = path.with_suffix(suffix), copy.with_suffix(suffix)
+            weights = path.with_suffix(".safetensors"), copy.with_suffix(".safetensors")
+            for source, target in (weights, (path, copy)):
                 if source.is_file() and not (target.is_file() and target.samefile(source)):
-                    shutil.copyfile(source, target)
+                    replace_file(target, source.read_bytes())
         except OSError as error:
             raise InspectorError(f"{self.folder}: {error.strerror}") from error
         self._save((*self._files, copy.name))
@@ -67,10 +67,8 @@ class ModelChoice:
         return str(self.folder / self._files[count - 1]) if count else self._base
 
     def _save(self, files: tuple[str, ...]) -> None:
-        draft = self._file.with_suffix(".new")
         try:
-            draft.write_bytes(msgspec.json.encode(_Saved(self._base, files)))
-            draft.replace(self._file)
+            replace_file(self._file, msgspec.json.encode(_Saved(self._base, files)))
         except OSError as error:
             raise InspectorError(f"{self._file}: {error.strerror}") from error
         self._files = files

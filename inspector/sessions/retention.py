@@ -8,7 +8,7 @@ from pathlib import Path
 
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
-from inspector.sessions.database import PINNED
+from inspector.sessions.database import DISCARDED, PINNED
 from inspector.sessions.session import Session, session_folders
 
 _DAY_S = 86_400
@@ -20,19 +20,21 @@ def make_room(station: Station, now: float, current: Path) -> Iterator[str]:
     if not _busy.acquire(blocking=False):
         return
     try:
-        yield from _remove(station, now, _removable(station, current))
+        for marker in list(station.data_dir.glob(f"*/{DISCARDED}")):
+            _discard(marker.parent)
+        yield from _remove(station, _aged(station, now, _removable(station, current)))
     finally:
         _busy.release()
 
 
-def _remove(station: Station, now: float, sessions: list[tuple[float, Path]]) -> Iterator[str]:
+def _remove(station: Station, sessions: list[tuple[float, Path]]) -> Iterator[str]:
     policy = station.recording
 
     def is_short() -> bool:
         return shutil.disk_usage(station.data_dir).free < policy.min_free_gb * 1e9
 
-    for ended, folder in sessions:
-        if now - ended > policy.keep_days * _DAY_S and _discard(folder):
+    for age_s, folder in sessions:
+        if age_s > policy.keep_days * _DAY_S and _discard(folder):
             yield f"Removed {folder.name}, which was over {policy.keep_days:g} days old"
     for _, folder in sessions:
         if (packs := list(folder.glob("frames-*.bin"))) and is_short():
@@ -40,9 +42,22 @@ def _remove(station: Station, now: float, sessions: list[tuple[float, Path]]) ->
                 for pack in packs:
                     pack.unlink()
                 yield f"Removed the whole frames of {folder.name}, to free the disk"
-    for ended, folder in sessions:
-        if now - ended > _DAY_S and folder.is_dir() and is_short() and _discard(folder):
+    for age_s, folder in sessions:
+        if _DAY_S < age_s <= policy.keep_days * _DAY_S and is_short() and _discard(folder):
             yield f"Removed {folder.name}, to free the disk"
+
+
+def _aged(
+    station: Station, now: float, sessions: list[tuple[float, Path]]
+) -> list[tuple[float, Path]]:
+    """A break between sessions counts for a day at most, so that a wrong date wipes nothing."""
+    longest_s = _DAY_S + 3600 * station.recording.session_hours
+    aged, age_s, later = [], 0.0, now
+    for ended, folder in reversed(sessions):
+        age_s += min(max(later - ended, 0), longest_s)
+        later = min(later, ended)
+        aged.append((age_s, folder))
+    return aged[::-1]
 
 
 def _removable(station: Station, current: Path) -> list[tuple[float, Path]]:
@@ -57,10 +72,14 @@ def _removable(station: Station, current: Path) -> list[tuple[float, Path]]:
 
 
 def _discard(folder: Path) -> bool:
-    """Renamed first: Windows refuses that while it is open, and no half session is left to find."""
+    """The mark hides it, so that a window lets go of its files, as Windows needs."""
+    marker = folder / DISCARDED
+    with suppress(OSError):  # A full disk has no room even for that.
+        marker.touch()
     try:
-        doomed = folder.rename(folder.with_name(f".removing-{folder.name}"))
+        for path in sorted(folder.iterdir(), key=lambda path: path == marker):
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        folder.rmdir()
     except OSError:
-        return False
-    shutil.rmtree(doomed, ignore_errors=True)
+        return marker.exists()
     return True

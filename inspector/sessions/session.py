@@ -24,6 +24,7 @@ from inspector.domain.pixels import Pixels
 from inspector.link.messages import CloseUp, Mark
 from inspector.link.pictures import no_picture, picture_of
 from inspector.sessions.database import (
+    DISCARDED,
     PINNED,
     RECORDS,
     SESSION_FORMATS,
@@ -197,7 +198,7 @@ def session_folders(place: Path) -> list[Path]:
     if (place / RECORDS).is_file():
         return [place]
     found = (path.parent for path in place.glob(f"*/{RECORDS}"))
-    return sorted(folder for folder in found if not folder.name.startswith("."))
+    return sorted(f for f in found if not (f.name.startswith(".") or (f / DISCARDED).exists()))
 
 
 class Sessions(Sequence[Session]):

@@ -1,10 +1,11 @@
 """Writes one session. Only the engine's recorder does so."""
 
+import functools
 import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import astuple
+from dataclasses import astuple, fields
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from inspector import __version__
 from inspector.cameras.images import encode_image
 from inspector.config.station import Station
 from inspector.domain.alarms import AlarmEvent
+from inspector.domain.defects import Defect
 from inspector.domain.models import ModelIdentity
 from inspector.domain.readings import Reading
 from inspector.sessions.database import RECORDS, SESSION_FORMATS, open_to_write
@@ -169,7 +171,7 @@ class SessionWriter:
             self._run("UPDATE regions SET defect = ? WHERE defect = ?", (defect.id, earlier))
             self._run("DELETE FROM close_ups WHERE defect = ?", (earlier,))
         self._run(
-            "INSERT INTO defects VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            _insert("defects", Defect, "time", "segment"),
             (*vars(defect).values(), first_seen, int(defect.position_m // self._subgroup_m)),
         )
         if (picture := found.picture) and pictures:
@@ -185,9 +187,9 @@ class SessionWriter:
             case Gap():
                 self._gap(record)
             case Reading():
-                self._run("INSERT INTO readings VALUES (?, ?, ?, ?, ?)", (*vars(record).values(),))
+                self._run(_insert("readings", Reading), (*vars(record).values(),))
             case Action():
-                self._run("INSERT INTO actions VALUES (?, ?, ?, ?)", astuple(record))
+                self._run(_insert("actions", Action), astuple(record))
             case AlarmEvent(time, action, alarm, who, note):
                 self._run(
                     "INSERT INTO alarms VALUES (?, ?, ?, ?, ?, ?)",
@@ -281,3 +283,10 @@ def close_interrupted(session: Path) -> bytes | None:
         with suppress(sqlite3.OperationalError):  # On a full disk, the state still counts.
             finish(database, "interrupted")
     return state[0] if state else None
+
+
+@functools.cache
+def _insert(table: str, record: type, *more: str) -> str:
+    """By name, so that the order of a record's fields is no part of the format."""
+    columns = [*(field.name for field in fields(record)), *more]
+    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"

@@ -13,6 +13,7 @@ from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
 from inspector.domain.pixels import Floats
 from inspector.domain.readings import spelt
+from inspector.files import replace_file
 from inspector.quality import spc
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
@@ -143,9 +144,7 @@ def freeze(trend: Trend, first: int, last: int, who: str, place: Path) -> Frozen
         raise InspectorError(f"A baseline needs at least {LEAST_BASELINE} subgroups.")
     times = trend.times[max(first, 0) : last + 1]
     frozen = Frozen(spc.fit_limits(baseline), who, time.time(), float(times[0]), float(times[-1]))
-    draft = _file(place).with_suffix(".new")
-    draft.write_bytes(msgspec.json.encode(_Book({**_read(place), trend.key: frozen})))
-    draft.replace(_file(place))
+    replace_file(_file(place), msgspec.json.encode(_Book({**_read(place), trend.key: frozen})))
     return frozen
 
 

@@ -1,22 +1,49 @@
 """Reads stored sessions off the window's thread, so that weeks of them never hold up an alarm."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
 from inspector.domain.errors import InspectorError
+from inspector.domain.timing import Every
 from inspector.sessions.session import Sessions
 
 T = TypeVar("T")
+_TIDY_S = 60.0
+
+
+class Store:
+    """The sessions at a place, opened when they are first wanted. For one thread."""
+
+    def __init__(self, place: Path) -> None:
+        self._place = place
+        self._sessions: Sessions | None = None
+        self.untidy = Every(_TIDY_S, time.monotonic)
+
+    def current(self) -> Sessions:
+        if self._sessions is None:
+            self._sessions = Sessions(self._place)
+        else:
+            self._sessions.refresh()
+        return self._sessions
+
+    def tidy(self) -> None:
+        """Lets go of those that retention has discarded."""
+        if self._sessions is not None:
+            self._sessions.refresh()
+
+    def close(self) -> None:
+        if self._sessions is not None:
+            self._sessions.close()
 
 
 class Reader:
     """Each `topic` has one question open at a time. A newer one takes an older one's place."""
 
     def __init__(self, place: Path) -> None:
-        self._place = place
-        self._sessions: Sessions | None = None
+        self._store = Store(place)
         self._thread = ThreadPoolExecutor(1, "reader")
         self._open: dict[str, tuple[Future[Any], Callable[[Any], object]]] = {}
         self.fault = ""
@@ -30,9 +57,11 @@ class Reader:
         """`work` must touch no widget."""
         if topic in self._open:
             self._open[topic][0].cancel()
-        self._open[topic] = (self._thread.submit(self._do, work), answered)
+        self._open[topic] = (self._thread.submit(lambda: work(self._store.current())), answered)
 
     def deliver(self) -> None:
+        if self._store.untidy.due():
+            self._thread.submit(self._store.tidy)
         for topic, (future, answered) in list(self._open.items()):
             if future.done() and self._open[topic][0] is future:
                 del self._open[topic]
@@ -45,12 +74,4 @@ class Reader:
     def close(self) -> None:
         self._open.clear()
         self._thread.shutdown(cancel_futures=True)
-        if self._sessions is not None:
-            self._sessions.close()
-
-    def _do(self, work: Callable[[Sessions], T]) -> T:
-        if self._sessions is None:
-            self._sessions = Sessions(self._place)
-        else:
-            self._sessions.refresh()
-        return work(self._sessions)
+        self._store.close()

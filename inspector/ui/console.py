@@ -15,6 +15,7 @@ from inspector.link.client import LinkClient
 from inspector.link.commands import Acknowledge, Command, Record, Silence
 from inspector.sessions.model_choice import ModelChoice
 from inspector.sessions.session import Sessions
+from inspector.ui.background import Store
 from inspector.ui.horn import Horn
 from inspector.ui.state import LiveState
 from inspector.ui.station import Station
@@ -39,7 +40,7 @@ class Console(QObject):
         self.replayed: float | None = None  # The moment that a replay has reached.
         self._window = parent
         self._link = LinkClient(place)
-        self._sessions: Sessions | None = None
+        self._store = Store(place)
         self._ticked_at = time.monotonic()
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
@@ -50,16 +51,11 @@ class Console(QObject):
         self.horn.set_sounding(False)
         self._link.close()
         self.closed.emit()
-        if self._sessions is not None:
-            self._sessions.close()
+        self._store.close()
 
     def sessions(self) -> Sessions:
         """As they are now."""
-        if self._sessions is None:
-            self._sessions = Sessions(self.place)
-        else:
-            self._sessions.refresh()
-        return self._sessions
+        return self._store.current()
 
     def model_in_use(self) -> str | None:
         return ModelChoice(self.station.settings).current() if self.station else None
@@ -108,6 +104,8 @@ class Console(QObject):
         return given[0] if given else None
 
     def _tick(self) -> None:
+        if self._store.untidy.due():
+            self._store.tidy()
         if self.station:
             if update := self._link.poll():
                 self.state.apply(update)

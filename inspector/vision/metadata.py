@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from inspector.files import replace_file
 from inspector.vision.card import METADATA_KEY, ModelCard
 
 _METADATA_PROPS, _KEY, _VALUE = 14, 1, 2  # Field numbers in onnx.proto.
@@ -12,9 +13,7 @@ def save_with_card(source: Path, card: ModelCard, out: Path) -> None:
     """Protobuf merges what is appended, and ONNX Runtime takes a key's last entry."""
     entry = _field(_KEY, METADATA_KEY.encode()) + _field(_VALUE, card.model_dump_json().encode())
     out.parent.mkdir(parents=True, exist_ok=True)
-    draft = out.with_suffix(".part")
-    draft.write_bytes(source.read_bytes() + _field(_METADATA_PROPS, entry))
-    draft.replace(out)
+    replace_file(out, source.read_bytes() + _field(_METADATA_PROPS, entry))
     if (weights := source.with_suffix(".safetensors")).is_file() and not source.samefile(out):
         shutil.copyfile(weights, out.with_suffix(".safetensors"))
 

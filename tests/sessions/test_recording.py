@@ -5,6 +5,7 @@ import threading
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -232,7 +233,7 @@ def test_retention_goes_by_age_then_space_spares_pins_and_says_so(steel, tmp_pat
     for days_ago in (200, 100, 3, 0.5, 0):
         (clock := HandClock()).pc_ahead_s -= days_ago * 86_400
         clock.follow_pc()
-        (line := Line(steel, tmp_path, clock)).feed(IMAGES[0])
+        (line := Line(steel, tmp_path, clock, recording={"keep_days": 2.5})).feed(IMAGES[0])
         line.stop()
     pinned, old, recent, today, current = Sessions(tmp_path)
     pinned.set_pinned(True)
@@ -240,7 +241,7 @@ def test_retention_goes_by_age_then_space_spares_pins_and_says_so(steel, tmp_pat
     def remove():
         return list(make_room(line.pipeline.station, clock.time(), current.folder))
 
-    assert remove() == [f"Removed {old.name}, which was over 90 days old"]
+    assert remove() == [f"Removed {old.name}, which was over 2.5 days old"]
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
     assert [text.split(",")[0] for text in remove()] == [
         f"Removed the whole frames of {recent.name}",
@@ -248,6 +249,43 @@ def test_retention_goes_by_age_then_space_spares_pins_and_says_so(steel, tmp_pat
         f"Removed {recent.name}",
     ]
     assert [bool(session.picture(1)) for session in Sessions(tmp_path)] == [True, False, True]
+
+
+def test_a_wrong_date_removes_nothing(steel, tmp_path):
+    (line := Line(steel, tmp_path)).feed(IMAGES[0])
+    line.clock.pc_ahead_s += 365 * 86_400
+    line.feed(*IMAGES)
+    _, current = Sessions(tmp_path)
+    assert not list(make_room(line.pipeline.station, line.clock.time(), current.folder))
+
+
+def test_a_session_that_is_held_open_is_hidden_and_removed_later(steel, tmp_path, monkeypatch):
+    (line := Line(steel, tmp_path, recording={"keep_days": 1})).feed(IMAGES[0])
+    line.stop()
+    (old,) = window = Sessions(tmp_path)
+    arguments = line.pipeline.station, line.clock.time() + 2 * 86_400, tmp_path / "current"
+    with monkeypatch.context() as windows:
+        windows.setattr("pathlib.Path.unlink", Mock(side_effect=PermissionError))
+        assert len(list(make_room(*arguments))) == 1
+    window.refresh()
+    assert (len(window), old.folder.exists()) == (0, True)
+    assert not list(make_room(*arguments))
+    assert not old.folder.exists()
+
+
+@pytest.mark.parametrize(("error", "sessions"), [(ValueError, 1), (sqlite3.DatabaseError, 2)])
+def test_records_that_can_never_be_saved_are_an_alarm_and_recording_goes_on(
+    steel, tmp_path, monkeypatch, error, sessions
+):
+    (line := Line(steel, tmp_path)).feed(IMAGES[0])
+    with monkeypatch.context() as patch:
+        patch.setattr(line.recorder._writer, "write", Mock(side_effect=error("bad")))
+        line.feed(IMAGES[1])
+    assert "Cannot save" in titles(line.pipeline)
+    line.feed(IMAGES[2])
+    line.stop()
+    assert len(Sessions(tmp_path)) == sessions
+    assert lengths(tmp_path)[0] >= 0.256
 
 
 def test_a_copied_coil_opens_alone_and_holds_nothing_of_the_others(recorded, tmp_path):
