@@ -101,7 +101,7 @@ def main() -> None:
         rest(70)
         take_pages(window.desktop, lambda name: save(window, name))
         window.leave()
-        (dialog := SetupDialog(window, path)).show()
+        (dialog := SetupDialog(window, path, window.open_station)).show()
         dialog.try_it.click()
         wait(dialog.try_it.isEnabled)
         dialog.answers.setPlainText(dialog.answers.toPlainText().replace(folder, "Line 1"))

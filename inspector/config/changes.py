@@ -20,4 +20,4 @@ def _flat(key: str, value: Any) -> Iterator[tuple[str, Any]]:
         for index, inner in enumerate(value):
             yield from _flat(f"{key}[{index}]", inner)
     elif value not in (None, []):
-        yield key, value
+        yield key, f"[{', '.join(map(str, value))}]" if isinstance(value, list) else value

@@ -14,7 +14,13 @@ import cv2
 import numpy as np
 import psutil
 
-from inspector.cameras.images import decode_image, list_images, read_file
+from inspector.cameras.images import (
+    IMAGE_SUFFIXES,
+    UnreadableError,
+    decode_image,
+    list_images,
+    read_file,
+)
 from inspector.cameras.source import Pacer
 from inspector.config.cameras import FolderSource, Offset
 from inspector.config.loading import check_settings
@@ -57,6 +63,10 @@ class Workload:
         changes: Mapping[str, str | None],
     ) -> "Workload":
         """A station's devices are not opened."""
+        if target and target.suffix.lower() in IMAGE_SUFFIXES:
+            raise InspectorError(f"{target}: give a folder of images, and not one image")
+        if cameras is not None and cameras < 1:
+            raise InspectorError("--cameras: give 1 or more")
         given = load_station(target) if target and not target.is_dir() else None
         source = given.cameras[0].source if given else None
         folder = source.path if isinstance(source, FolderSource) else None if given else target
@@ -274,7 +284,10 @@ def _from_files(folder: Path) -> list[Frame]:
     paths, pixels = list_images(folder), 0
     frames: list[Frame] = []
     for path in paths[:: 1 + len(paths) // 300]:
-        image = decode_image(file := read_file(path))
+        try:
+            image = decode_image(file := read_file(path))
+        except UnreadableError:
+            continue
         # Only its shape is needed, since it is decoded again.
         frames.append(
             Frame(0, image if len(frames) < 8 else np.broadcast_to(0, image.shape), file=file)
@@ -282,7 +295,7 @@ def _from_files(folder: Path) -> list[Frame]:
         if (pixels := pixels + image.size) > 2 * _MOST_PIXELS:
             break
     if len(frames) < 2:
-        raise InspectorError(f"{folder}: at least two images are needed")
+        raise InspectorError(f"{folder}: at least two readable images are needed")
     return frames
 
 

@@ -7,7 +7,7 @@ import math
 import shutil
 import socket
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import pairwise
 from typing import Literal, NamedTuple
@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from inspector.cameras.factory import open_source
 from inspector.cameras.mounting import upright
 from inspector.cameras.source import CameraError
-from inspector.config.cameras import Camera
+from inspector.config.cameras import Camera, DeviceSource
 from inspector.config.plant import Publishing
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
@@ -57,9 +57,18 @@ def check_station(station: Station, wait_s: float = WAIT_S) -> Iterator[Result]:
     try:
         with claim(station.data_dir, "engine", wait_s=0):
             yield _data_folder(station)
-            yield from _devices(station, parameters, wait_s)
+            yield from _devices(station, station.cameras, parameters, wait_s)
     except AlreadyRunningError:
-        yield Result("FAILED", "devices", "not tried: the station is running, and has them")
+        # Only what two programs can have at once.
+        cameras = [
+            camera for camera in station.cameras if not isinstance(camera.source, DeviceSource)
+        ]
+        feeds = [feed for feed in station.feeds if feed.kind == "opcua"]
+        shared = station.model_copy(update={"feeds": feeds, "outputs": [], "publish": None})
+        yield from _devices(shared, cameras, parameters, wait_s)
+        if station.outputs or len(cameras) + len(feeds) < len(station.cameras) + len(station.feeds):
+            text = "live cameras, serial ports and outputs are not tried: the station is running"
+            yield Result("FAILED", "devices", text)
     except InspectorError as error:
         yield Result("FAILED", "data folder", str(error))
 
@@ -87,7 +96,7 @@ def _data_folder(station: Station) -> Result:
 
 
 def _devices(
-    station: Station, parameters: tuple[Parameter, ...], wait_s: float
+    station: Station, cameras: Sequence[Camera], parameters: tuple[Parameter, ...], wait_s: float
 ) -> Iterator[Result]:
     line = Line(station, parameters, Clock(), Checkpoint())
     # Outputs are connected to even where the strip is not live, since none is written.
@@ -102,7 +111,7 @@ def _devices(
         notes = {name: why for c in connections for name, why in c.health.notes.items()}
         fed = any(connection.feeds and connection.health.messages for connection in connections)
         rights_mm: dict[str, float] = {}
-        for camera in station.cameras:
+        for camera in cameras:
             yield _camera(camera, station, line, wait_s, rights_mm)
         yield from _bands(station, rights_mm)
         for reading in line.shown():

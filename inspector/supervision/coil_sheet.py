@@ -76,7 +76,8 @@ def sheet_of(record: CoilRecord, wanted: Filter | None = None) -> CoilSheet:
         for side in spans.values():
             side.append(span)
     pieces, cutting = [], ""
-    if record.judgement.verdict != "release" and coil.inspected_m:
+    # What is in doubt has no one place that could be cut out.
+    if record.judgement.verdict != "release" and coil.inspected_m and not coil.doubts:
         pieces = cuts.prime_pieces(
             coil, _deciding(record), [s for side in spans.values() for s in side], station
         )

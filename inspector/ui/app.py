@@ -7,11 +7,13 @@ from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QLoggingCategory, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
+from inspector.domain.errors import InspectorError
 from inspector.sessions.session import session_folders
 from inspector.ui.page import Bookmark
 from inspector.ui.replay_page import ReplayPage
 from inspector.ui.station import OpenStation, Station
 from inspector.ui.theme import apply_theme
+from inspector.ui.widgets import message
 from inspector.ui.window import MainWindow
 
 
@@ -30,9 +32,17 @@ def run_window(
     apply_theme(application)
     # Collected on the thread that reads sessions, a widget could crash Qt.
     collector = GarbageCollector()
-    if not isinstance(subject, Path):
-        subject.start()
+    refusal = ""
+    try:
+        if not isinstance(subject, Path):
+            subject.start()
+    except InspectorError as error:
+        if not full_screen:
+            raise
+        refusal = str(error)  # At log-on nobody sees a terminal, so the window must say it.
     window = MainWindow(subject, open_station)
+    if refusal:
+        message(window, "The station did not start", refusal).open()
     if isinstance(subject, Path):
         page = window.desktop.page(ReplayPage)
         if len(session_folders(subject)) == 1:

@@ -47,7 +47,8 @@ class Header(QWidget):
         self.notices.setText("  ·  ".join(notices))
         self.notices.setToolTip(tip("\n".join(notices)))
         provider = setup and setup.provider.removesuffix("ExecutionProvider")
-        self.model.setText(f"{setup.model.name[:20]} on {provider}" if setup else UNKNOWN)
+        name = setup and setup.model.name[:22] + "…" * (len(setup.model.name) > 22)
+        self.model.setText(f"{name} on {provider}" if setup else UNKNOWN)
         if setup:
             reason = setup.no_gpu_reason and f"\nNot on the GPU: {setup.no_gpu_reason}"
             self.model.setToolTip(tip(f"Model {setup.model.label}{reason}"))

@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QMenu, QMessageBox, QPlainTextEdit
 
 from inspector import __version__
+from inspector.domain.errors import InspectorError
 from inspector.host.notices import notices
 from inspector.link.commands import Record
 from inspector.ui.desktop import Desktop
@@ -33,30 +34,27 @@ class MainWindow(QMainWindow):
         self._show(subject)
 
     def open_station(self, target: Path | None) -> None:
-        """A trial ends when another station has started. One in the same folder is restarted."""
         with reporting(self):
-            station, before = self._open_station(target), self._station
-            same = before and before.settings.data_dir == station.settings.data_dir
-            if before and same:
-                before.stop()
-            station.start()
-            who = self.desktop.console.who
-            self.desktop.console.close()
-            if before and not same and before.file is None:
-                before.stop()
-            self._show(station)
-            self.desktop.console.who = who
+            self._start(target)
 
     def set_up(self) -> None:
         from inspector.ui.setup.dialog import SetupDialog
 
-        console, file = self.desktop.console, self._station.file if self._station else None
+        file = self._station.file if self._station else None
+
+        def start(target: Path) -> None:
+            # The engine records what has changed. This records who changed it.
+            if file and (console := self.desktop.console).state.status:
+                pin = "with a new PIN" * bool(dialog.pin.text())
+                console.carry_out(Record("Settings saved", pin))
+            self._start(target)
+
         with reporting(self):
-            if console.engineer_pin("changing the settings") is None:
+            if self.desktop.console.engineer_pin("changing the settings") is None:
                 return
-            dialog = SetupDialog(self, file)
-            if dialog.exec():
-                self._apply(dialog.file, is_new=file is None, pin_changed=dialog.pin_changed)
+            dialog = SetupDialog(self, file, start)
+            if dialog.exec() and file is None:
+                self.desktop.begin_teaching()
             dialog.deleteLater()
 
     def leave(self) -> None:
@@ -110,14 +108,25 @@ class MainWindow(QMainWindow):
         menu.addAction("Save a support bundle…", lambda: self._support(file))
         menu.addAction("About Inspector", self._about)
 
-    def _apply(self, file: Path | None, *, is_new: bool, pin_changed: bool) -> None:
-        """The engine records what has changed. This records who changed it."""
-        console = self.desktop.console
-        if not is_new and console.state.status:
-            console.carry_out(Record("Settings saved", "with a new PIN" * pin_changed))
-        self.open_station(file)
-        if is_new and self._station and self._station.file:
-            self.desktop.begin_teaching()
+    def _start(self, target: Path | None) -> None:
+        """A trial ends when another station has started. One in the same folder is restarted."""
+        station, before = self._open_station(target), self._station
+        same = before and before.settings.data_dir == station.settings.data_dir
+        ran = before and same and before.is_running()
+        if before and same:
+            before.stop()
+        try:
+            station.start()
+        except InspectorError:
+            if before and ran:
+                before.start()
+            raise
+        who = self.desktop.console.who
+        self.desktop.console.close()
+        if before and not same and before.file is None:
+            before.stop()
+        self._show(station)
+        self.desktop.console.who = who
 
     def _choose_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Folder of steel images"):

@@ -1,9 +1,12 @@
 """A new user's first hour, with real processes."""
 
+from unittest.mock import Mock
+
 import pytest
 import yaml
-from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
+from PySide6.QtCore import QLocale, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from inspector.cameras.images import write_image
@@ -12,6 +15,7 @@ from inspector.config.secrets import pin_opens
 from inspector.config.targets import load_station
 from inspector.engine.remote import RemoteStation
 from inspector.ui.dropped import ResultsDialog
+from inspector.ui.number import Number
 from inspector.ui.setup.dialog import SetupDialog
 from inspector.ui.teach.page import TeachPage
 from inspector.ui.window import MainWindow
@@ -83,12 +87,56 @@ def test_settings_that_the_dialog_does_not_show_are_kept(qt, tmp_path):
         tmp_path, [strip()], extra=yaml.safe_dump({"feeds": [feed], "grades": {"Prime": 1}})
     )
     before = load_station(path)
-    dialog = SetupDialog(None, path)
+    dialog = SetupDialog(None, path, Mock())
     for _ in range(4):
         dialog.onward.click()
     dialog.deleteLater()
     assert (dialog.result(), load_station(path)) == (1, before)
     assert path.with_suffix(".yaml.bak").is_file()
+
+
+def test_settings_that_do_not_start_are_undone_and_the_station_runs_on(qt, tmp_path, monkeypatch):
+    path = write_station(tmp_path, frames(30))
+    (tmp_path / "empty").mkdir()
+    before, station, said = path.read_bytes(), RemoteStation(_job(path)), Mock()
+    monkeypatch.setattr("inspector.ui.widgets.message", said)
+    station.start()
+    window = MainWindow(station, lambda target: RemoteStation(_job(target)))
+    seen = []
+
+    def fill_in():
+        dialog = QApplication.activeModalWidget()
+        try:
+            dialog.try_it.click()
+            until(dialog.try_it.isEnabled)
+            seen.append(dialog.answers.toPlainText())
+            dialog.camera.fields["path"].setText(f'"{tmp_path / "empty"}"')
+            for _ in range(4):
+                dialog.onward.click()
+            seen.append(dialog.isVisible())
+        finally:
+            dialog.reject()
+
+    QTimer.singleShot(0, fill_in)
+    try:
+        window.set_up()
+        assert "640×256" in seen[0]
+        assert "holds no images" in said.call_args.args[2]
+        assert (seen[1], path.read_bytes(), station.is_running()) == (True, before, True)
+    finally:
+        window.leave()
+        window.deleteLater()
+
+
+@pytest.mark.parametrize("locale", ["en_US", "de_DE"])
+@pytest.mark.parametrize("typed", ["0,25", "0.25"])
+def test_a_number_takes_either_decimal_sign(qt, locale, typed):
+    number = Number(decimals=4, maximum=100, suffix=" mm")
+    number.setLocale(QLocale(locale))
+    number.selectAll()
+    QTest.keyClicks(number, typed)
+    number.interpretText()
+    assert number.value() == 0.25
 
 
 def test_dropped_images_are_inspected(rig, tmp_path):

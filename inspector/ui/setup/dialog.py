@@ -1,14 +1,13 @@
 """Sets a station up in four steps, tries each, and writes its file."""
 
 import json
-import os
 import re
-import shutil
 import subprocess
 import tempfile
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-import yaml
 from platformdirs import user_documents_path
 from PySide6.QtCore import QProcess
 from PySide6.QtWidgets import (
@@ -23,27 +22,31 @@ from PySide6.QtWidgets import (
 
 from inspector import own_command
 from inspector.cameras.images import read_image
+from inspector.config.cameras import FileSource
 from inspector.config.loading import check_settings, read_yaml
 from inspector.config.secrets import hash_pin
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
 from inspector.host.autostart import set_autostart, starts_by_itself
+from inspector.plant.factory import certificates_folder
 from inspector.sessions.model_choice import ModelChoice
 from inspector.ui.jobs import job_environment
 from inspector.ui.setup.forms import ScaleForm, TypeList, Values, camera_form, feed_form
+from inspector.ui.setup.saving import draft_of, save_and_start, write_draft
 from inspector.ui.teach.frame_view import FrameView
 from inspector.ui.widgets import Button, Paragraph, Part, Text, column, reporting, row
 from inspector.vision.edges import find_strip
 
 
 class SetupDialog(QDialog):
-    """It edits the first camera and the first feed. `file` is where the station has been saved."""
+    """It edits the first camera and the first feed. It stays open until `start` has succeeded."""
 
-    def __init__(self, parent: QWidget, file: Path | None) -> None:
+    def __init__(self, parent: QWidget, file: Path | None, start: Callable[[Path], None]) -> None:
         super().__init__(parent)
         self.setWindowTitle("Station settings" if file else "Set up a station")
         self.resize(1040, 600)
-        self.file, self.pin_changed = file, False
+        self.file, self._start = file, start
+        self._identified: Path | None = None
         self._given: Values = read_yaml(file) if file else {}
         self._scratch = tempfile.TemporaryDirectory()
         self._strip_px, self._types_of = 0.0, ""
@@ -92,20 +95,23 @@ class SetupDialog(QDialog):
         self.process.blockSignals(True)
         self.process.kill()
         self.process.waitForFinished(2000)
-        self._draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft_of(self._target).unlink()
         self._scratch.cleanup()
         super().done(result)
 
     def _lay_out(self) -> None:
-        last = QFormLayout()
-        for label, field in {
-            "Name": self.name,
-            "Keep it in": self.folder,
-            "Engineer's PIN": self.pin,
-        }.items():
-            last.addRow(Text(label), field)
+        first, last = QFormLayout(), QFormLayout()
+        first.addRow(Text("Station name"), self.name)
+        first.addRow(Text("Keep it in"), self.folder)
+        last.addRow(Text("Engineer's PIN"), self.pin)
         steps: dict[str, tuple[Part, ...]] = {
-            "1  Pictures": (Paragraph("The strip must run down the picture."), self.camera, 1),
+            "1  Pictures": (
+                first,
+                Paragraph("The strip must run down the picture."),
+                self.camera,
+                1,
+            ),
             "2  Scale": (Paragraph("Every size and position comes from these."), self.scale, 1),
             "3  Feed": (
                 Paragraph(
@@ -142,24 +148,23 @@ class SetupDialog(QDialog):
     @property
     def _target(self) -> Path:
         slug = re.sub(r"[^\w -]+", "", self.name.text()).strip() or "Station"
-        return self.file or Path(self.folder.text()).expanduser() / slug / "station.yaml"
-
-    @property
-    def _draft(self) -> Path:
-        """Beside the station file, since paths in it start from there."""
-        return self._target.with_name(".trial.yaml")
+        return (
+            self.file
+            or self._identified
+            or Path(self.folder.text()).expanduser() / slug / "station.yaml"
+        )
 
     def _checked(self) -> Station:
-        return check_settings(self.values(), Station, self._target)
-
-    def _write(self, path: Path) -> None:
-        """For its owner alone, since it may hold a password."""
-        self._checked()
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with open(
-            path, "w", encoding="utf-8", opener=lambda p, flags: os.open(p, flags, 0o600)
-        ) as file:
-            yaml.safe_dump(self.values(), file, sort_keys=False, allow_unicode=True)
+        self.camera.require_filled()
+        self.feed.require_filled()
+        try:
+            station = check_settings(self.values(), Station, self._target)
+        except InspectorError as error:
+            raise InspectorError(str(error).replace(f"{self._target}: ", "")) from error
+        source = station.cameras[0].source
+        if isinstance(source, FileSource) and not source.path.exists():
+            raise InspectorError(f"{source.path} is not there.")
+        return station
 
     def _turned(self, index: int) -> None:
         is_last = index == self.tabs.count() - 1
@@ -188,40 +193,43 @@ class SetupDialog(QDialog):
             raise InspectorError(
                 f"{target} is already there. Choose another name, or open it from the Station menu."
             )
-        self._write(self._draft)
-        if self.file:
-            shutil.copy2(
-                target, target.with_suffix(".yaml.bak")
-            )  # Its comments are not carried over.
-        self._draft.replace(target)
+        save_and_start(self.values(), target, self._start)
+        self.accept()
         if self.autostart.isChecked() != starts_by_itself(target):
             set_autostart(target if self.autostart.isChecked() else None)
-        self.file, self.pin_changed = target, bool(self.pin.text())
-        self.accept()
 
     def _try(self) -> None:
-        self._write(self._draft)
-        self.answers.clear()
+        self._checked()
+        draft = write_draft(self.values(), self._target)
+        self.answers.setPlainText("Trying…")
         self.try_it.setEnabled(False)
         (picture := Path(self._scratch.name, "frame.png")).unlink(missing_ok=True)
-        command = own_command("check", self._draft, "--picture", picture)
+        command = own_command("check", draft, "--picture", picture)
         self.process.setProcessEnvironment(job_environment())
         self.process.start(command[0], command[1:])
 
     def _read(self) -> None:
         lines = bytes(self.process.readAll().data()).decode(errors="replace").splitlines()
-        for line in (line for line in lines if line and self._draft.name not in line):
-            self.answers.appendPlainText(" ".join(line.split()))
+        for line in (line for line in lines if line and draft_of(self._target).name not in line):
+            said = line.replace("set server_certificate to", "give as its certificate")
+            self.answers.appendPlainText(" ".join(said.split()))
 
     def _tried(self) -> None:
         self.try_it.setEnabled(True)
-        self._draft.unlink(missing_ok=True)
+        draft_of(self._target).unlink(missing_ok=True)
+        with suppress(InspectorError):
+            # A PLC may now be told to trust the certificate there, so the station must not move.
+            if certificates_folder(self._checked()).is_dir():
+                self._identified = self._target
+                self.folder.setReadOnly(True)
         picture = Path(self._scratch.name, "frame.png")
         image = read_image(picture) if picture.is_file() else None
         self.picture.show_frame(image)
-        self._strip_px = 0.0 if image is None else find_strip(image).area_px / len(image)
+        left, right = (0, 0) if image is None else find_strip(image).columns
+        has_edges = image is not None and left > 0 and right < image.shape[1]
+        self._strip_px = right - left if has_edges else 0
 
     def _seen_strip_px(self) -> float:
         if not self._strip_px:
-            raise InspectorError("Press Try it first, with strip in view.")
+            raise InspectorError("Press Try it first, with both edges of the strip in view.")
         return self._strip_px

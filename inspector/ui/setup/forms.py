@@ -6,7 +6,6 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QDoubleSpinBox,
     QFileDialog,
     QFormLayout,
     QLineEdit,
@@ -19,6 +18,7 @@ from serial.tools.list_ports import comports
 
 from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
+from inspector.ui.number import Number
 from inspector.ui.widgets import Button, Choice, Paragraph, Text, row
 
 Values = dict[str, Any]
@@ -54,6 +54,7 @@ class _Device(QWidget):
             next((keys for keys in kinds.values() if keys[0] == given.get("kind")), None)
         )
         self._given, self._rows = given, {}
+        self._labels = {key: label for key, (label, _) in fields.items()}
         self.form = form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow(Text("Kind"), self.kind)
@@ -84,6 +85,11 @@ class _Device(QWidget):
             **{key: value for key, value in read.items() if value not in ("", {})},
             **kept,
         }
+
+    def require_filled(self) -> None:
+        needed = {"path", "producer", "url", "port"}.intersection(self.kind.value[1:])
+        if empty := needed.difference(self.values):
+            raise InspectorError(f"Fill in '{self._labels[empty.pop()]}'.")
 
     def _show_fields(self) -> None:
         for key, place in self._rows.items():
@@ -120,7 +126,7 @@ def _read(field: QWidget, before: Any) -> Any:
         text = (
             field.text()
             if field.echoMode() == QLineEdit.EchoMode.Password
-            else field.text().strip()
+            else field.text().strip().strip('"')  # As Windows copies a path.
         )
         return int(text) if text.isdecimal() and str(int(text)) == text else text
     assert isinstance(field, QPlainTextEdit)
@@ -176,7 +182,7 @@ def feed_form(given: Values) -> _Device:
         "tags": (
             "Readings",
             QPlainTextEdit(
-                placeholderText="line_speed = ns=2;s=Line.Speed\ncoil_id = ns=2;s=Line.Coil"
+                placeholderText="line_speed = ns=2;s=Line.line_speed\ncoil_id = ns=2;s=Line.coil_id"
             ),
         ),
     }
@@ -188,7 +194,7 @@ class ScaleForm(QWidget):
         super().__init__()
         scale = camera.get("mm_per_px", {})
         self.across, self.along = (
-            QDoubleSpinBox(
+            Number(
                 decimals=4,
                 minimum=0.001,
                 maximum=100,
@@ -197,8 +203,8 @@ class ScaleForm(QWidget):
             )
             for way in ("across", "along")
         )
-        self.strip = QDoubleSpinBox(decimals=0, minimum=1, maximum=10_000, suffix=" mm", value=1000)
-        self.speed = QDoubleSpinBox(
+        self.strip = Number(decimals=0, minimum=1, maximum=10_000, suffix=" mm", value=1000)
+        self.speed = Number(
             decimals=0,
             minimum=1,
             maximum=10_000,

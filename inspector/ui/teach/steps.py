@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 
-from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from inspector.domain.errors import InspectorError
 from inspector.link.commands import KeepFrames
@@ -14,6 +14,7 @@ from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
 from inspector.ui.console import Console
 from inspector.ui.jobs import JobDialog, run_job
+from inspector.ui.number import Number
 from inspector.ui.widgets import Button, Choice, Paragraph, Text, card, local, row
 
 KEPT_FRAMES = 400
@@ -39,10 +40,10 @@ class LearnStep(QWidget):
         self._console, self._made = console, made
         self._session: Session | None = None
         self.coil = Choice({}, self.refresh)
-        self.from_m = QDoubleSpinBox(maximum=1e7, decimals=0, suffix=" m")
-        self.to_m = QDoubleSpinBox(maximum=1e7, decimals=0, suffix=" m")
+        self.from_m = Number(maximum=1e7, decimals=0, suffix=" m")
+        self.to_m = Number(maximum=1e7, decimals=0, suffix=" m")
         self.to_m.setSpecialValueText("its end")
-        self.rate = QDoubleSpinBox(
+        self.rate = Number(
             minimum=0.1, maximum=50, decimals=1, value=1, suffix=" % of clean frames"
         )
         self.kept = Text(role="muted")
