@@ -2,7 +2,14 @@
 
 from pathlib import Path
 
-from inspector.cameras.images import UnreadableError, decode_image, list_images, read_file
+from inspector.cameras.images import (
+    UnreadableError,
+    bits_of,
+    decode_grey,
+    from_bits,
+    list_images,
+    read_file,
+)
 from inspector.cameras.source import CameraError, Pacer
 from inspector.config.cameras import FolderSource
 from inspector.domain.errors import InspectorError
@@ -22,6 +29,7 @@ class FolderCamera:
         self._number = first
         self._index = first % len(self._files) if settings.loop else first
         self._pacer = Pacer()
+        self._bits = 8  # The most so far, so that a dim frame is not taken for a shallower one.
         self.period_s = 1 / settings.fps if settings.fps else 0.0
 
     def read(self) -> Frame | None:
@@ -33,8 +41,10 @@ class FolderCamera:
         path = self._files[self._index]
         name = path.relative_to(self._settings.path).as_posix()
         try:
-            image = decode_image(file := read_file(path))
-            frame = Frame(self._number, image, name, file=file)
+            image = decode_grey(file := read_file(path))
+            self._bits = max(self._bits, bits := bits_of(image))
+            as_seen = file if bits == self._bits else b""
+            frame = Frame(self._number, from_bits(image, self._bits), name, file=as_seen)
             if not self._settings.fps:
                 self.period_s = len(image) / self._rows_per_s
         except UnreadableError as error:

@@ -36,6 +36,11 @@ def read_file(path: Path) -> bytes:
 
 def decode_image(file: bytes) -> Pixels:
     """Eight-bit grey, whatever the file's depth and colours."""
+    image = decode_grey(file)
+    return from_bits(image, bits_of(image))
+
+
+def decode_grey(file: bytes) -> Pixels:
     if not file:
         raise UnreadableError("the file is empty")
     try:
@@ -48,21 +53,23 @@ def decode_image(file: bytes) -> Pixels:
         raise UnreadableError("not an image, or damaged")
     if len(pages) > 1:
         raise UnreadableError("it has several pages; save each as a file of its own")
-    return to_eight_bits(pages[0])
+    return pages[0]
 
 
-def to_eight_bits(image: Pixels) -> Pixels:
+def bits_of(image: Pixels) -> int:
     """A 16-bit file does not say how many bits the camera filled, so its brightest spot does."""
     if image.dtype == np.uint8:
-        return image
+        return 8
     if image.dtype != np.uint16:
         raise UnreadableError(f"its pixels are {image.dtype}; save it with 8 or 16 bits")
     brightest = cv2.medianBlur(image, 3).max()  # A hot pixel is not a spot.
-    return from_bits(image, next(bits for bits in (8, 10, 12, 16) if brightest < 2**bits))
+    return next(bits for bits in (8, 10, 12, 16) if brightest < 2**bits)
 
 
 def from_bits(image: Pixels, bits: int) -> Pixels:
     """To eight bits, from values that fill the lowest `bits`."""
+    if image.dtype == np.uint8:
+        return image
     return np.asarray(np.minimum(image >> (bits - 8), 255), np.uint8)
 
 
