@@ -41,8 +41,6 @@ def run_window(
             raise
         refusal = str(error)  # At log-on nobody sees a terminal, so the window must say it.
     window = MainWindow(subject, open_station)
-    if refusal:
-        message(window, "The station did not start", refusal).open()
     if isinstance(subject, Path):
         page = window.desktop.page(ReplayPage)
         if len(session_folders(subject)) == 1:
@@ -51,6 +49,8 @@ def run_window(
     window.showMaximized()
     if full_screen:
         window.full_screen.trigger()
+    if refusal:
+        message(window, "The station did not start", refusal).open()
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.leave))
     if duration_s:
         timer = QTimer(window, singleShot=True, timerType=Qt.TimerType.PreciseTimer)

@@ -108,7 +108,7 @@ class SetupDialog(QDialog):
         steps: dict[str, tuple[Part, ...]] = {
             "1  Pictures": (
                 first,
-                Paragraph("The strip must run down the picture."),
+                Paragraph("Where do pictures come from? The strip must run down them."),
                 self.camera,
                 1,
             ),
