@@ -67,9 +67,9 @@ def bits_of(image: Pixels) -> int:
 
 
 def from_bits(image: Pixels, bits: int) -> Pixels:
-    """To eight bits, from values that fill the lowest `bits`."""
+    """To eight bits, from values in the lowest `bits`. A copy, since drivers reuse buffers."""
     if image.dtype == np.uint8:
-        return image
+        return image.copy()
     return np.asarray(np.minimum(image >> (bits - 8), 255), np.uint8)
 
 
