@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -161,6 +161,10 @@ class Session:
         """Each with its defect's id."""
         rows = self.query("SELECT * FROM regions WHERE frame = ? ORDER BY rowid", frame)
         return [(defect, unpacked(*region)) for _, defect, *region in rows]
+
+    def frames_showing(self, defects: Iterable[int]) -> set[int]:
+        query = "SELECT frame FROM regions WHERE defect = ?"
+        return {frame for defect in defects for (frame,) in self.query(query, defect)}
 
     def defects(self, where: str, *values: object) -> list[Defect]:
         rows = self.query(f"SELECT {_DEFECT_COLUMNS} FROM defects WHERE {where}", *values)

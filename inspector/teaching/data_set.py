@@ -39,8 +39,7 @@ class Reviewed:
 def reviewed_frames(session: Session) -> Iterator[Reviewed]:
     book = Notebook(session)
     reviews, drawn = book.reviews(), book.drawn()
-    query = "SELECT frame FROM regions WHERE defect = ?"
-    ruled = {frame for defect in reviews for (frame,) in session.query(query, defect)}
+    ruled = session.frames_showing(reviews)
     for number in sorted(ruled | set(drawn) | book.passed_frames()):
         for frame in session.kept_frames("frame = ?", number):
             item = Reviewed(session, frame, [], [])

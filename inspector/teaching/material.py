@@ -45,10 +45,7 @@ def good_frames(
 def _frames_with_defects(session: Session) -> set[int]:
     book = Notebook(session)
     confirmed = (d for d, review in book.reviews().items() if review.verdict == "confirmed")
-    query = "SELECT frame FROM regions WHERE defect = ?"
-    return {frame for defect in confirmed for (frame,) in session.query(query, defect)} | set(
-        book.drawn()
-    )
+    return session.frames_showing(confirmed) | set(book.drawn())
 
 
 def _spread(items: Sequence[T], most: int) -> Sequence[T]:

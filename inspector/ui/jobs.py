@@ -11,6 +11,25 @@ from inspector import BACKGROUND, own_command
 from inspector.ui.widgets import Button, Text, column, row
 
 
+class JobProcess(QProcess):
+    """A command in the background, with all that it says as one stream."""
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        environment = QProcessEnvironment.systemEnvironment()
+        environment.insert(BACKGROUND, "1")
+        self.setProcessEnvironment(environment)
+        self.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
+
+    def take_text(self) -> str:
+        return bytes(self.readAll().data()).decode(errors="replace")
+
+    def abandon(self) -> None:
+        self.blockSignals(True)
+        self.kill()
+        self.waitForFinished(2000)
+
+
 class JobDialog(QDialog):
     """Shows what the command says. Closing it stops the command."""
 
@@ -30,21 +49,17 @@ class JobDialog(QDialog):
             layout := column((self.output, 1), self._busy, row(self._stage, 1, self._close))
         )
         layout.setContentsMargins(12, 12, 12, 12)
-        self.process = QProcess(self)
-        self.process.setProcessEnvironment(job_environment())
-        self.process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
+        self.process = JobProcess(self)
         self.process.readyRead.connect(self._read)
         self.process.finished.connect(self._finished)
         self.process.start(command[0], command[1:])
 
     def reject(self) -> None:
-        self.process.blockSignals(True)
-        self.process.kill()
-        self.process.waitForFinished(2000)
+        self.process.abandon()
         super().reject()
 
     def _read(self) -> None:
-        text = bytes(self.process.readAll().data()).decode(errors="replace")
+        text = self.process.take_text()
         # A progress bar draws itself again after each carriage return.
         for line in text.replace("\r\n", "\n").split("\n"):
             shown = line.rstrip().rpartition("\r")[2].strip()
@@ -65,12 +80,6 @@ class JobDialog(QDialog):
             and self._done
         ):
             self._done()
-
-
-def job_environment() -> QProcessEnvironment:
-    environment = QProcessEnvironment.systemEnvironment()
-    environment.insert(BACKGROUND, "1")
-    return environment
 
 
 def run_job(

@@ -79,9 +79,7 @@ class TrendTab(QWidget):
     def offer_readings(self, names: list[str]) -> None:
         own = {label: measure for measure, (label, _) in MEASURES.items()}
         self.measure.offer(own | {type_label(name): name for name in names})
-        self.kind.offer(
-            {kind.value: kind for kind in kinds_for(Question(self.measure.value).nature)}
-        )
+        self._offer_kinds()
 
     def show_trend(self, trend: Trend) -> None:
         before, self.trend, chart = self.trend, trend, trend.chart
@@ -106,10 +104,13 @@ class TrendTab(QWidget):
         self.signals.show_items(trend.signals)
         self.caption.setText(_caption(trend))
 
-    def _measure_changed(self) -> None:
+    def _offer_kinds(self) -> None:
         self.kind.offer(
             {kind.value: kind for kind in kinds_for(Question(self.measure.value).nature)}
         )
+
+    def _measure_changed(self) -> None:
+        self._offer_kinds()
         self._changed()
 
     def _look_at(self, signal: Signal) -> None:

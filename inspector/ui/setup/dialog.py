@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_documents_path
-from PySide6.QtCore import QProcess
 from PySide6.QtWidgets import (
     QCheckBox,
     QDialog,
@@ -30,7 +29,7 @@ from inspector.domain.errors import InspectorError
 from inspector.host.autostart import set_autostart, starts_by_itself
 from inspector.plant.factory import certificates_folder
 from inspector.sessions.model_choice import ModelChoice
-from inspector.ui.jobs import job_environment
+from inspector.ui.jobs import JobProcess
 from inspector.ui.setup.forms import ScaleForm, TypeList, Values, camera_form, feed_form
 from inspector.ui.setup.saving import draft_of, save_and_start, write_draft
 from inspector.ui.teach.frame_view import FrameView
@@ -66,8 +65,7 @@ class SetupDialog(QDialog):
         self.answers.setPlaceholderText(
             "Try it shows a picture, and what the camera and the feed answer."
         )
-        self.process = QProcess(self)
-        self.process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
+        self.process = JobProcess(self)
         self.process.readyRead.connect(self._read)
         self.process.finished.connect(self._tried)
         self.try_it, self.onward = (
@@ -92,9 +90,7 @@ class SetupDialog(QDialog):
         return values | ({"engineer_pin": hash_pin(self.pin.text())} if self.pin.text() else {})
 
     def done(self, result: int) -> None:
-        self.process.blockSignals(True)
-        self.process.kill()
-        self.process.waitForFinished(2000)
+        self.process.abandon()
         with suppress(OSError):
             draft_of(self._target).unlink()
         self._scratch.cleanup()
@@ -205,11 +201,10 @@ class SetupDialog(QDialog):
         self.try_it.setEnabled(False)
         (picture := Path(self._scratch.name, "frame.png")).unlink(missing_ok=True)
         command = own_command("check", draft, "--picture", picture)
-        self.process.setProcessEnvironment(job_environment())
         self.process.start(command[0], command[1:])
 
     def _read(self) -> None:
-        lines = bytes(self.process.readAll().data()).decode(errors="replace").splitlines()
+        lines = self.process.take_text().splitlines()
         for line in (line for line in lines if line and draft_of(self._target).name not in line):
             said = line.replace("set server_certificate to", "give as its certificate")
             self.answers.appendPlainText(" ".join(said.split()))

@@ -30,6 +30,10 @@ def _form(fields: dict[str, QWidget]) -> QFormLayout:
     return form
 
 
+def _model_option(console: Console) -> tuple[str, ...]:
+    return ("--model", in_use) if (in_use := console.model_in_use()) else ()
+
+
 def _stamp() -> str:
     return local(time.time(), "%Y%m%d-%H%M%S")
 
@@ -117,7 +121,7 @@ class LearnStep(QWidget):
             "--critical",
             *(session.station.alarms.critical_types or ["hole"]),
         )
-        model = ("--model", in_use) if (in_use := self._console.model_in_use()) else ()
+        model = _model_option(self._console)
         arguments = ("learn", session.folder, "--out", out, *stretch, *model, *options)
         run_job(self, "Learning clean strip", *arguments, done=lambda: self._made(out))
 
@@ -166,7 +170,7 @@ class TuneStep(QWidget):
 
     def _start(self) -> None:
         folder = self._console.place / "models" / _stamp()
-        model = ("--model", in_use) if (in_use := self._console.model_in_use()) else ()
+        model = _model_option(self._console)
         arguments = ("dataset", self._console.place, "--out", folder, *model)
         run_job(
             self,
