@@ -71,13 +71,13 @@ def _keep_only(records: sqlite3.Connection, coil: int) -> None:
 
 def _copy_pictures(source: Path, records: sqlite3.Connection, folder: Path) -> None:
     rows = records.execute("SELECT frame, pack, start, size FROM pictures").fetchall()
-    with closing(PackWriter(folder)) as packs:
-        for frame, *place in rows:
-            if data := read_packed(source, *place):
-                query = "UPDATE pictures SET (pack, start, size) = (?, ?, ?) WHERE frame = ?"
-                records.execute(query, (*packs.add(data), frame))
-            else:
-                records.execute("DELETE FROM pictures WHERE frame = ?", (frame,))
+    packs = PackWriter(folder)
+    for frame, *place in rows:
+        if data := read_packed(source, *place):
+            query = "UPDATE pictures SET (pack, start, size) = (?, ?, ?) WHERE frame = ?"
+            records.execute(query, (*packs.add(data), frame))
+        else:
+            records.execute("DELETE FROM pictures WHERE frame = ?", (frame,))
 
 
 def _prune_notebook(records: sqlite3.Connection, notebook: Path) -> None:

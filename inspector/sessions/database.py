@@ -2,9 +2,11 @@
 
 import re
 import sqlite3
+import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from inspector.domain.errors import InspectorError
 from inspector.resources import RESOURCES
@@ -41,9 +43,8 @@ def open_to_write(path: Path, formats: Sequence[str]) -> sqlite3.Connection:
 def open_to_read(path: Path, formats: Sequence[str]) -> sqlite3.Connection:
     """Only an older format is written to, to migrate it."""
     with naming_damage(path):
-        # SQLite takes no host in a URI, so that of a Windows share goes in the path.
-        uri = re.sub(r"^file://(?!/)", "file:////", path.resolve().as_uri())
-        database = sqlite3.connect(f"{uri}?mode=ro", uri=True, timeout=5, check_same_thread=False)
+        uri = f"{_uri(path)}?mode=ro"
+        database = sqlite3.connect(uri, uri=True, timeout=5, check_same_thread=False)
         try:
             if not (found := _format(database, path, formats)):
                 raise DamagedError(f"{path}: holds no records")
@@ -55,12 +56,30 @@ def open_to_read(path: Path, formats: Sequence[str]) -> sqlite3.Connection:
     return database
 
 
+def read_without_space(path: Path, query: str) -> list[Any]:
+    """Reads a file that nobody is writing, without using any space on its disk.
+
+    SQLite usually needs an index file to read the write-ahead log that a crash leaves.
+    """
+    has_log = path.with_name(f"{path.name}-wal").exists()
+    no_locks = "win32-none" if sys.platform == "win32" else "unix-none"
+    option = f"vfs={no_locks}" if has_log else "immutable=1"
+    with closing(sqlite3.connect(f"{_uri(path)}?mode=ro&{option}", uri=True)) as database:
+        database.execute("PRAGMA locking_mode = EXCLUSIVE")  # The index is then kept in memory.
+        return database.execute(query).fetchall()
+
+
 @contextmanager
 def naming_damage(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.DatabaseError as error:
         raise DamagedError(f"{path}: cannot be read: {error}") from error
+
+
+def _uri(path: Path) -> str:
+    """SQLite takes no host in a URI, so that of a Windows share goes in the path."""
+    return re.sub(r"^file://(?!/)", "file:////", path.resolve().as_uri())
 
 
 def _format(database: sqlite3.Connection, path: Path, formats: Sequence[str]) -> int:

@@ -1,5 +1,8 @@
 """Whole frames, one encoded image after another, in a few large files."""
 
+import errno
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
@@ -7,30 +10,35 @@ from inspector.cameras.images import UnreadableError, decode_image
 from inspector.domain.pixels import Pixels
 from inspector.sessions.database import pack_path
 
-_PACK_BYTES = 2**30
+MAX_PACK_BYTES = 2**30
 
 
 class PackWriter:
+    """Adds pictures to a session. It keeps no file open, so retention can remove any pack."""
+
     def __init__(self, session: Path) -> None:
         self._session = session
         self._pack = 0
-        self._file: BinaryIO | None = None
+        self._size = 0
 
     def add(self, data: bytes) -> tuple[int, int, int]:
-        """Its pack, start and size. It is with the system before this returns."""
-        if self._file is None or self._file.tell() > _PACK_BYTES:
-            self._pack += self._file is not None
-            self.close()
-            self._file = pack_path(self._session, self._pack).open("ab", buffering=0)
-        start = self._file.tell()
-        if self._file.write(data) != len(data):
-            raise OSError("the disk is full")
+        """Returns the picture's pack, start and size, once the system has the data."""
+        with self._open() as file:
+            start = file.seek(0, os.SEEK_END)
+            if file.write(data) != len(data):
+                raise OSError(errno.ENOSPC, "the disk is full")
+        self._size = start + len(data)
         return self._pack, start, len(data)
 
-    def close(self) -> None:
-        if self._file is not None:
-            self._file.close()
-        self._file = None
+    def _open(self) -> BinaryIO:
+        if 0 < self._size <= MAX_PACK_BYTES:
+            with suppress(FileNotFoundError):
+                return pack_path(self._session, self._pack).open("r+b", buffering=0)
+        if self._size:
+            # A removed pack's number is not used again, or old records would show new pictures.
+            self._pack += 1
+            self._size = 0
+        return pack_path(self._session, self._pack).open("ab", buffering=0)
 
 
 def read_packed(session: Path, pack: int, start: int, size: int) -> bytes | None:

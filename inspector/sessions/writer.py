@@ -19,7 +19,7 @@ from inspector.domain.alarms import AlarmEvent
 from inspector.domain.defects import Defect
 from inspector.domain.models import ModelIdentity
 from inspector.domain.readings import Reading
-from inspector.sessions.database import RECORDS, SESSION_FORMATS, open_to_write
+from inspector.sessions.database import RECORDS, SESSION_FORMATS, open_to_write, read_without_space
 from inspector.sessions.masks import packed
 from inspector.sessions.packs import PackWriter
 from inspector.sessions.records import (
@@ -85,7 +85,6 @@ class SessionWriter:
             raise
 
     def close(self) -> None:
-        self._packs.close()
         with closing(self._database):
             finish(self._database, "stopped")
 
@@ -278,11 +277,14 @@ def finish(database: sqlite3.Connection, how: str) -> None:
 
 def close_interrupted(session: Path) -> bytes | None:
     """Finishes a session that a crash may have left open, and gives the engine's last state."""
-    with closing(open_to_write(session / RECORDS, SESSION_FORMATS)) as database:
-        state = database.execute("SELECT value FROM about WHERE key = 'state'").fetchone()
-        with suppress(sqlite3.OperationalError):  # On a full disk, the state still counts.
+    query = "SELECT value FROM about WHERE key = 'state'"
+    try:
+        with closing(open_to_write(session / RECORDS, SESSION_FORMATS)) as database:
+            rows = database.execute(query).fetchall()
             finish(database, "interrupted")
-    return state[0] if state else None
+    except sqlite3.OperationalError:  # On a full disk, the state still counts.
+        rows = read_without_space(session / RECORDS, query)
+    return rows[0][0] if rows else None
 
 
 @functools.cache
