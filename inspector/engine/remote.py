@@ -10,6 +10,7 @@ from inspector.domain.errors import InspectorError
 from inspector.engine.job import Job
 from inspector.engine.launcher import Patience
 from inspector.engine.locks import is_running
+from inspector.files import is_disk_full, make_spare_path
 from inspector.link.client import LinkClient
 from inspector.link.messages import Activity
 
@@ -32,10 +33,6 @@ class RemoteStation:
     def started_here(self) -> bool:
         return self._launcher is not None
 
-    @property
-    def _log(self) -> Path:
-        return self._data_dir / "last-start.txt"
-
     def is_running(self) -> bool:
         return is_running(self._data_dir)
 
@@ -44,7 +41,8 @@ class RemoteStation:
         with self._job.blaming_the_file():
             if self.is_running() and self._can_attach():
                 return
-        with self._log.open("wb") as log:
+        log_path = self._start_log_path()
+        with log_path.open("wb") as log:
             self._launcher = launcher = self._job.start(
                 "launcher", stdout=log, stderr=log, **_DETACHED
             )
@@ -54,7 +52,7 @@ class RemoteStation:
         with closing(LinkClient(self._data_dir, status_only=True)) as link:
             while link.poll(0.03) is None and time.monotonic() < deadline:
                 if launcher.poll():
-                    said = self._log.read_bytes().decode(errors="replace").strip()
+                    said = log_path.read_bytes().decode(errors="replace").strip()
                     raise InspectorError(said.removeprefix("inspector: ")[-2000:])
                 if launcher.returncode == 0:
                     return
@@ -69,6 +67,18 @@ class RemoteStation:
         if self._launcher:
             self._launcher.terminate()
             self._launcher.wait()
+
+    def _start_log_path(self) -> Path:
+        """Returns a file that has room for the launcher's reason, if it refuses to start."""
+        path = self._data_dir / "last-start.txt"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(b"\n")
+        except OSError as error:
+            if not is_disk_full(error):
+                raise
+            return make_spare_path(path)
+        return path
 
     def _can_attach(self) -> bool:
         """A trial that has played out and has nothing left to show is stopped, to play again."""

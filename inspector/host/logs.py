@@ -17,6 +17,14 @@ from inspector.domain.errors import InspectorError
 FORMAT = logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S")
 
 
+class _LogFile(RotatingFileHandler):
+    """Writes a log, and prints no traceback for each line that a full disk refuses."""
+
+    def handleError(self, record: logging.LogRecord) -> None:  # noqa: N802
+        if not isinstance(sys.exc_info()[1], OSError):
+            super().handleError(record)
+
+
 def log_folder() -> Path:
     return user_log_path("inspector", appauthor=False)
 
@@ -29,13 +37,11 @@ def logging_to_file(role: str, data_dir: Path, *, to_console: bool = True) -> It
     """
     root, hook = logging.getLogger(), sys.excepthook
     before = root.handlers
-    handlers = list(before) * to_console
+    handlers = list(before) if to_console else []
     station = hashlib.sha256(bytes(data_dir.resolve())).hexdigest()[:6]
     with contextlib.suppress(OSError):  # A station inspects even where it cannot log.
         log_folder().mkdir(parents=True, exist_ok=True)
-        file = RotatingFileHandler(
-            log_folder() / f"{role}-{station}.log", "a", 5_000_000, 4, "utf-8"
-        )
+        file = _LogFile(log_folder() / f"{role}-{station}.log", "a", 5_000_000, 4, "utf-8")
         file.setFormatter(FORMAT)
         handlers.append(file)
     records: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()

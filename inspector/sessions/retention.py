@@ -1,6 +1,10 @@
-"""Removes old sessions, by age and by free disk. Pinned ones stay."""
+"""Removes sessions that are too old, and pictures when the disk is short of space.
+
+Lack of space never removes a record. Pinned sessions lose nothing.
+"""
 
 import shutil
+import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -8,43 +12,84 @@ from pathlib import Path
 
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
-from inspector.sessions.database import DISCARDED, PINNED
+from inspector.files import free_bytes
+from inspector.sessions.database import DISCARDED, PINNED, RECORDS, SESSION_FORMATS, open_to_write
+from inspector.sessions.disk_space import Shortage, shortage_of
 from inspector.sessions.session import Session, session_folders
 
 _DAY_S = 86_400
 _busy = threading.Lock()
 
 
-def make_room(station: Station, now: float, current: Path) -> Iterator[str]:
-    """Says what it removes. For space, whole frames go first, and the last day's records never."""
+def make_room(station: Station, now: float, current: Path | None) -> Iterator[str]:
+    """Yields a sentence for each removal. `current` is the session with the engine's state."""
     if not _busy.acquire(blocking=False):
         return
     try:
         for marker in list(station.data_dir.glob(f"*/{DISCARDED}")):
             _discard(marker.parent)
-        yield from _remove(station, _aged(station, now, _removable(station, current)))
+        keep_days = station.recording.keep_days
+        kept = []
+        for age_s, folder in _aged(station, now, _removable(station, current)):
+            if age_s <= keep_days * _DAY_S:
+                kept.append((age_s, folder))
+            elif _discard(folder):
+                yield f"Removed {folder.name}, which was over {keep_days:g} days old"
+        yield from _remove_pictures(station, kept, current)
     finally:
         _busy.release()
 
 
-def _remove(station: Station, sessions: list[tuple[float, Path]]) -> Iterator[str]:
-    policy = station.recording
+def _remove_pictures(
+    station: Station, sessions: list[tuple[float, Path]], current: Path | None
+) -> Iterator[str]:
+    """Removes pictures, oldest first, until there is enough space."""
 
-    def is_short() -> bool:
-        return shutil.disk_usage(station.data_dir).free < policy.min_free_gb * 1e9
+    def shortage(*, was_short: bool = True) -> Shortage:
+        return shortage_of(free_bytes(station.data_dir), station.recording, was_short=was_short)
 
-    for age_s, folder in sessions:
-        if age_s > policy.keep_days * _DAY_S and _discard(folder):
-            yield f"Removed {folder.name}, which was over {policy.keep_days:g} days old"
+    if not shortage(was_short=False):
+        return
     for _, folder in sessions:
-        if (packs := list(folder.glob("frames-*.bin"))) and is_short():
-            with suppress(OSError):
-                for pack in packs:
-                    pack.unlink()
-                yield f"Removed the whole frames of {folder.name}, to free the disk"
+        if shortage() and _remove_frames(folder):
+            yield f"Removed the whole frames of {folder.name}, to free the disk"
     for age_s, folder in sessions:
-        if _DAY_S < age_s <= policy.keep_days * _DAY_S and is_short() and _discard(folder):
-            yield f"Removed {folder.name}, to free the disk"
+        # The last day's close-ups are needed to decide on held coils.
+        if age_s > _DAY_S and shortage() and _remove_close_ups(folder):
+            yield f"Removed the close-ups of {folder.name}, to free the disk"
+    if current is None or (current / PINNED).exists():
+        return
+    if shortage() is Shortage.CRITICAL and _remove_frames(current):
+        yield f"Removed the whole frames of {current.name}, to free the disk"
+
+
+def _remove_frames(folder: Path) -> bool:
+    packs = list(folder.glob("frames-*.bin"))
+    try:
+        for pack in packs:
+            pack.unlink()
+    except OSError:
+        return False
+    return bool(packs)
+
+
+def _remove_close_ups(folder: Path) -> bool:
+    """Removes the close-ups of defects that are not critical, and makes the file smaller."""
+    path = folder / RECORDS
+    try:
+        if free_bytes(folder) < 2 * path.stat().st_size:
+            return False  # SQLite needs this much room to write the file again.
+        with closing(open_to_write(path, SESSION_FORMATS)) as database:
+            with database:
+                removed = database.execute(
+                    "DELETE FROM close_ups WHERE defect NOT IN "
+                    "(SELECT id FROM defects WHERE critical)"
+                ).rowcount
+            if removed:
+                database.execute("VACUUM")
+    except (sqlite3.Error, OSError):
+        return False
+    return removed > 0
 
 
 def _aged(
@@ -60,7 +105,7 @@ def _aged(
     return aged[::-1]
 
 
-def _removable(station: Station, current: Path) -> list[tuple[float, Path]]:
+def _removable(station: Station, current: Path | None) -> list[tuple[float, Path]]:
     """This station's own, oldest first. One that cannot be read is left for a person to look at."""
     found = []
     for folder in session_folders(station.data_dir):

@@ -210,7 +210,7 @@ def test_a_full_disk_alarms_sheds_in_order_and_loses_no_length(steel, tmp_path, 
 def test_a_nearly_full_disk_keeps_records_without_pictures(steel, tmp_path):
     line = Line(steel, tmp_path, recording={"min_free_gb": 1e9})
     line.feed(*IMAGES)
-    assert set(titles(line.pipeline)) == {"Hole", "Pictures not saved"}
+    assert set(titles(line.pipeline)) == {"Hole", "Pictures not saved", "Disk space low"}
     (session,) = Sessions(tmp_path)
     assert (session.kept_frames(), len(session.defects("1"))) == ([], 2)
 
@@ -246,9 +246,14 @@ def test_retention_goes_by_age_then_space_spares_pins_and_says_so(steel, tmp_pat
     assert [text.split(",")[0] for text in remove()] == [
         f"Removed the whole frames of {recent.name}",
         f"Removed the whole frames of {today.name}",
-        f"Removed {recent.name}",
+        f"Removed the whole frames of {current.name}",
     ]
-    assert [bool(session.picture(1)) for session in Sessions(tmp_path)] == [True, False, True]
+    assert [bool(session.picture(1)) for session in Sessions(tmp_path)] == [
+        True,
+        False,
+        False,
+        False,
+    ]
 
 
 def test_a_wrong_date_removes_nothing(steel, tmp_path):
