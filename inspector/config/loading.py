@@ -2,14 +2,14 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     ValidationError,
     ValidationInfo,
@@ -17,38 +17,51 @@ from pydantic import (
 )
 from pydantic_core import ErrorDetails
 
+from inspector.config.yaml_text import (
+    QUOTE_THE_SECRET,
+    SECRET_KEY,
+    PossibleSecret,
+    Unquoted,
+    parse_yaml,
+    safe_key,
+)
 from inspector.domain.errors import InspectorError
 
 MAX_FILE_BYTES = 256 * 1024
-MAX_NESTING = 20
-_HINTS = {
-    "alias|tag": "put a value that starts with ! or * in quotes",
-    r"'\\t'": "indent with spaces, not tabs",
-    "mapping values": (
-        "check the indent here, and that each colon before it has a plain space after it"
-    ),
+_YES_OR_NO = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
+# Other text may be a URL, or a line that has run together with a password's line.
+_SAFE_TO_QUOTE = re.compile(r"[\w.,+/%°µ -]*|[\d:.]+")
+_REMEDIES = {
+    "missing": "this key is required; add it",
+    "model_type": "expected 'key: value' pairs",
+    "model_attributes_type": "expected 'key: value' pairs",
+    "dict_type": "expected 'key: value' pairs",
+    "tuple_type": "expected a list; put it in square brackets",
+    "list_type": "expected a list; put it in square brackets",
+    "union_tag_not_found": "the key 'kind' is required; add it",
+}
+_NUMBER_REMEDIES = {
+    "int_parsing": "write a whole decimal number, such as 12",
+    "float_parsing": "write a finite decimal number, such as 12 or 0.5",
 }
 
 
 class Settings(BaseModel):
     model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        coerce_numbers_to_str=True,
+        hide_input_in_errors=True,
     )
 
     @model_validator(mode="before")
     @classmethod
     def _refuse_slips(cls, values: Any) -> Any:
-        """Pydantic would name no remedy for an unknown key, and would take `yes` for 1."""
+        """Pydantic would name no remedy for an unknown key, and would take true for 1."""
         for key, value in values.items() if isinstance(values, Mapping) else ():
-            if isinstance(key, int) and value is None:
-                raise ValueError("write numbers with a decimal point, not a comma")
-            if ":" in str(key):  # The rest of it may be a password.
-                raise ValueError(f"put a space after '{str(key).partition(':')[0]}:'")
             if key not in cls.model_fields:
-                close = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
-                known = ", ".join(cls.model_fields)
-                remedy = f"did you mean '{close[0]}'?" if close else f"the keys here are {known}"
-                raise ValueError(f"unknown key '{key}'; {remedy}")
+                raise ValueError(_explain_unknown_key(key, value, cls.model_fields))
             if isinstance(value, bool) and cls.model_fields[key].annotation is not bool:
                 raise ValueError(f"{key} takes no yes or no; put text in quotes")
         return values
@@ -68,31 +81,44 @@ def written_as(pattern: str, example: str) -> AfterValidator:
     return AfterValidator(check)
 
 
-RelativePath = Annotated[Path, AfterValidator(beside_the_file)]
+def typed_by_spelling(given: Any) -> Any:
+    """Converts the value of a key that takes any type. A leading zero keeps a value as text."""
+    if not isinstance(given, Unquoted):
+        return given
+    if given.lower() in _YES_OR_NO:
+        return _YES_OR_NO[given.lower()]
+    if re.fullmatch(r"0x[0-9a-fA-F]+", given):
+        return int(given, 16)
+    if re.fullmatch(r"[-+]?[1-9][0-9_]{0,29}", given):
+        return int(given.replace("_", ""))
+    if re.fullmatch(r"[-+]?(0|[1-9][0-9]*)?\.[0-9]*([eE][-+][0-9]{1,2})?", given):
+        return float(given)
+    return str(given)
+
+
+def _path_text(given: Any) -> Any:
+    if isinstance(given, str) and re.match(r"\w{2,}://", given):
+        raise ValueError("give the path of a file or folder, and not a URL")
+    return str(given) if isinstance(given, str | int | float) else given
+
+
+RelativePath = Annotated[Path, BeforeValidator(_path_text), AfterValidator(beside_the_file)]
 S = TypeVar("S", bound=Settings)
 
 
 def read_yaml(path: Path) -> Any:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise InspectorError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 1024} kB")
-        return yaml.load(path.read_bytes(), _StrictLoader) or {}
+            raise InspectorError(f"larger than the limit of {MAX_FILE_BYTES // 1024} kB")
+        return parse_yaml(path.read_bytes()) or {}
     except OSError as error:
         raise InspectorError(f"{path}: {error.strerror}") from error
-    except yaml.reader.ReaderError as error:
-        raise InspectorError(f"{path}: cannot be read as text; save it as UTF-8") from error
-    except yaml.MarkedYAMLError as error:
-        # Its own text quotes the line, which may hold a password.
-        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
-        said = error.problem or ""
-        problem = next((hint for sign, hint in _HINTS.items() if re.search(sign, said)), said)
-        raise InspectorError(f"{path}: not valid YAML: {line}{problem}") from None
-    except yaml.YAMLError as error:
-        raise InspectorError(f"{path}: not valid YAML: {error}") from error
+    except InspectorError as error:
+        raise InspectorError(f"{path}: {error}") from None
 
 
 def check_settings(values: Any, schema: type[S], path: Path) -> S:
-    """`path` is the file that the values came from."""
+    """Returns the checked settings. `path` is the file that the values came from."""
     try:
         return schema.model_validate(values, context={"folder": path.resolve().parent})
     except ValidationError as error:
@@ -100,46 +126,44 @@ def check_settings(values: Any, schema: type[S], path: Path) -> S:
         raise InspectorError("\n".join(faults)) from None
 
 
+def _explain_unknown_key(key: object, value: object, known: Collection[str]) -> str:
+    if isinstance(key, PossibleSecret):
+        return f"a key is unknown; {QUOTE_THE_SECRET}; the keys here are {', '.join(known)}"
+    if value is None and re.fullmatch(r"\d+", str(key)):
+        return "write numbers with a decimal point, not a comma"
+    name = safe_key(key)
+    if re.match(r"[a-z_]+:", str(key)):
+        return f"put a space after '{name.rstrip('*')}:'"
+    close = difflib.get_close_matches(name.lower(), known, n=1)
+    remedy = f"did you mean '{close[0]}'?" if close else f"the keys here are {', '.join(known)}"
+    return f"unknown key '{name}'; {remedy}"
+
+
 def _explain(fault: ErrorDetails) -> str:
-    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in fault["loc"])
-    if fault["type"] == "missing":
-        message = "this key is required; add it"
-    elif fault["type"] in {"model_type", "model_attributes_type", "dict_type"}:
-        message = "expected 'key: value' pairs"
-    elif fault["type"] in {"tuple_type", "list_type"}:
-        message = "expected a list; put it in square brackets"
-    elif fault["type"] == "union_tag_not_found":
-        message = "the key 'kind' is required; add it"
-    elif fault["type"] == "union_tag_invalid":
-        message = "kind '{tag}' is not one of {expected_tags}".format(**fault.get("ctx", {}))
-    elif isinstance(fault["input"], str | int | float) and not key.endswith(("password", "url")):
-        message = f"{fault['msg']}, not {fault['input']!r}"
-    else:
-        message = fault["msg"]
-    return ": ".join(filter(None, [key.lstrip("."), message.removeprefix("Value error, ")]))
+    parts = (
+        f"[{part}]" if isinstance(part, int) else f".{safe_key(part)}" for part in fault["loc"]
+    )
+    key = "".join(parts).lstrip(".")
+    message = _message(fault, key).removeprefix("Value error, ")
+    return f"{key}: {message}" if key else message
 
 
-class _StrictLoader(yaml.SafeLoader):
-    """Refuses a repeated key, which would silently undo the first, and runaway nesting."""
-
-    _depth = 0
-
-    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
-        if self._depth >= MAX_NESTING:
-            raise yaml.YAMLError(f"nested deeper than the limit of {MAX_NESTING} levels")
-        self._depth += 1
-        node = super().compose_node(parent, index)
-        self._depth -= 1
-        if isinstance(node, yaml.MappingNode):
-            for key in _repeated_keys(node):
-                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats key '{key.value}'")
-        return node
+def _message(fault: ErrorDetails, key: str) -> str:
+    kind = fault["type"]
+    given = fault["input"]
+    if kind in _REMEDIES:
+        return _REMEDIES[kind]
+    if kind == "union_tag_invalid":
+        context = fault["ctx"]
+        tag = f" '{context['tag']}'" if _may_be_quoted(context["tag"], key) else ""
+        return f"kind{tag} is not one of {context['expected_tags']}"
+    if kind in _NUMBER_REMEDIES and str(given).lower() in _YES_OR_NO:
+        return f"{key.rpartition('.')[2]} takes no yes or no; {_NUMBER_REMEDIES[kind]}"
+    message = _NUMBER_REMEDIES.get(kind, fault["msg"])
+    return f"{message}, not {given!r}" if _may_be_quoted(given, key) else message
 
 
-def _repeated_keys(mapping: yaml.MappingNode) -> Iterator[yaml.Node]:
-    seen = set()
-    for key, _ in mapping.value:
-        if isinstance(key, yaml.ScalarNode):
-            if key.value in seen:
-                yield key
-            seen.add(key.value)
+def _may_be_quoted(given: object, key: str) -> bool:
+    if not isinstance(given, str | int | float) or SECRET_KEY.search(f"{key} {given}"):
+        return False
+    return bool(_SAFE_TO_QUOTE.fullmatch(str(given)))

@@ -1,12 +1,20 @@
 """The station file's `feeds`, `parameters`, `outputs` and `publish`."""
 
 import codecs
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    ValidationInfo,
+    model_validator,
+)
 
 from inspector.config.loading import RelativePath, Settings, written_as
-from inspector.config.secrets import Secret
+from inspector.config.secrets import PortName, Secret, without_login
 
 MAX_READINGS = 200
 _CONTROLS = {"cr": "\r", "lf": "\n", "crlf": "\r\n", "etx": "\x03"}
@@ -26,19 +34,35 @@ def _sendable(text: str) -> str:
     return text
 
 
-def _opc_tcp(url: str) -> str:
+def _opc_tcp(url: str, info: ValidationInfo) -> str:
     if not url.startswith("opc.tcp://"):
         raise ValueError("write it as opc.tcp://HOST:PORT")
-    if "@" in url:
+    is_from_file = info.context is not None  # The settings in a stored session must always open.
+    if "@" in url or (is_from_file and re.search(r"(?i)(password|pwd)=", url)):
         raise ValueError("give the user and the password under their own keys")
+    # A port that is not a number may be the start of a password.
+    if is_from_file and re.match(r"opc\.tcp://[^/:\[]*:(?!\d*(/|$))", url):
+        raise ValueError("write it as opc.tcp://HOST:PORT")
     return url
 
 
+def _mask(given: Any) -> Any:
+    """Takes a mask in hexadecimal or binary too."""
+    if not isinstance(given, str):
+        return given
+    try:
+        return int(given, 0)
+    except ValueError:
+        raise ValueError("write a mask as 63, 0x3F or 0b111111, with no leading zero") from None
+
+
+Mask = Annotated[PositiveInt, BeforeValidator(_mask)]
 Wire = Annotated[str, Field(min_length=1, max_length=256), AfterValidator(_sendable)]
 OpcUrl = Annotated[str, AfterValidator(_opc_tcp)]
 NodeId = Annotated[str, written_as(r"(ns=\d+;)?(i=\d+|[sgb]=.+)", "ns=2;s=Line.Speed or ns=2;i=7")]
 Name = Annotated[str, written_as(r"\w[\w .-]{0,63}", "up to 64 letters, digits and _")]
 Security = Literal["none", "sign_and_encrypt"]
+CheckedPart = Literal["text", "text_etx", "stx_text_etx"]
 
 
 class Scaled(Settings):
@@ -55,13 +79,15 @@ class Tag(Scaled):
 
 
 def _short_for(key: str) -> BeforeValidator:
-    return BeforeValidator(lambda given: {key: given} if isinstance(given, str | int) else given)
+    return BeforeValidator(
+        lambda given: {key: given} if isinstance(given, str | int | float) else given
+    )
 
 
 class Validity(Settings):
     field: str
     equals: str | None = None
-    bits: PositiveInt | None = None  # All of these are set in a valid line.
+    bits: Mask | None = None  # All of these are set in a valid line.
 
     @model_validator(mode="after")
     def _one_test(self) -> Self:
@@ -72,13 +98,13 @@ class Validity(Settings):
 
 class SerialPort(Settings):
     kind: Literal["serial"]
-    port: Annotated[str, written_as(r"(?!(socket|rfc2217)://[^:]*$).+", "socket://HOST:PORT")]
+    port: Annotated[PortName, written_as(r"(?!(socket|rfc2217)://[^:]*$).+", "socket://HOST:PORT")]
     baud: PositiveInt = 9600
     framing: Annotated[str, written_as("[5-8][NEOneo][12]", "8N1 or 7E1")] = "8N1"
 
     @property
     def address(self) -> str:
-        return self.port
+        return without_login(self.port)
 
     @property
     def connection(self) -> dict[str, Any]:
@@ -118,6 +144,8 @@ class SerialFeed(SerialPort):
     terminator: Wire | None = None
     valid: Validity | None = None
     checksum: Literal["xor", "sum", "crc16"] | None = None
+    check_byte: Literal["xor", "sum"] | None = None  # A telegram is then STX, text, ETX and this.
+    check_covers: CheckedPart = "text_etx"
     start: Wire | None = None
     poll: Wire | None = None
     poll_every_s: float = Field(0.5, ge=0.02, le=3600)
@@ -129,6 +157,8 @@ class SerialFeed(SerialPort):
             places = [part.field for part in (*self.fields.values(), self.valid) if part]
             if not self.fields or not all(place.isdecimal() and int(place) for place in places):
                 raise ValueError("columns need fields, each with its column counted from 1")
+        if self.check_byte and self.terminator and wire_bytes(self.terminator) != b"\x03":
+            raise ValueError("a telegram with a check_byte ends at ETX; remove terminator")
         if self.poll and self.poll_every_s >= self.max_age_s:
             raise ValueError("max_age_s must be longer than poll_every_s")
         return self

@@ -1,6 +1,7 @@
 """From what a user names to a station: a station file, a folder, a video, or nothing at all."""
 
 import hashlib
+import re
 from pathlib import Path
 
 from platformdirs import user_state_path
@@ -8,12 +9,15 @@ from platformdirs import user_state_path
 from inspector.config.cameras import Camera, FolderSource, VideoSource
 from inspector.config.loading import check_settings, read_yaml
 from inspector.config.station import Station
+from inspector.domain.errors import InspectorError
 from inspector.resources import RESOURCES
 
 _TRIAL_FPS = 4  # Slow enough to watch.
 
 
 def load_station(path: Path) -> Station:
+    if re.match(r"\w{2,}:[/\\]", str(path)):  # The message must not repeat a URL's password.
+        raise InspectorError("give a station file; a camera's URL goes in it, under source.url")
     return check_settings(read_yaml(path), Station, path)
 
 
