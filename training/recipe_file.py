@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from inspector.config.loading import check_settings, read_yaml
+from inspector.config.yaml_text import parse_yaml
 from inspector.domain.errors import InspectorError
 from training.recipe import THRESHOLDS, Recipe
 
@@ -19,8 +18,8 @@ def load_recipe(name_or_path: str, changes: Sequence[tuple[str, str]] = ()) -> R
     values = _read(path, ())
     for key, text in changes:
         try:
-            change = yaml.safe_load(text)
-        except yaml.YAMLError as error:
+            change = parse_yaml(text)
+        except InspectorError as error:
             raise InspectorError(f"{key}: '{text}' is not a YAML value") from error
         for part in reversed(key.split(".")):
             change = {part: change}

@@ -2,15 +2,16 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
-from inspector.config.loading import RelativePath, Settings, written_as
+from inspector.config.loading import RelativePath, Settings, typed_by_spelling, written_as
 from inspector.config.secrets import SecretUrl, without_secrets
 from inspector.domain.frames import Scale, Side, View
 
 FrameRate = Annotated[float, Field(ge=0.1, le=10_000)]
 Millimetres = Annotated[float, Field(ge=0.001, le=100)]
-Features = dict[str, bool | int | float | str]  # GenICam features, set in this order.
+FeatureValue = Annotated[bool | int | float | str, BeforeValidator(typed_by_spelling)]
+Features = dict[str, FeatureValue]  # GenICam features, set in this order.
 
 
 class SimulatorSource(Settings):

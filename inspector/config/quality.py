@@ -30,12 +30,18 @@ def _rising(grades: dict[str, float]) -> dict[str, float]:
 
 
 def _time_of_day(given: Any) -> Any:
-    """YAML reads 14:00 without quotes as 840, in base 60. A bare 14 is an hour."""
-    if isinstance(given, int) and 0 <= given < 24 * 60:
-        return time(given) if given < 24 else time(*divmod(given, 60))
-    if isinstance(given, int | float):
+    """Takes 14:00, or a bare hour. The set-up dialog of version 0.2 saved 14:00 as 840 minutes."""
+    if isinstance(given, int) and 24 <= given < 24 * 60 and given % 15 == 0:
+        return time(*divmod(given, 60))
+    if not isinstance(given, str | int | float):
+        return given
+    text = str(given)
+    if text.isdecimal() and len(text) <= 2:
+        return time(int(text))
+    if ":" not in text:
         raise ValueError("write a time as 06:00")
-    return given.zfill(5) if isinstance(given, str) else given
+    hour, _, rest = text.partition(":")
+    return f"{hour.zfill(2)}:{rest}"
 
 
 Grades = Annotated[
