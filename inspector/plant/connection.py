@@ -73,9 +73,10 @@ class Connection:
         self._written = {}
         self.health.connected, self.health.fault = True, ""
 
-    def put(self, values: Mapping[str, Value | None], max_age_s: float) -> None:
+    def put(self, values: Mapping[str, Value | None], max_age_s: float, fault: str = "") -> None:
+        """Passes values on. `fault` is a fault of the feed that lasts although they came."""
         self.health.messages += 1
-        self.health.feed_fault = ""
+        self.health.feed_fault = fault
         self._sink.put(values, self.address, max_age_s)
 
     def refuse(self, why: str) -> None:
