@@ -4,11 +4,11 @@ It writes to no output.
 """
 
 import math
-import shutil
 import socket
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
@@ -28,10 +28,12 @@ from inspector.engine.clock import Clock
 from inspector.engine.line import Line
 from inspector.engine.locks import AlreadyRunningError, claim
 from inspector.engine.setup import setup_of
+from inspector.files import free_bytes
 from inspector.link.messages import ShownReading
 from inspector.plant.certificates import read_certificate
 from inspector.plant.connection import Connection
 from inspector.plant.factory import connected
+from inspector.plant.framing import CUT_AT_OPENING
 from inspector.sessions.model_choice import ModelChoice
 from inspector.simulation.process import PARAMETERS
 from inspector.vision.edges import find_strip
@@ -39,6 +41,7 @@ from inspector.vision.exposure import is_repeat, is_saturated
 from inspector.vision.model import Model
 
 WAIT_S = 5.0
+MIN_TELEGRAMS = 3  # A wrong setting may spoil only the telegrams after the first.
 _SIMULATED = [parameter.name for parameter in PARAMETERS]
 
 
@@ -88,7 +91,7 @@ def _model(station: Station) -> Generator[Result, None, tuple[Parameter, ...]]:
 
 
 def _data_folder(station: Station) -> Result:
-    free_gb = shutil.disk_usage(station.data_dir).free / 1e9
+    free_gb = free_bytes(station.data_dir) / 1e9
     text = f"{station.data_dir}, with {free_gb:.1f} GB free"
     if free_gb < station.recording.min_free_gb:
         return Result("FAILED", "data folder", f"{text}, which is under recording.min_free_gb")
@@ -148,20 +151,32 @@ def _publishing(settings: Publishing) -> Result:
 
 def _has_answered(connection: Connection) -> bool:
     health = connection.health
-    return bool(health.fault or (health.connected and (health.messages or not connection.feeds)))
+    if health.fault:
+        return True
+    if any(feed.kind == "serial" for feed in connection.feeds):
+        return health.messages >= MIN_TELEGRAMS
+    return health.connected and bool(health.messages or not connection.feeds)
+
+
+def _feed(connection: Connection, wait_s: float) -> Result:
+    """A feed fails if it refused any telegram but one that the opening of its port cut."""
+    health = replace(connection.health)  # The device's thread goes on counting.
+    subject = f"feed {connection.address}"
+    only_cut = health.noise == 1 and health.last_noise == CUT_AT_OPENING
+    refusals = ""
+    if health.noise and not only_cut:
+        refusals = f"; {health.noise} refused, the last since {health.last_noise}"
+    if health.fault:
+        return Result("FAILED", subject, health.fault)
+    if not health.messages:
+        return Result("FAILED", subject, f"no reading within {wait_s:g} s{refusals}")
+    return Result("FAILED" if refusals else "ok", subject, f"{health.messages} received{refusals}")
 
 
 def _connection(connection: Connection, wait_s: float) -> Iterator[Result]:
     health, silence = connection.health, f"no answer within {wait_s:g} s"
     if connection.feeds:
-        subject = f"feed {connection.address}"
-        noise = f"; {health.noise} refused, the last since {health.last_noise}" * bool(health.noise)
-        if health.fault or not health.messages:
-            yield Result(
-                "FAILED", subject, health.fault or f"no reading within {wait_s:g} s{noise}"
-            )
-        else:
-            yield Result("ok", subject, f"{health.messages} received{noise}")
+        yield _feed(connection, wait_s)
     if connection.outputs:
         subject = f"outputs {connection.address}"
         if fault := health.fault or health.output_fault or ("" if health.connected else silence):

@@ -1,55 +1,36 @@
-"""From a serial device's bytes to named values. No I/O."""
+"""Turns the text of one telegram into named values. It does no I/O."""
 
 import json
 import re
-from collections.abc import Iterator
-from functools import reduce
-from operator import xor
 
 from inspector.config.plant import Scaled, SerialFeed, Validity, wire_bytes
-from inspector.domain.readings import Value, as_number
+from inspector.domain.readings import COIL_ID, Value, as_number
+from inspector.plant.framing import checksum
 
-MAX_LINE_BYTES = 4096
 Values = dict[str, Value | None]  # None is a value that came, and is bad.
 _NAME = re.compile(r"[^\W\d][\w .-]{0,63}")
+_PADDING = " \0"
+_SEPARATORS = ";\t|,"  # The first of these that a line holds is its separator.
+_NOT_TEXT = "it is not text; check baud and framing"
 
 
 class NoiseError(ValueError):
     """Says why a line cannot be trusted."""
 
 
-class LineSplitter:
-    """Without a terminator, CR, LF or both end a line."""
-
-    def __init__(self, terminator: str | None) -> None:
-        self._end = re.compile(re.escape(wire_bytes(terminator)) if terminator else rb"[\r\n]")
-        self._rest = b""
-        self._spoilt = False
-
-    def distrust(self) -> None:
-        """The line that is under way began before anyone listened."""
-        self._spoilt = True
-
-    def split(self, data: bytes) -> Iterator[bytes | None]:
-        """None stands for a line that was cut, or is too long."""
-        *lines, self._rest = self._end.split(self._rest + data)
-        for line in lines:
-            spoilt, self._spoilt = self._spoilt or len(line) > MAX_LINE_BYTES, False
-            if spoilt or line.strip():
-                yield None if spoilt else line
-        if len(self._rest) > MAX_LINE_BYTES + 256:
-            self._rest, self._spoilt = self._rest[-256:], True
-
-
 def parse_line(line: bytes, feed: SerialFeed) -> Values:
-    line = line.strip(b" \t\r\n\x02\x03")
-    if feed.checksum:
-        line = _checked(line, feed.checksum)
-    text = line.decode("utf-8-sig", "replace")
-    if not text.replace("\t", " ").isprintable() or "\ufffd" in text:
-        raise NoiseError("it is not text; check baud and framing")
+    """Returns a telegram's values by name. Raises `NoiseError` if it cannot be trusted."""
+    text = _text_of(line, feed)
     separator = feed.separator and wire_bytes(feed.separator).decode("latin-1")
-    given = _FORMATS[feed.format](text, separator)
+    if feed.format == "json":
+        given = _json(text)
+    elif feed.format == "columns":
+        given = _columns(text, separator)
+    else:
+        given = _pairs(text.strip(), separator, _coil_id_key(feed))
+    # A port delivers a damaged character as NUL, so NUL is padding only around a value.
+    if any(isinstance(value, str) and "\0" in value for value in given.values()):
+        raise NoiseError(_NOT_TEXT)
     valid = feed.valid is None or _is_valid(given, feed.valid)
     if feed.fields:
         values = {
@@ -76,20 +57,21 @@ def plain_value(given: object) -> Value | None:
         return float(given)
     if isinstance(given, int):
         return str(given)
-    return given if isinstance(given, float | str) else None
+    if isinstance(given, str):
+        return given.strip(_PADDING)
+    return given if isinstance(given, float) else None
 
 
-def checksum(kind: str, data: bytes) -> int:
-    if kind == "xor":
-        return reduce(xor, data, 0)
-    if kind == "sum":
-        return sum(data) % 256
-    crc = 0xFFFF  # Modbus's CRC.
-    for byte in data:
-        crc ^= byte
-        for _ in range(8):
-            crc = (crc >> 1) ^ (0xA001 if crc & 1 else 0)
-    return crc
+def _text_of(line: bytes, feed: SerialFeed) -> str:
+    line = line.strip(b" \r\n\0\x02\x03")
+    if not feed.check_byte and re.search(rb"^.\x02|\x03.(\x02|$)", line, re.DOTALL):
+        raise NoiseError("a check byte seems to follow each ETX; set check_byte")
+    if feed.checksum:
+        line = _checked(line.strip(), feed.checksum)
+    text = line.decode("utf-8-sig", "replace")
+    if not re.sub("[\t\0]", " ", text).isprintable() or "\ufffd" in text:
+        raise NoiseError(_NOT_TEXT)
+    return text
 
 
 def _checked(line: bytes, kind: str) -> bytes:
@@ -101,32 +83,42 @@ def _checked(line: bytes, kind: str) -> bytes:
 
 
 def _cells(text: str, separator: str | None) -> list[str]:
-    """A comma parts cells only where nothing else does, since it may mark decimals."""
-    separator = separator or next((mark for mark in ";\t|," if mark in text), " ")
-    return [cell.strip() for cell in text.split(None if separator == " " else separator)]
+    """Splits a line. A comma is the last choice of separator, since it may mark decimals."""
+    separator = separator or next((mark for mark in _SEPARATORS if mark in text), " ")
+    cells = text.split(None if separator == " " else separator)
+    return [cell.strip(f"{_PADDING}\t") for cell in cells]
 
 
-def _pairs(text: str, separator: str | None) -> Values:
+def _coil_id_key(feed: SerialFeed) -> str:
+    keys = (field.field for name, field in feed.fields.items() if name.lower() == COIL_ID)
+    return next(keys, COIL_ID).lower()
+
+
+def _pairs(text: str, separator: str | None, coil_id_key: str) -> Values:
+    first_sign = re.search("[=:]", text)
+    sign = first_sign[0] if first_sign else "="
+    text = re.sub(f"[ \0]+{sign}", sign, text)
+    # A space after the sign stays if the next name follows it, since the value is then empty.
+    text = re.sub(rf"{sign} +(?! |[^\W\d][\w.-]*{sign})", sign, text)
+    cells = _cells(text, separator) if text.count(sign) > 1 else [text.rstrip(",;")]
     values: Values = {}
-    text = re.sub(r" *([=:]) *" if "=" not in text else r" *(=) *", r"\1", text)
-    for cell in filter(
-        None, _cells(text, separator) if _has_several(text) else [text.rstrip(",;")]
-    ):
-        name, equals, value = cell.partition("=" if "=" in text else ":")
+    for cell in filter(None, cells):
+        name, found_sign, value = cell.partition(sign)
+        name = name.lower()
+        value = value.strip(_PADDING)
         # Two lines that have run together show as a repeated name or a second sign.
-        if not equals or not _NAME.fullmatch(name) or name.lower() in values or "=" in value:
+        is_doubtful = "=" in value
+        is_only_the_id = name == coil_id_key and not re.search(f"[{_SEPARATORS} ]", value)
+        is_pair = found_sign and _NAME.fullmatch(name) and name not in values
+        if not is_pair or (is_doubtful and not is_only_the_id):
             raise NoiseError("it is not name=value pairs")
-        values[name.lower()] = value
+        values[name] = None if is_doubtful else value
     return values
 
 
-def _has_several(text: str) -> bool:
-    return text.count("=" if "=" in text else ":") > 1
-
-
-def _json(text: str, _: str | None) -> Values:
+def _json(text: str) -> Values:
     try:
-        given = json.loads(text)
+        given = json.loads(text, strict=False)  # This lets NUL padding stand in a string.
     except (ValueError, RecursionError):
         raise NoiseError("it is not JSON") from None
     if not isinstance(given, dict):
@@ -139,6 +131,10 @@ def _json(text: str, _: str | None) -> Values:
 
 
 def _columns(text: str, separator: str | None) -> Values:
+    """A tab at either end stands for an empty column, unless something else separates them."""
+    inner = text.strip()
+    if separator is None and "\t" not in inner and re.search(f"[{_SEPARATORS} ]", inner):
+        text = inner
     return {str(column): cell for column, cell in enumerate(_cells(text, separator), 1)}
 
 
@@ -151,6 +147,3 @@ def _is_valid(given: Values, test: Validity) -> bool:
     wanted = str(test.equals).lower()
     wanted = {"true": "1", "false": "0"}.get(wanted, wanted) if number is not None else wanted
     return str(value).lower() == wanted if number is None else number == as_number(wanted)
-
-
-_FORMATS = {"key_value": _pairs, "json": _json, "columns": _columns}

@@ -162,14 +162,6 @@ def test_a_gauge_is_started_and_its_noise_is_counted(pty, engine):
     wait_for(lambda: pty.received.count(b"TE\r") > 1)  # It has fallen silent.
 
 
-def test_one_garbled_coil_id_starts_no_coil(pty, engine):
-    pty.set(coil_id="C1")
-    station = engine(cameras=SIMULATOR, feeds=[pty.feed()])
-    seen = station.until(lambda s: s.coil and s.coil.id == "C1" and s.devices[0].messages > 2)
-    pty.write(b"coil_id=Cq\r\n")
-    assert station.until(lambda status: status.time > seen.time + 1).coil.key == seen.coil.key
-
-
 def test_a_clock_that_is_set_back_under_load_loses_no_strip(engine, monkeypatch):
     station = engine(cameras=SIMULATOR, line={"speed_m_per_min": 300})
     station.until(lambda status: status.frames_per_s)

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from inspector.config.plant import SerialFeed
 from inspector.domain.readings import Channel, Quality
-from inspector.plant.telegrams import LineSplitter, NoiseError, checksum, parse_line
+from inspector.plant.framing import CUT_AT_OPENING, LineSplitter, Refusal, checksum
+from inspector.plant.telegrams import NoiseError, parse_line
 
 BOTH = {"oven": 812.5, "tension": 41}
 COLUMNS = {"format": "columns", "fields": {"oven": {"field": 1, "scale": 0.1}, "tension": 2}}
@@ -98,13 +99,12 @@ def test_lines_are_the_same_however_the_bytes_are_cut(lines, ending, size):
 
 
 def test_a_cut_or_endless_line_is_dropped_in_bounded_memory():
-    splitter = LineSplitter(None)
-    splitter.distrust()
-    assert list(splitter.split(b"25,41\r8125,41\r")) == [None, b"8125,41"]
+    splitter = LineSplitter(None, is_cut=True)
+    assert list(splitter.split(b"25,41\r8125,41\r")) == [Refusal(CUT_AT_OPENING), b"8125,41"]
     for _ in range(100):
         assert not list(splitter.split(b"1" * 3000))
     assert len(splitter._rest) < 5000
-    assert list(splitter.split(b"\ra=1\r")) == [None, b"a=1"]
+    assert list(splitter.split(b"\ra=1\r")) == [Refusal("it has no end; check terminator"), b"a=1"]
 
 
 @given(
