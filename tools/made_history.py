@@ -40,6 +40,7 @@ class History:
     started_at: float = 1_800_000_000.0
     factor: Callable[[int], float] = lambda _: 1.0
     unseen: Callable[[int, float], bool] = lambda *_: False
+    product: Callable[[int], str] = lambda _: ""
 
     def write(self, sessions: int, coils_each: int) -> None:
         ids = count(1)
@@ -56,6 +57,8 @@ class History:
         coil = Coil(
             f"C{number}", key=round(1000 * time), start_run_m=run_m, started_at=time, named=True
         )
+        if self.product(number):
+            coil = replace(coil, products_m={self.product(number): self.coil_m})
         step_m, slot, strip_mm2 = (
             self.station.quality.subgroup_m / 5,
             -1,
