@@ -18,6 +18,10 @@ _WEIGHT = 0.2
 _CUSUM_K, _CUSUM_H = 0.5, 5.0
 _DEFAULT_WEIGHT = 0.25
 _DEFAULT_WIDTH = 3.3
+SPELL_SUBGROUPS = 20
+MIN_SPELLS = 5
+MAX_SPELL_SIGMAS = 3.5
+_SIGMAS_PER_MAD = 1.4826  # For normal values. MAD is the median distance from the median.
 NELSON_RULES = {
     1: "one point is beyond a limit",
     2: "nine in a row are on one side of the centre",
@@ -130,6 +134,30 @@ def fit_limits(series: Series) -> Limits:
     return Limits(
         len(values), centre, size, _moving_sigma(values), by_range, by_deviation, widening, *steady
     )
+
+
+def usual_subgroups(series: Series) -> Mask:
+    """Marks the subgroups that are not in a spell far from the series' usual level.
+
+    A bad shift in a baseline would widen its limits, and so hide the next bad shift.
+    """
+    values = _steadied(series)
+    count = len(values) // SPELL_SUBGROUPS
+    if count < MIN_SPELLS:
+        return np.ones(len(values), bool)
+    spell_of = np.arange(len(values)) * count // len(values)
+    levels = np.bincount(spell_of, values * series.sizes) / np.bincount(spell_of, series.sizes)
+    # The latest quarter has no say in what is usual, since a change may have begun there.
+    older = slice(max(count * 3 // 4, MIN_SPELLS))
+    apart = np.abs(levels - np.median(levels[older]))
+    sigma = _SIGMAS_PER_MAD * float(np.median(apart[older]))
+    # A long change inflates that spread, but not the steps from one spell to the next.
+    sigma = min(sigma, 2 * float(np.median(np.abs(np.diff(levels)))))
+    # A few spells can also agree closely by chance.
+    sigma = max(sigma, _moving_sigma(values) / 3)
+    if sigma == 0:
+        return np.ones(len(values), bool)
+    return np.asarray(apart[spell_of] <= MAX_SPELL_SIGMAS * sigma)
 
 
 def draw(kind: Kind, series: Series, limits: Limits, rules: Collection[int] = (1,)) -> Chart:

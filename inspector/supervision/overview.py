@@ -1,23 +1,23 @@
 """The supervisor's three questions: is it drifting, which coils to hold, and where to look."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from inspector.quality.shifts import Shift, shifts_between
 from inspector.sessions.history import CoilRecord
 from inspector.supervision.leads import reading_names
 from inspector.supervision.selection import Selection
-from inspector.supervision.trend import Question, Trend, trend_of
+from inspector.supervision.trend import Question, Trend, trends_of
 
 _NAMED_COILS = 4
+MAX_NAMED_PRODUCTS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class Overview:
-    """With what there is to filter by."""
+    """Holds the answers, and what there is to filter by."""
 
-    trend: Trend
-    charted_product: str
+    trends: list[Trend]  # There is one for each product, and the most urgent is first.
     coils: list[CoilRecord]
     every_coil: list[CoilRecord]
     shifts: list[str]
@@ -29,8 +29,29 @@ class Overview:
     recorded_shifts: list[Shift]  # Newest first.
 
     @property
+    def trend(self) -> Trend:
+        return self.trends[0]
+
+    @property
     def drift(self) -> str:
-        return f"{self.charted_product}: " * bool(self.charted_product) + self.trend.headline
+        """Answers for every product. It names each one that has a signal."""
+        first = self.trend
+        if len(self.trends) == 1:
+            return f"{first.product}: {first.headline}" if first.product else first.headline
+        judged = [trend for trend in self.trends if trend.chart]
+        too_few = [trend for trend in self.trends if trend.chart is None]
+        also = [trend for trend in self.trends[1:] if trend.signals]
+        sentences = []
+        if first.signals:
+            sentences.append(f"{first.product_name}: {first.headline}")
+        elif judged:
+            sentences.append(f"{first.question.label} is steady for {_names(judged)}.")
+        if also:
+            names = ", ".join(trend.product_name for trend in also)
+            sentences.append(f"Signals also for {names}.")
+        if too_few:
+            sentences.append(f"Too few subgroups to judge {_names(too_few)}.")
+        return " ".join(sentences)
 
     @property
     def held(self) -> str:
@@ -44,16 +65,12 @@ class Overview:
 
 
 def overview_of(selection: Selection, question: Question, place: Path) -> Overview:
-    """Products differ, so a chart is of one: the one that is asked for, or else the latest."""
     coils, recent = selection.coils, selection.sessions[-3:]
-    product = coils[-1].coil.product if coils else ""
-    charted = selection.narrowed(replace(selection.filter, product=product))
     types = (
         name for session in recent for _, model in session.models().values() for name in model.types
     )
     return Overview(
-        trend_of(charted, question, place),
-        product,
+        trends_of(selection, question, place),
         coils,
         selection.every_coil,
         list(selection.station.quality.shifts),
@@ -64,6 +81,12 @@ def overview_of(selection: Selection, question: Question, place: Path) -> Overvi
         selection.simulated,
         _recorded_shifts(selection),
     )
+
+
+def _names(trends: list[Trend]) -> str:
+    if len(trends) > MAX_NAMED_PRODUCTS:
+        return f"{len(trends)} products"
+    return ", ".join(trend.product_name for trend in trends)
 
 
 def _recorded_shifts(selection: Selection) -> list[Shift]:

@@ -63,11 +63,14 @@ class Selection:
         self.start = max(wanted.since, min((s.started_at for s in self.sessions), default=0.0))
         self.end = max(min(wanted.until, max((last for _, last in spans), default=0.0)), self.start)
 
-    def narrowed(self, wanted: Filter) -> "Selection":
-        """To a product or a coil, without reading the coils again."""
-        narrow = Selection(self._all, wanted, self.station)
-        narrow.every_coil = self.every_coil
-        return narrow
+    def with_filter(self, wanted: Filter) -> "Selection":
+        """Returns another part of the same history."""
+        return Selection(self._all, wanted, self.station)
+
+    @property
+    def history_start(self) -> float:
+        """Returns the start of the oldest session, whether it is selected or not."""
+        return min((session.started_at for session in self._all), default=math.inf)
 
     @property
     def simulated(self) -> bool:

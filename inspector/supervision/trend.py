@@ -1,55 +1,31 @@
 """One measure's control chart, with its signals in plain words."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 import numpy as np
 
-from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
+from inspector.domain.models import ModelIdentity
 from inspector.domain.pixels import Floats
 from inspector.domain.readings import spelt
 from inspector.files import replace_file
 from inspector.quality import spc
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
+from inspector.supervision.baselines import MIN_BASELINE, Baseline, EarlierHistory, own_baseline
+from inspector.supervision.measures import AREA, MEASURES, MIX, RATE, Measurements, Question
 from inspector.supervision.selection import Selection
-from inspector.supervision.subgroups import Subgroups, load_subgroups
+from inspector.supervision.subgroups import Subgroups
 
-RATE, AREA, MIX = "defects_per_100_m", "defect_area_percent", "major_or_severe_share"
-MEASURES: dict[str, tuple[str, spc.Nature]] = {
-    RATE: ("Defects per 100 m", "count"),
-    AREA: ("Defect area, %", "amount"),
-    MIX: ("Share of defects that are major or severe", "share"),
-}
-LEAST_BASELINE = 20
-PROVISIONAL_BASELINE = 100
-_MOST_SIGNALS = 200
+__all__ = ["AREA", "MIX", "RATE", "Question", "Signal", "Trend", "freeze", "trend_of", "trends_of"]
 
-
-@dataclass(frozen=True)
-class Question:
-    """`measure` is one of `MEASURES`, or a reading's name."""
-
-    measure: str = RATE
-    kind: spc.Kind = spc.Kind.DEFAULT
-    by_coil: bool = False
-    rules: Collection[int] = (1,)
-    of: str = ""  # Which defects, if not all.
-
-    @property
-    def label(self) -> str:
-        if self.measure not in MEASURES:
-            return type_label(self.measure)
-        return MEASURES[self.measure][0] + f" ({self.of})" * bool(self.of)
-
-    @property
-    def nature(self) -> spc.Nature:
-        return MEASURES[self.measure][1] if self.measure in MEASURES else "level"
+MAX_SIGNALS = 200
 
 
 @dataclass(frozen=True)
@@ -72,6 +48,7 @@ class Signal:
     subject: str  # What a note on it is filed under.
     note: str
     session: Session
+    product: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,30 +56,56 @@ class Trend:
     """There is no `chart` until there are enough subgroups for limits."""
 
     question: Question
+    product: str
     key: str
     series: spc.Series
     times: Floats
     coils: Floats
     model_changes: dict[int, str]
     frozen: Frozen | None = None
+    baseline: Baseline | None = None  # It gives the limits if none are frozen.
     chart: spc.Chart | None = None
     signals: tuple[Signal, ...] = ()
     capability: dict[str, float] | None = None
+
+    @property
+    def product_name(self) -> str:
+        return self.product or "No product"
 
     @property
     def is_signalling(self) -> bool:
         return bool(self.signals) and self.signals[0].last == len(self.times) - 1
 
     @property
+    def longest_signal(self) -> Signal | None:
+        return max(self.signals, key=lambda signal: signal.last - signal.first, default=None)
+
+    @property
     def headline(self) -> str:
+        label = self.question.label
         if self.chart is None:
-            return f"Too early to say: {len(self.times)} of {LEAST_BASELINE} subgroups so far."
-        if not self.signals:
-            return f"{self.question.label} is steady."
+            return f"Too early to say: {len(self.times)} of {MIN_BASELINE} subgroups so far."
+        longest = self.longest_signal
+        if longest is None:
+            return f"{label} is steady."
         if self.is_signalling:
             return self.signals[0].text
-        count = len(self.signals)
-        return f"{self.question.label} is steady now, after {count} signal{'s' * (count > 1)}."
+        if len(self.signals) == 1:
+            return f"{longest.text} It is within its limits now."
+        return f"{longest.text} It is within its limits now, after {len(self.signals)} signals."
+
+    def basis(self, time_text: Callable[[float], str]) -> str:
+        """Says what the chart was judged against. It is empty if there is no chart."""
+        source = self.frozen or self.baseline
+        if source is None or self.chart is None:
+            return ""
+        span = f"{time_text(source.since)} to {time_text(source.until)}"
+        count = source.limits.count
+        if isinstance(source, Frozen):
+            return f"Limits frozen by {source.who}, from {span}"
+        if source.is_earlier:
+            return f"Judged against earlier history: {count:,} subgroups, from {span}"
+        return f"Judged against its own first {count} subgroups, as there is too little history"
 
 
 @dataclass(frozen=True)
@@ -112,36 +115,77 @@ class _Book:
 
 
 def trend_of(selection: Selection, question: Question, place: Path) -> Trend:
-    question = replace(question, of=selection.filter.in_words)
-    groups = load_subgroups(selection, segments_each=None if question.by_coil else 1)
-    series = _series(groups, question)
-    shown = np.flatnonzero(series.sizes > 0)
-    series, times, wanted = series[shown], groups.time[shown], selection.filter
+    """Returns one chart of the whole selection, which should be of one product."""
+    return _trends(selection, question, place, [selection.filter.product])[0]
+
+
+def trends_of(selection: Selection, question: Question, place: Path) -> list[Trend]:
+    """Returns a chart for each product, against that product's own limits.
+
+    The chart that most needs attention is first. There is always at least one.
+    """
+    latest_first = dict.fromkeys(record.coil.product for record in reversed(selection.coils))
+    products = list(latest_first) or [selection.filter.product or ""]
+    return sorted(_trends(selection, question, place, products), key=_urgency, reverse=True)
+
+
+def _urgency(trend: Trend) -> tuple[bool, int, bool]:
+    signalled = sum(signal.last - signal.first + 1 for signal in trend.signals)
+    return trend.is_signalling, signalled, trend.chart is not None
+
+
+def _trends(
+    selection: Selection, question: Question, place: Path, products: Sequence[str | None]
+) -> list[Trend]:
+    wanted = selection.filter
+    question = replace(question, of=wanted.in_words)
+    measured = Measurements(selection, question)
+    groups = measured.groups
+    start = float(groups.time.min()) if len(groups) else selection.start
+    history = EarlierHistory(selection, question, before=start)
+    frozen_limits = _read(place)
+    model_uses = [use for session in selection.sessions for use in session.models().values()]
     of = (wanted.side, wanted.type, wanted.min_severity) if question.measure in MEASURES else ()
-    key = "|".join(map(str, (wanted.product, question.measure, question.by_coil, *of)))
-    frozen = _read(place).get(key)
-    known = (
-        question,
-        key,
-        series,
-        times,
-        groups.coil[shown],
-        _model_changes(selection, times),
-        frozen,
+    trends = []
+    for product in products:
+        rows = measured.rows_of(product)
+        key = "|".join(map(str, (product, question.measure, question.by_coil, *of)))
+        trend = Trend(
+            question=question,
+            product=product or "",
+            key=key,
+            series=measured.series[rows],
+            times=groups.time[rows],
+            coils=groups.coil[rows],
+            model_changes=_model_changes(model_uses, groups.time[rows]),
+            frozen=frozen_limits.get(key),
+        )
+        if len(rows) and trend.frozen is None:
+            baseline = history.baseline(product) or own_baseline(trend.series, trend.times)
+            trend = replace(trend, baseline=baseline)
+        trends.append(_with_chart(trend, groups, rows))
+    return trends
+
+
+def _with_chart(trend: Trend, groups: Subgroups, rows: Floats) -> Trend:
+    source = trend.frozen or trend.baseline
+    if source is None or not len(rows):
+        return trend
+    question = trend.question
+    chart = spc.draw(question.kind, trend.series, source.limits, question.rules)
+    return replace(
+        trend,
+        chart=chart,
+        signals=_signals(trend, chart, source.limits, groups, rows),
+        capability=_capability(groups.selection, trend),
     )
-    if not len(shown) or (frozen is None and len(shown) < LEAST_BASELINE):
-        return Trend(*known)
-    limits = frozen.limits if frozen else spc.fit_limits(series[:PROVISIONAL_BASELINE])
-    chart = spc.draw(question.kind, series, limits, question.rules)
-    signals = _signals(question, series, chart, limits, groups, shown)
-    return Trend(*known, chart, signals, _capability(selection, question, series))
 
 
 def freeze(trend: Trend, first: int, last: int, who: str, place: Path) -> Frozen:
     """Keeps the limits that these subgroups give, for this product, measure and filter."""
     baseline = trend.series[max(first, 0) : last + 1]
-    if len(baseline.values) < LEAST_BASELINE:
-        raise InspectorError(f"A baseline needs at least {LEAST_BASELINE} subgroups.")
+    if len(baseline.values) < MIN_BASELINE:
+        raise InspectorError(f"A baseline needs at least {MIN_BASELINE} subgroups.")
     times = trend.times[max(first, 0) : last + 1]
     frozen = Frozen(spc.fit_limits(baseline), who, time.time(), float(times[0]), float(times[-1]))
     replace_file(_file(place), msgspec.json.encode(_Book({**_read(place), trend.key: frozen})))
@@ -161,52 +205,35 @@ def _read(place: Path) -> dict[str, Frozen]:
         raise InspectorError(f"{_file(place)}: is damaged, or from a later version") from error
 
 
-def _series(groups: Subgroups, question: Question) -> spc.Series:
-    """A subgroup that has no value has the size 0."""
-    samples = None
-    if question.measure == RATE:
-        amounts, sizes = groups.tally("count"), groups.inspected_m / 100
-    elif question.measure == AREA:
-        amounts, sizes = groups.tally("area_mm2"), groups.strip_mm2 / 100
-    elif question.measure == MIX:
-        amounts, sizes = groups.tally("count", "severity > 1"), groups.tally("count")
-    else:
-        samples = groups.samples(question.measure)
-        amounts, sizes = np.nansum(samples, axis=1), np.isfinite(samples).sum(axis=1).astype(float)
-    return spc.Series(question.nature, amounts / np.where(sizes > 0, sizes, 1), sizes, samples)
-
-
-def _model_changes(selection: Selection, times: Floats) -> dict[int, str]:
-    changes, last = {}, None
-    for since, model in (
-        use for session in selection.sessions for use in session.models().values()
-    ):
-        if last not in (None, model.sha256) and 0 < (
-            at := int(np.searchsorted(times, since))
-        ) < len(times):
-            changes[at] = model.name
-        last = model.sha256
+def _model_changes(uses: list[tuple[float, ModelIdentity]], times: Floats) -> dict[int, str]:
+    """Returns each new model's name, by the first subgroup that it inspected."""
+    changes = {}
+    for (_, before), (since, model) in pairwise(uses):
+        index = int(np.searchsorted(times, since))
+        if model.sha256 != before.sha256 and 0 < index < len(times):
+            changes[index] = model.name
     return changes
 
 
-def _capability(selection: Selection, question: Question, series: spc.Series) -> dict[str, float]:
-    _, product = selection.station.quality.rule_set(selection.filter.product or "")
+def _capability(selection: Selection, trend: Trend) -> dict[str, float]:
+    question = trend.question
+    _, product = selection.station.quality.rule_set(trend.product)
     if (wanted := product.specifications.get(question.measure)) is None:
         return {}
-    now = spc.fit_limits(series)
+    now = spc.fit_limits(trend.series)
     within = {spc.Kind.XBAR_R: now.sigma_by_range, spc.Kind.XBAR_S: now.sigma_by_deviation}
     return spc.capability(now.centre, within.get(question.kind, now.sigma), wanted.low, wanted.high)
 
 
 def _signals(
-    question: Question,
-    series: spc.Series,
+    trend: Trend,
     chart: spc.Chart,
     limits: spc.Limits,
     groups: Subgroups,
     shown: Floats,
 ) -> tuple[Signal, ...]:
-    """Newest first."""
+    """Returns the signals, newest first."""
+    question, series = trend.question, trend.series
     broken = chart.broken.astype(int)
     for companion in chart.companions:
         broken = np.where(broken > 0, broken, -companion.broken)
@@ -217,7 +244,7 @@ def _signals(
     names = {record.coil.key: record.coil.id for record in groups.selection.coils}
     notes: dict[Session, dict[str, str]] = {}
     signals = []
-    for first, end in edges[::-1][:_MOST_SIGNALS].tolist():
+    for first, end in edges[::-1][:MAX_SIGNALS].tolist():
         at, part = shown[first], series[first:end]
         session, coil, segment = (
             groups.session_of(at),
@@ -231,7 +258,8 @@ def _signals(
         text = f"{question.label} {_change(int(broken[first]), level, limits.centre)}, {where}."
         subject = f"{coil}/{segment}/{question.measure}"
         note = notes[session].get(subject, "")
-        signals.append(Signal(first, end - 1, float(groups.time[at]), text, subject, note, session))
+        began = float(groups.time[at])
+        signals.append(Signal(first, end - 1, began, text, subject, note, session, trend.product))
     return tuple(signals)
 
 

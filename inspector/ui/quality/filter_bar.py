@@ -73,7 +73,7 @@ class FilterBar(QWidget):
             return self._console.replayed - _DAY_S, self._console.replayed
         if period == "shift" and station:
             return shift_at(now, station.settings.quality).start, float("inf")
-        # By whole hours, so that provisional limits do not change with each look.
+        # A period starts on a whole hour, so that provisional limits do not change with each look.
         return (now - now % 3600 - period if isinstance(period, int) else 0.0), float("inf")
 
     def _period_changed(self) -> None:

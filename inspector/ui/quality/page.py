@@ -98,7 +98,7 @@ class QualityPage(Page):
         restyle(self.drift, "short", overview.trend.is_signalling)
         self.held.setText(overview.held)
         self.trend.offer_readings(overview.readings)
-        self.trend.show_trend(overview.trend)
+        self.trend.show_trends(overview.trends)
         self.coils.show_coils(overview.coils, self.filters.filter)
         select = self._selector()
         self.reader.ask("leads", lambda sessions: leads_of(select(sessions)), self._show_leads)

@@ -12,14 +12,8 @@ from inspector.domain.errors import InspectorError
 from inspector.quality.spc import NELSON_RULES, Kind, kinds_for
 from inspector.sessions.export import write_table
 from inspector.sessions.notebook import Notebook
-from inspector.supervision.trend import (
-    MEASURES,
-    PROVISIONAL_BASELINE,
-    Question,
-    Signal,
-    Trend,
-    freeze,
-)
+from inspector.supervision.measures import MEASURES, Question
+from inspector.supervision.trend import Signal, Trend, freeze
 from inspector.ui.console import Console
 from inspector.ui.page import Bookmark
 from inspector.ui.quality.chart import ChartPlot
@@ -31,7 +25,11 @@ class TrendTab(QWidget):
     def __init__(self, console: Console, changed: Callable[[], None]) -> None:
         super().__init__()
         self._console, self._changed = console, changed
-        self.trend: Trend | None = None
+        self.trend: Trend | None = None  # This one of the products' trends is charted.
+        self._trends: list[Trend] = []
+        self._chosen_product: str | None = None
+        self.product = Choice({}, lambda: self._choose_product(self.product.value))
+        self.product.setToolTip("The product whose chart is shown")
         self.measure, self.kind = Choice({}, self._measure_changed), Choice({}, changed)
         self.grouping = Choice({"By length": False, "By coil": True}, changed)
         self._rules_button = Button("Run rules…", lambda: None)
@@ -51,14 +49,13 @@ class TrendTab(QWidget):
         self.baseline = pg.LinearRegionItem(brush="#6fd0ff22")
         self.plot.widget.addItem(self.baseline)
         self.signals: Table[Signal] = Table(
-            {"Time": lambda s: local(s.time, "%d %b %H:%M"), "What changed": _with_note},
+            {"Time": lambda s: local(s.time, "%d %b %H:%M"), "What changed": self._describe},
             lambda signal: signal.subject,
             self._look_at,
         )
         self.signals.doubleClicked.connect(self._replay)
-        tools = row(
-            self.measure, self.kind, self.grouping, self._rules_button, 1, self.freeze, self.pick
-        )
+        choices = (self.product, self.measure, self.kind, self.grouping)
+        tools = row(*choices, self._rules_button, 1, self.freeze, self.pick)
         tools.addWidget(Button("Export CSV…", self._export))
         panel = Panel()
         panel.setLayout(
@@ -67,7 +64,7 @@ class TrendTab(QWidget):
         inside.setContentsMargins(12, 9, 12, 8)
         actions = (Button("Add a note…", self._note), Button("Replay the strip", self._replay))
         self.setLayout(column((panel, 7), (card("SIGNALS", self.signals, tools=actions), 3)))
-        for hidden in (self.freeze, self.baseline, self.spread.widget):
+        for hidden in (self.product, self.freeze, self.baseline, self.spread.widget):
             hidden.hide()
         self.offer_readings([])
 
@@ -81,7 +78,30 @@ class TrendTab(QWidget):
         self.measure.offer(own | {type_label(name): name for name in names})
         self._offer_kinds()
 
-    def show_trend(self, trend: Trend) -> None:
+    def show_trends(self, trends: list[Trend]) -> None:
+        """Lists every product's signals. It charts the chosen product, or else the first."""
+        self._trends = trends
+        by_name = {trend.product_name: trend.product for trend in trends}
+        if not self.product.view().isVisible():
+            self.product.offer(dict(sorted(by_name.items())))
+        self.product.setVisible(len(trends) > 1)
+        signals = [signal for trend in trends for signal in trend.signals]
+        self.signals.show_items(sorted(signals, key=lambda signal: -signal.time))
+        self._choose_product(self._chosen_product)
+
+    def _choose_product(self, product: str | None) -> None:
+        self._chosen_product = product
+        chosen = (trend for trend in self._trends if trend.product == product)
+        trend = next(chosen, self._trends[0])
+        if not self.product.view().isVisible():
+            self.product.choose(trend.product)
+        self._draw(trend)
+
+    def _describe(self, signal: Signal) -> str:
+        text = f"{signal.text}   Note: {signal.note}" if signal.note else signal.text
+        return f"{signal.product}: {text}" if signal.product and len(self._trends) > 1 else text
+
+    def _draw(self, trend: Trend) -> None:
         before, self.trend, chart = self.trend, trend, trend.chart
         kind, count = trend.question.kind, len(trend.times)
         smooths = chart is None or kind in (Kind.DEFAULT, Kind.EWMA)
@@ -101,7 +121,6 @@ class TrendTab(QWidget):
         if not (before and same) or (left <= 0 and right >= len(before.times) - 1):
             self.plot.widget.setXRange(-1, max(count, 10), padding=0)
         self._rules_button.setEnabled(kind.takes_run_rules)
-        self.signals.show_items(trend.signals)
         self.caption.setText(_caption(trend))
 
     def _offer_kinds(self) -> None:
@@ -114,10 +133,13 @@ class TrendTab(QWidget):
         self._changed()
 
     def _look_at(self, signal: Signal) -> None:
+        self._choose_product(signal.product)
         room = max(40, signal.last - signal.first)
         self.plot.widget.setXRange(signal.first - room, signal.last + room, padding=0)
 
     def _pick(self) -> None:
+        if self.trend:  # The chart must not change to another product under the band.
+            self._chosen_product = self.trend.product
         left, right = self.plot.widget.viewRange()[0]
         self.baseline.setRegion((left + 0.02 * (right - left), left + 0.6 * (right - left)))
         for shown in (self.baseline, self.freeze):
@@ -175,21 +197,12 @@ class TrendTab(QWidget):
             )
 
 
-def _with_note(signal: Signal) -> str:
-    return f"{signal.text}   Note: {signal.note}" if signal.note else signal.text
-
-
 def _caption(trend: Trend) -> str:
     parts = [f"{len(trend.times):,} subgroups; ticks mark new coils"]
+    if trend.chart:
+        parts.insert(0, trend.basis(lambda time: local(time, "%d %b %H:%M")))
     if trend.chart and trend.question.kind in (Kind.DEFAULT, Kind.EWMA):
         parts.append("The limits are for the blue line, which smooths the grey")
-    if frozen := trend.frozen:
-        span = " to ".join(local(time, "%d %b %H:%M") for time in (frozen.since, frozen.until))
-        parts.append(f"Limits frozen by {frozen.who}, from {span}")
-    elif trend.chart:
-        parts.append(
-            f"Provisional limits, from the first {min(len(trend.times), PROVISIONAL_BASELINE)}"
-        )
     parts += [f"{name} {value:.2f}" for name, value in (trend.capability or {}).items()]
     parts += ["These say little while there are signals"] * bool(trend.capability and trend.signals)
     return "  ·  ".join(

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from inspector.domain.coils import Coil, coverage_text
@@ -13,13 +12,14 @@ from inspector.sessions.session import Session
 from inspector.supervision.coil_sheet import sheet_of
 from inspector.supervision.leads import leads_of
 from inspector.supervision.selection import Filter, Selection
-from inspector.supervision.trend import Question, trend_of
+from inspector.supervision.trend import Question, trends_of
 from inspector.ui.reports import parts
 from inspector.ui.reports.document import MUTED, Document, writing
 
 _WITHIN = "time >= ? AND time < ?"
 _MOST_MAPS = 4
-_MOST_CHARTS = 3
+MAX_STEADY_CHARTS = 3
+MAX_SIGNALS = 5
 
 
 def write_shift_report(sessions: Sequence[Session], at: float, place: Path, out: Path) -> None:
@@ -85,18 +85,28 @@ def _strip(selection: Selection, span: tuple[float, float]) -> Coil:
 
 
 def _trends(document: Document, selection: Selection, place: Path) -> None:
-    products = Counter(record.coil.product for record in selection.coils)
-    for product, _ in products.most_common(_MOST_CHARTS):
-        trend = trend_of(
-            selection.narrowed(replace(selection.filter, product=product)), Question(), place
-        )
-        document.heading(f"{trend.question.label}{f', {product}' * bool(product)}", 160)
-        parts.control_chart(document, trend, selection.station)
-        limits = " The limits are provisional." * bool(trend.chart and not trend.frozen)
-        document.paragraph(trend.headline + limits)
-        for signal in trend.signals[trend.is_signalling : 5]:
-            at = parts.when(signal.time, selection.station, "%H:%M")
-            document.paragraph(f"{at}: {signal.text} {signal.note}", MUTED)
+    """Judges every product. One that has a signal always gets a chart."""
+    station = selection.station
+    trends = trends_of(selection, Question(), place)
+    for number, trend in enumerate(trends):
+        has_chart = number < MAX_STEADY_CHARTS or bool(trend.signals)
+        title = trend.question.label
+        if trend.product or len(trends) > 1:
+            title += f", {trend.product_name}"
+        document.heading(title, 160 if has_chart else 40)
+        if has_chart:
+            parts.control_chart(document, trend, station)
+        document.paragraph(trend.headline)
+        if trend.chart:
+            basis = trend.basis(lambda time: parts.when(time, station))
+            document.paragraph(f"{basis}.", MUTED)
+        if trend.baseline and not trend.baseline.is_earlier:
+            document.paragraph("A change that lasted the whole shift would not show.", MUTED)
+        longest_first = sorted(trend.signals, key=lambda signal: signal.first - signal.last)
+        for signal in sorted(longest_first[:MAX_SIGNALS], key=lambda signal: signal.time):
+            if signal.note or len(trend.signals) > 1:
+                at = parts.when(signal.time, station, "%H:%M")
+                document.paragraph(f"{at}: {signal.text} {signal.note}", MUTED)
 
 
 def _worst(selection: Selection, span: tuple[float, float]) -> list[tuple[str, CloseUp]]:
