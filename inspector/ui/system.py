@@ -1,5 +1,10 @@
-"""Checks for what Qt needs of a Linux system. Qt itself would abort without naming a package."""
+"""Checks for what Qt needs of a Linux system. Qt itself would abort without naming a package.
 
+This file has the only list of those packages. `install.sh` runs it before anything is installed,
+so it must import nothing but the standard library and `inspector.domain.errors`.
+"""
+
+import argparse
 import ctypes
 import os
 import sys
@@ -75,3 +80,22 @@ def _loads(library: str) -> bool:
     except OSError:
         return False
     return True
+
+
+def main() -> None:
+    """Prints the missing Debian packages, or advice on installing them, or nothing."""
+    parser = argparse.ArgumentParser()
+    parser.add_argument("output", choices=["packages", "advice"])
+    output = parser.parse_args().output
+    libraries = {**QT, **X11, **SOUND}
+    missing = missing_packages(libraries) if sys.platform == "linux" else []
+    if not missing:
+        return
+    if output == "packages":
+        print(*(debian for debian, _ in missing))
+    else:
+        print(f"The window needs system libraries that are missing.\n{remedy(libraries)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -131,10 +131,8 @@ class TuneStep(QWidget):
         super().__init__()
         self._console, self._made = console, made
         self._can_train = not getattr(sys, "frozen", False) and find_spec("lightning") is not None
-        self.minutes, self.reviewed = (
-            QSpinBox(minimum=1, maximum=600, value=8, suffix=" min"),
-            Text(role="muted"),
-        )
+        self.minutes = QSpinBox(minimum=1, maximum=600, value=8, suffix=" min")
+        self.reviewed = Text(role="muted")
         intro = Paragraph(
             "This teaches the model in use the frames that you have reviewed, in all "
             "sessions, with "
@@ -153,7 +151,9 @@ class TuneStep(QWidget):
         self.start = Button(
             "Fine-tune" if self._can_train else "Write the data set", self._start, role="primary"
         )
-        form = _form({"Time": self.minutes} if self._can_train else {})
+        # The field is always in the form, because a widget with no parent is a window of its own.
+        form = _form({"Time": self.minutes})
+        form.setRowVisible(self.minutes, self._can_train)
         self.setLayout(
             row((card("FINE-TUNE", intro, form, self.reviewed, row(self.start, 1), 1), 3), 2)
         )
