@@ -7,10 +7,19 @@ from typing import Literal, NamedTuple, get_args
 
 Priority = Literal["low", "medium", "high"]
 Action = Literal[
-    "raised", "repeated", "cleared", "acknowledged", "silenced", "shelved", "unshelved", "carried"
+    "raised",
+    "repeated",
+    "cleared",
+    "acknowledged",
+    "silenced",
+    "unsilenced",
+    "shelved",
+    "unshelved",
+    "carried",
 ]
 MAX_SHELF_S = 8 * 3600
-_MOST_EVIDENCE = 50
+MAX_SILENCE_S = 180
+MAX_EVIDENCE = 50
 
 
 def rank(priority: Priority) -> int:
@@ -55,6 +64,8 @@ class Alarm:
     shelved_until: float | None = None
     shelved_why: str = ""
     evidence: tuple[Evidence, ...] = ()  # The first defect that it counts, and the latest ones.
+    silenced_at: float | None = None  # An alarm that was stored by version 0.2.0 has no time.
+    coil: int | None = None  # The key of the coil that has the latest defect.
 
     @property
     def shelved(self) -> bool:
@@ -106,10 +117,22 @@ class Alarms:
         return history
 
     def event(
-        self, cause: Cause, detail: str, now: float, evidence: Evidence | None = None
+        self,
+        cause: Cause,
+        detail: str,
+        now: float,
+        evidence: Evidence | None = None,
+        *,
+        coil: int | None = None,
     ) -> None:
-        """Something happened. Repeats are counted on one alarm until it is acknowledged."""
-        self._raise(cause, detail, now, evidence, active=False)
+        """Records that something happened. One alarm counts the repeats until it is acknowledged.
+
+        `coil` is the key of a defect's coil. A defect on another coil ends a silence.
+        """
+        earlier = self._alarms.get(cause.key)
+        if earlier and coil is not None and coil != earlier.coil:
+            self._end_silence(earlier, now, "A defect is on another coil")
+        self._raise(cause, detail, now, evidence, active=False, coil=coil)
 
     def begin(self, cause: Cause, detail: str, now: float) -> None:
         """A condition holds, and may have held before."""
@@ -129,13 +152,20 @@ class Alarms:
         if (unseen := alarm.total - total) <= 0:
             self._note(AlarmEvent(now, "acknowledged", replace(alarm, acknowledged=True), who))
         elif unseen < alarm.count:
-            left = replace(alarm, count=unseen, evidence=alarm.evidence[-unseen:])
+            left = replace(
+                alarm,
+                count=unseen,
+                evidence=alarm.evidence[-unseen:],
+                silenced=False,
+                silenced_at=None,
+            )
             self._note(AlarmEvent(now, "acknowledged", left, who, f"all but the last {unseen}"))
 
     def silence(self, who: str, now: float) -> None:
-        """Stops the horn for the alarms that stand. They still need acknowledging."""
+        """Stops the horn for `MAX_SILENCE_S` at most. The alarms still need acknowledging."""
         for alarm in [alarm for alarm in self._alarms.values() if alarm.sounds]:
-            self._note(AlarmEvent(now, "silenced", replace(alarm, silenced=True), who))
+            silenced = replace(alarm, silenced=True, silenced_at=now)
+            self._note(AlarmEvent(now, "silenced", silenced, who))
 
     def shelve(self, key: str, seconds: float, why: str, who: str, now: float) -> None:
         """Sets an alarm aside for a time. What strikes meanwhile is counted, and calls later."""
@@ -151,23 +181,39 @@ class Alarms:
                 alarm,
                 acknowledged=alarm.acknowledged and not alarm.active,
                 silenced=False,
+                silenced_at=None,
                 shelved_until=None,
                 shelved_why="",
             )
             self._note(AlarmEvent(now, "unshelved", back, who))
 
     def tick(self, now: float) -> None:
+        """Ends each shelving and each silence whose time is up."""
         for alarm in list(self._alarms.values()):
             # The second bound holds if the clock has been set back.
             if alarm.shelved_until and not 0 < alarm.shelved_until - now <= MAX_SHELF_S + 1:
                 self.unshelve(alarm.key, "", now)
+            elif alarm.silenced_at is None or not 0 <= now - alarm.silenced_at < MAX_SILENCE_S:
+                self._end_silence(alarm, now, "Nobody has acknowledged it")
 
     def carry_over(self, now: float) -> None:
         """Puts what stands into the history, so that a new session's is complete."""
         self._history += [AlarmEvent(now, "carried", alarm) for alarm in self._alarms.values()]
 
+    def _end_silence(self, alarm: Alarm, now: float, why: str) -> None:
+        if alarm.silenced and alarm.calls:
+            sounding = replace(alarm, silenced=False, silenced_at=None)
+            self._note(AlarmEvent(now, "unsilenced", sounding, note=why))
+
     def _raise(
-        self, cause: Cause, detail: str, now: float, evidence: Evidence | None, *, active: bool
+        self,
+        cause: Cause,
+        detail: str,
+        now: float,
+        evidence: Evidence | None,
+        *,
+        active: bool,
+        coil: int | None = None,
     ) -> None:
         self._totals[cause.key] += 1
         found = (evidence,) if evidence else ()
@@ -178,6 +224,7 @@ class Alarms:
             total=self._totals[cause.key],
             active=active,
             evidence=found,
+            coil=coil,
         )
         earlier = self._alarms.get(cause.key)
         if earlier and earlier.shelved:
@@ -190,7 +237,8 @@ class Alarms:
                 alarm,
                 count=earlier.count + 1,
                 silenced=earlier.silenced and not active,
-                evidence=first + later[1 - _MOST_EVIDENCE :],
+                silenced_at=None if active else earlier.silenced_at,
+                evidence=first + later[1 - MAX_EVIDENCE :],
             )
         if alarm.count > 1 and not active:
             self._alarms[cause.key] = alarm

@@ -1,7 +1,9 @@
+import msgspec
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.domain.alarms import Alarms, Cause, Evidence
+from inspector.domain.alarms import MAX_SILENCE_S, Alarm, Alarms, Cause, Evidence
 
 HOLE, CAMERA = Cause("hole", "hole", "Hole"), Cause("camera", "camera", "Camera lost")
 
@@ -57,6 +59,73 @@ def test_silencing_is_not_acknowledging_and_another_cause_sounds_again():
     assert (only(alarms).calls, only(alarms).sounds) == (True, False)
     alarms.begin(CAMERA, "", 3)
     assert [alarm.sounds for alarm in alarms.standing] == [True, False]
+
+
+def test_a_silenced_alarm_sounds_again_for_a_defect_on_another_coil():
+    alarms = Alarms()
+    alarms.event(HOLE, "", 0, coil=1)
+    alarms.silence("Kim", 1)
+    alarms.event(HOLE, "", 2, coil=1)
+    assert not only(alarms).sounds
+    alarms.event(HOLE, "", 3, coil=2)
+    assert (only(alarms).sounds, only(alarms).count) == (True, 3)
+    assert [event.action for event in alarms.take_history()][-2:] == ["unsilenced", "repeated"]
+    alarms.silence("Kim", 4)
+    alarms.event(HOLE, "", 5, coil=2)
+    assert not only(alarms).sounds
+
+
+@pytest.mark.parametrize("kind", ["defect", "condition"])
+def test_a_silence_ends_after_its_time_despite_repeats_and_a_restart(kind):
+    alarms = Alarms()
+    occur = alarms.event if kind == "defect" else alarms.begin
+    occur(HOLE, "", 0)
+    alarms.silence("Kim", 10)
+    occur(HOLE, "", 100)
+    stored = msgspec.json.encode(alarms.standing)
+    alarms = Alarms(msgspec.json.decode(stored, type=list[Alarm]))
+    alarms.tick(10 + MAX_SILENCE_S - 1)
+    assert not only(alarms).sounds
+    alarms.tick(10 + MAX_SILENCE_S)
+    assert only(alarms).sounds
+
+
+def test_a_silence_ends_if_the_clock_is_set_back():
+    alarms = Alarms()
+    alarms.event(HOLE, "", 5000)
+    alarms.silence("Kim", 5000)
+    alarms.tick(1400)
+    assert only(alarms).sounds
+
+
+def test_an_acknowledged_condition_does_not_sound_when_its_silence_is_over():
+    alarms = Alarms()
+    alarms.begin(CAMERA, "", 0)
+    alarms.silence("Kim", 1)
+    alarms.acknowledge("camera", 1, "Kim", 2)
+    alarms.tick(1000)
+    assert not only(alarms).sounds
+    assert alarms.take_history()[-1].action == "acknowledged"
+
+
+def test_a_defect_that_an_acknowledgement_did_not_cover_sounds():
+    alarms = Alarms()
+    alarms.event(HOLE, "", 0)
+    alarms.silence("Kim", 1)
+    alarms.event(HOLE, "", 2)
+    alarms.acknowledge("hole", 1, "Kim", 2)
+    assert only(alarms).sounds
+
+
+def test_a_silenced_alarm_stored_by_version_0_2_is_read_and_sounds_again():
+    stored = """{"key": "hole", "title": "Hole", "detail": "", "raised_at": 5.0, "total": 2,
+        "count": 2, "active": false, "cleared": false, "acknowledged": false, "name": "hole",
+        "priority": "high", "latching": true, "silenced": true, "shelved_until": null,
+        "shelved_why": "", "evidence": [["session", 7]]}"""
+    alarms = Alarms([msgspec.json.decode(stored, type=Alarm)])
+    assert (only(alarms).sounds, only(alarms).evidence) == (False, (Evidence("session", 7),))
+    alarms.tick(6)
+    assert only(alarms).sounds
 
 
 def test_what_strikes_on_the_shelf_calls_when_the_time_is_up():
