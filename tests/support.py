@@ -82,7 +82,13 @@ def desk_of(pipeline):
 
 def order(pipeline, *commands, who="Kim"):
     request = Request(pipeline.setup.run_id, who=who, commands=commands, status_only=True)
-    return desk_of(pipeline).answer(request)
+    desk = desk_of(pipeline)
+
+    def update_with_all_answers():
+        update = desk.answer(request)
+        return update if len(update.answers) == len(commands) else None
+
+    return wait_for(update_with_all_answers)
 
 
 def titles(pipeline):
