@@ -10,6 +10,7 @@ from inspector.engine.clock import Clock
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.setup import setup_of
 from inspector.link import commands
+from inspector.link.inbox import Inbox
 from inspector.link.messages import Request, Update
 from inspector.sessions.model_choice import ModelChoice
 from inspector.vision.model import Model
@@ -19,24 +20,24 @@ _MOST_KEPT_FRAMES = 5000
 
 
 class Desk:
-    """For the link's thread."""
+    """The link's thread calls it. A model is loaded on another thread, since that is slow."""
 
     def __init__(self, pipeline: Pipeline, clock: Clock, stop: threading.Event) -> None:
         self._pipeline, self._clock, self._stop = pipeline, clock, stop
         self._station = pipeline.station
+        self._inbox = Inbox(self._carry_out, lambda command: isinstance(command, commands.UseModel))
 
     def answer(self, request: Request) -> Update:
-        refusals = []
         if request.stop:
             self._stop.set()
         # A command for an earlier engine may be about what this one has never shown.
-        for command in request.commands if request.run_id == self._pipeline.setup.run_id else ():
-            try:
-                self._carry_out(command, request.who.strip()[:60] or "unknown")
-            except InspectorError as error:
-                refusals.append(str(error))
-        update = self._pipeline.update(request)
-        return replace(update, refusals=tuple(refusals)) if refusals else update
+        if request.run_id == self._pipeline.setup.run_id:
+            for command in request.commands:
+                who = (command.who or request.who).strip()[:60]
+                self._inbox.receive(command, who or "unknown")
+        # The answers are taken first, so that the update shows the result of each.
+        answers = self._inbox.answers(request.commands)
+        return replace(self._pipeline.update(request), answers=answers)
 
     def _carry_out(self, command: commands.Command, who: str) -> None:
         pipeline, now = self._pipeline, self._clock.time()
@@ -83,6 +84,8 @@ class Desk:
         choice, before = ModelChoice(self._station), self._pipeline.setup.model
         model = Model(command.path or choice.previous(), self._station.device, threads=1)
         setup_of(self._station, model)  # A model that it refuses must not be saved as the choice.
+        if self._stop.is_set():
+            raise InspectorError("The station stopped before the model was loaded")
         if command.path:
             choice.adopt(model.path, model.identity)
         else:

@@ -12,7 +12,10 @@ from inspector.domain.errors import InspectorError
 from inspector.link.address import Address
 from inspector.link.commands import Command
 from inspector.link.messages import Request, Update
+from inspector.link.outbox import Outbox, SentCommand
 
+MAX_NO_ANSWER_S = 10.0
+NO_ANSWER = "The station does not answer, so it is not known whether this was done"
 _PATIENCE_S = 1.0
 
 
@@ -22,6 +25,7 @@ class LinkClient:
     def __init__(self, data_dir: Path, *, status_only: bool = False) -> None:
         self._data_dir = data_dir
         self._next = Request(status_only=status_only)
+        self._outbox = Outbox()
         self._socket: zmq.Socket[bytes] | None = None
         self._asked_at: float | None = None
 
@@ -36,6 +40,9 @@ class LinkClient:
                 self.close()  # The engine may have been restarted, at another address.
             return None
         update = msgspec.msgpack.decode(self._socket.recv(), type=Update)
+        if self._next.run_id not in ("", update.setup.run_id):
+            self._outbox.fail_all("The engine restarted before it confirmed this")
+        self._outbox.take_answers(update.answers)
         self._next = replace(self._next, run_id=update.setup.run_id, cursor=update.cursor)
         self._asked_at = None
         return update
@@ -45,23 +52,34 @@ class LinkClient:
         if self._asked_at is None:
             self._ask()
 
-    def send(self, command: Command, who: str) -> None:
-        """Goes with the next request. If that is lost, the state shows that nothing happened."""
-        self._next = replace(self._next, who=who, commands=(*self._next.commands, command))
+    def send(self, command: Command, who: str) -> SentCommand:
+        """Sends a command with each request, until `poll` has received its answer."""
+        return self._outbox.add(command, who)
 
-    def carry_out(self, command: Command, who: str, timeout_s: float = 10.0) -> Update:
-        """Sends a command and waits for the answer to it. Raises if it is refused."""
-        deadline, sent = time.monotonic() + timeout_s, False
-        while time.monotonic() < deadline:
-            if (update := self.poll(0.05)) is None:
-                continue
-            if update.refusals:
-                raise InspectorError(update.refusals[0])
-            if sent:
-                return update
-            self.send(command, who)
-            sent = True
-        raise InspectorError("the station does not answer")
+    def give_up(self, reason: str = NO_ANSWER) -> None:
+        """Stops sending the commands that have no answer, and marks them as failed."""
+        self._outbox.fail_all(reason)
+
+    def carry_out(self, command: Command, who: str, timeout_s: float = MAX_NO_ANSWER_S) -> Update:
+        """Sends a command, and returns the first update after it is done.
+
+        It waits for a slow command as long as the engine sends updates. It raises an error if
+        the command is refused, or if the engine is silent for `timeout_s`.
+        """
+        sent = self.send(command, who)
+        update = None
+        heard_at = time.monotonic()
+        while sent.answer is None:
+            update = self.poll(0.05)
+            if update is not None:
+                heard_at = time.monotonic()
+                time.sleep(0.02)  # The engine answers at once, so a loop with no pause loads it.
+            elif time.monotonic() - heard_at > timeout_s:
+                self.give_up()
+        if sent.answer.refusal:
+            raise InspectorError(sent.answer.refusal)
+        assert update is not None
+        return update
 
     def stop_engine(self) -> None:
         self._next = replace(self._next, stop=True)
@@ -77,8 +95,9 @@ class LinkClient:
         if self._socket is None:
             return
         # Commands wait until an engine has been heard from, since it takes only those for its run.
-        waiting = () if self._next.run_id else self._next.commands
-        request, self._next = self._next, replace(self._next, commands=waiting, stop=False)
+        commands = self._outbox.next_commands() if self._next.run_id else ()
+        request = replace(self._next, commands=commands)
+        self._next = replace(self._next, stop=False)
         with contextlib.suppress(zmq.Again):
             self._socket.send(msgspec.msgpack.encode(request), zmq.NOBLOCK)
         self._asked_at = time.monotonic()

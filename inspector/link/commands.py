@@ -1,10 +1,15 @@
 """What a person can ask of the engine. Each is recorded, with who asked."""
 
-from msgspec import Struct
+from uuid import uuid4
+
+from msgspec import Struct, field
 
 
-class _Command(Struct, frozen=True, tag=True):
-    pass
+class _Command(Struct, frozen=True, tag=True, kw_only=True):
+    """The engine carries out each `id` once, however often the command is sent."""
+
+    id: str = field(default_factory=lambda: uuid4().hex)
+    who: str = ""  # If this is empty, the request's `who` is recorded.
 
 
 class Acknowledge(_Command, frozen=True):

@@ -14,6 +14,8 @@ from inspector.domain.pixels import Pixels
 from inspector.domain.readings import Quality, Value
 from inspector.link.commands import Command
 
+MAX_REQUEST_BYTES = 64 * 1024
+
 
 @dataclass(frozen=True)
 class Request:
@@ -154,6 +156,14 @@ class Status:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """The result of a command that has ended. `refusal` is empty if it was carried out."""
+
+    command_id: str
+    refusal: str = ""
+
+
+@dataclass(frozen=True)
 class Update:
     setup: Setup
     status: Status
@@ -161,4 +171,8 @@ class Update:
     slices: tuple[Slice, ...] = ()
     close_ups: tuple[CloseUp, ...] = ()
     trend: tuple[TrendPoint, ...] = ()
-    refusals: tuple[str, ...] = ()  # Why commands of the request were not carried out.
+    answers: tuple[Answer, ...] = ()  # A command that is still running has no answer yet.
+
+    @property
+    def refusals(self) -> tuple[str, ...]:
+        return tuple(answer.refusal for answer in self.answers if answer.refusal)

@@ -9,7 +9,7 @@ import msgspec
 import zmq
 
 from inspector.link.address import Address, withdraw
-from inspector.link.messages import Request, Update
+from inspector.link.messages import MAX_REQUEST_BYTES, Request, Update
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class LinkServer:
         public, secret = zmq.curve_keypair()
         self._socket.curve_server = True
         self._socket.curve_secretkey = secret
-        self._socket.maxmsgsize = 64 * 1024
+        self._socket.maxmsgsize = MAX_REQUEST_BYTES
         self._socket.sndhwm = 2  # Past this, answers to a client that does not read are dropped.
         self._socket.linger = 200
         Address(self._socket.bind_to_random_port("tcp://127.0.0.1"), public.decode()).publish(
