@@ -56,7 +56,8 @@ class NewUser:
             self._environment[name] = str(self._data)
         self._environment["PIP_QUIET"] = "1"
         # This makes pytest's summary name each skipped test.
-        self._environment["PYTEST_ADDOPTS"] = "--no-fold-skipped"
+        options = os.environ.get("PYTEST_ADDOPTS", "")
+        self._environment["PYTEST_ADDOPTS"] = f"{options} --no-fold-skipped"
 
     def open_station(self, command: str) -> None:
         """Opens the window, acknowledges the first hole in it, and ends it with Ctrl+C."""
