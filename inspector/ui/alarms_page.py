@@ -36,7 +36,7 @@ class AlarmsPage(Page):
                 "Detail": lambda alarm: alarm.shelved_why or alarm.detail,
             },
             lambda alarm: alarm.key,
-            lambda alarm: self.defect.show_evidence(alarm.evidence),
+            self._show_standing,
             lambda alarm: _COLOURS[alarm.priority] if alarm.calls else None,
         )
         self.history: Table[LogLine] = Table(
@@ -48,8 +48,11 @@ class AlarmsPage(Page):
                 "Detail": lambda line: line.detail,
             },
             lambda line: line[:3],
-            lambda line: self.defect.show_evidence(line.alarm.evidence if line.alarm else ()),
+            self._show_logged,
         )
+        # A click on the row that is already selected does not change the selection.
+        self.standing.clicked.connect(lambda: self._show_standing(self.standing.selected))
+        self.history.clicked.connect(lambda: self._show_logged(self.history.selected))
         tools = (
             Button("Acknowledge", self._with_selected(console.acknowledge)),
             Button("Shelve…", self._with_selected(self._shelve)),
@@ -57,19 +60,32 @@ class AlarmsPage(Page):
                 "Unshelve", self._with_selected(lambda alarm: console.send(Unshelve(alarm.key)))
             ),
         )
-        tables = column((card("HISTORY", self.history), 3))
-        if console.station:
-            tables.insertWidget(0, card("STANDING ALARMS", self.standing, tools=tools), 2)
+        standing = card("STANDING ALARMS", self.standing, tools=tools)
+        if console.station is None:
+            standing.hide()
+        tables = column((standing, 2), (card("HISTORY", self.history), 3))
         self.setLayout(row((tables, 64), (self.defect, 36)))
 
     def show_alarm(self, alarm: Alarm) -> None:
         self.refresh()
         self.standing.select(alarm.key)
-        self.defect.show_evidence(alarm.evidence)
+        self._show_standing(alarm)
 
     def refresh(self) -> None:
         self.standing.show_items(self.console.state.alarms)
         self.history.show_items(latest_log(self.console.sessions(), _LOG_LINES))
+        if alarm := self.standing.selected:
+            self.defect.update_evidence(alarm.evidence)
+
+    def _show_standing(self, alarm: Alarm | None) -> None:
+        if alarm:
+            self.history.clearSelection()
+            self.defect.show_evidence(alarm.evidence)
+
+    def _show_logged(self, line: LogLine | None) -> None:
+        if line:
+            self.standing.clearSelection()
+            self.defect.show_evidence(line.alarm.evidence if line.alarm else ())
 
     def _with_selected(self, action: Callable[[Alarm], None]) -> Callable[[], None]:
         def act() -> None:

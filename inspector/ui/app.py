@@ -50,7 +50,7 @@ def run_window(
     if full_screen:
         window.full_screen.trigger()
     if refusal:
-        message(window, "The station did not start", refusal).open()
+        message(window, "The station did not start", refusal)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.leave))
     if duration_s:
         timer = QTimer(window, singleShot=True, timerType=Qt.TimerType.PreciseTimer)

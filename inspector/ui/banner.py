@@ -2,14 +2,18 @@
 
 import time
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QMouseEvent
 
 from inspector.domain.alarms import Alarm
 from inspector.link.messages import Activity
 from inspector.ui.console import Console
+from inspector.ui.dialogs.waiting import run_in_thread
 from inspector.ui.widgets import Button, ElidedText, Panel, Text, column, local, restyle, row
 
+# These are function keys, because no text that is typed anywhere contains one.
+ACKNOWLEDGE_KEY = "F9"
+SILENCE_KEY = "F8"
 _READING_S = 0.7  # So that a double press cannot take the alarm that was behind the first.
 _QUIET = {
     None: ("unknown", "CONNECTING", "Waiting for the engine."),
@@ -35,13 +39,13 @@ class Banner(Panel):
         self.title = Text(role="bannerTitle")
         self.detail = ElidedText(role="bannerDetail")
         self.others = ElidedText(role="bannerDetail")
-        self.restart = Button(
-            "Start engine", lambda: console.station.start() if console.station else None
-        )
+        self.restart = Button("Start engine", self._start_engine)
         self.picture = Button("Show", lambda: self.opened.emit(self._alarm), role="second")
-        self.silence = Button("Silence", console.silence, "S", "second")
-        self.button = Button("Acknowledge", self._acknowledge, "A")
-        self.button.key.setAutoRepeat(False)
+        self.silence = Button(f"Silence ({SILENCE_KEY})", console.silence, SILENCE_KEY, "second")
+        self.button = Button(f"Acknowledge ({ACKNOWLEDGE_KEY})", self._acknowledge, ACKNOWLEDGE_KEY)
+        for button in (self.silence, self.button):
+            button.key.setAutoRepeat(False)
+            button.key.setContext(Qt.ShortcutContext.ApplicationShortcut)
         buttons = (self.restart, self.picture, self.silence, self.button)
         lines = column(self.detail, self.others, spacing=0)
         self.setLayout(layout := row(self.title, (lines, 1), row(*buttons), spacing=18))
@@ -82,6 +86,11 @@ class Banner(Panel):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if self._console.state.alarms:
             self.opened.emit(self._alarm or self._console.state.alarms[0])
+
+    def _start_engine(self) -> None:
+        if station := self._console.station:
+            self.restart.hide()
+            run_in_thread(self, "The engine is starting.", station.start)
 
     def _acknowledge(self) -> None:
         if self._alarm and self._alarm.calls and time.monotonic() >= self._readable_at:

@@ -2,7 +2,6 @@
 
 import getpass
 import time
-from contextlib import closing
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -11,11 +10,12 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from inspector.config.secrets import pin_opens
 from inspector.domain.alarms import Alarm
 from inspector.domain.errors import InspectorError
-from inspector.link.client import LinkClient
+from inspector.link.client import MAX_NO_ANSWER_S, LinkClient
 from inspector.link.commands import Acknowledge, Command, Record, Silence
 from inspector.sessions.model_choice import ModelChoice
 from inspector.sessions.session import Sessions
 from inspector.ui.background import Store
+from inspector.ui.dialogs.waiting import wait_until
 from inspector.ui.horn import Horn
 from inspector.ui.state import LiveState
 from inspector.ui.station import Station
@@ -41,7 +41,7 @@ class Console(QObject):
         self._window = parent
         self._link = LinkClient(place)
         self._store = Store(place)
-        self._ticked_at = time.monotonic()
+        self._ticked_at = self._heard_at = time.monotonic()
         self._timer = QTimer(self, interval=_FRAME_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
@@ -49,6 +49,7 @@ class Console(QObject):
     def close(self) -> None:
         self._timer.stop()
         self.horn.set_sounding(False)
+        self._link.give_up()
         self._link.close()
         self.closed.emit()
         self._store.close()
@@ -66,7 +67,9 @@ class Console(QObject):
 
     def silence(self) -> None:
         self.state.silence()
-        self.send(Silence())
+        # A lost engine would get the command late, and silence alarms that nobody has heard.
+        if not self.state.engine_lost:
+            self.send(Silence())
 
     def send(self, command: Command) -> None:
         """For what the engine never refuses."""
@@ -75,12 +78,26 @@ class Console(QObject):
     def record(self, action: str, detail: str, who: str = "") -> None:
         self._link.send(Record(action, detail), who or self.who)
 
-    def carry_out(self, command: Command) -> None:
-        """Raises with the engine's reason if it refuses."""
+    def carry_out(self, command: Command, waiting_text: str = "The station is working.") -> None:
+        """Returns when the engine has done the command, or raises the reason why it has not.
+
+        The banner works during the wait.
+        """
         if self.state.status is None:
             raise InspectorError("The station is not running")
-        with closing(LinkClient(self.place, status_only=True)) as link:
-            link.carry_out(command, self.who)
+        sent = self._link.send(command, self.who)
+        asked_at = time.monotonic()
+
+        def has_ended() -> bool:
+            if time.monotonic() - max(asked_at, self._heard_at) > MAX_NO_ANSWER_S:
+                self._link.give_up()
+            return sent.answer is not None
+
+        wait_until(self._window, waiting_text, has_ended)
+        if sent.answer is None:
+            raise InspectorError("The station has not finished this yet. It may still be done.")
+        if sent.answer.refusal:
+            raise InspectorError(sent.answer.refusal)
 
     def engineer_pin(self, for_what: str) -> str | None:
         """Asks for it if the station has one. None if it was not given."""
@@ -108,6 +125,7 @@ class Console(QObject):
             self._store.tidy()
         if self.station:
             if update := self._link.poll():
+                self._heard_at = time.monotonic()
                 self.state.apply(update)
             self._link.ask()
             self.state.tick()

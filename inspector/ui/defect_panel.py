@@ -48,6 +48,18 @@ class DefectPanel(Panel):
         self._evidence, self._place = evidence, len(evidence) - 1
         self._step(0)
 
+    def update_evidence(self, evidence: Sequence[Evidence]) -> None:
+        """Moves on to the latest defect, unless the user has stepped back to an earlier one."""
+        if evidence == self._evidence and (self._bookmark is not None or not evidence):
+            return
+        has_stepped_back = self._place < len(self._evidence) - 1
+        if has_stepped_back and self._evidence[self._place] in evidence:
+            self._place = evidence.index(self._evidence[self._place])
+            self._evidence = evidence
+            self._step(0)
+        else:
+            self.show_evidence(evidence)
+
     def _step(self, by: int) -> None:
         count = len(self._evidence)
         self._place = (self._place + by) % max(count, 1)
@@ -83,7 +95,8 @@ class DefectPanel(Panel):
         if (self.close_up and self.close_up.picture.data) or state.status is None:
             return
         for close_up in filter(None, (*state.close_ups, state.last_critical)):
-            if (state.status.session, close_up.defect.id) == evidence:
+            defect_ids = (close_up.defect.id, *close_up.absorbed)
+            if evidence.session == state.status.session and evidence.defect in defect_ids:
                 self.close_up = close_up
                 coil = state.status.coil
                 self.coil = self.coil or (

@@ -13,6 +13,7 @@ from inspector.link.commands import KeepFrames
 from inspector.ui.alarms_page import AlarmsPage
 from inspector.ui.banner import Banner
 from inspector.ui.console import Console
+from inspector.ui.dialogs.host import DialogHost
 from inspector.ui.header import Header
 from inspector.ui.line_view import READABLE_S, LivePage
 from inspector.ui.page import Bookmark, Page
@@ -46,8 +47,9 @@ class Desktop(QWidget):
             console, name, [n for n, kind in _PAGES.items() if kind in self._kinds]
         )
         self.banner = Banner(console)
-        self._stack = QStackedLayout()
-        self.setLayout(layout := column(self.header, self.banner, (self._stack, 1)))
+        self.pages = QWidget()
+        self._stack = QStackedLayout(self.pages)
+        self.setLayout(layout := column(self.header, self.banner, (self.pages, 1)))
         layout.setContentsMargins(10, 8, 10, 10)
         self.banner.setVisible(station is not None)
         self._readable = Every(READABLE_S, time.monotonic)
@@ -87,6 +89,6 @@ class Desktop(QWidget):
         if self._readable.due():
             self.header.refresh()
             state, station = self.console.state, self.console.station
-            self.banner.restart.setVisible(
-                bool(state.engine_lost and station and not station.is_running())
-            )
+            is_down = bool(state.engine_lost and station and not station.is_running())
+            # While the window is busy, it may be starting the station itself.
+            self.banner.restart.setVisible(is_down and not DialogHost.of(self).is_busy)

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from inspector.domain.defects import type_label
 from inspector.ui import theme
+from inspector.ui.dialogs.host import show_dialog
 from inspector.ui.jobs import run_job
 from inspector.ui.table import Table
 from inspector.ui.widgets import Paragraph, column, local
@@ -27,7 +28,7 @@ def inspect_dropped(parent: QWidget, paths: list[Path], model: str) -> None:
     def show() -> None:
         if (out / "results.json").is_file():
             job.close()
-            ResultsDialog(parent, out).show()
+            show_dialog(ResultsDialog(parent, out))
 
     job.process.finished.connect(show)
 

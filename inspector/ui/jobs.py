@@ -5,9 +5,11 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QProcess, QProcessEnvironment, Qt
-from PySide6.QtWidgets import QDialog, QFileDialog, QPlainTextEdit, QProgressBar, QWidget
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QProgressBar, QWidget
 
 from inspector import BACKGROUND, own_command
+from inspector.ui.dialogs.files import pick_file_to_save
+from inspector.ui.dialogs.host import show_dialog
 from inspector.ui.widgets import Button, Text, column, row
 
 
@@ -86,12 +88,12 @@ def run_job(
     parent: QWidget, title: str, *arguments: object, done: Callable[[], object] | None = None
 ) -> JobDialog:
     dialog = JobDialog(parent, title, own_command(*arguments), done)
-    dialog.show()
+    show_dialog(dialog)
     return dialog
 
 
 def save_report(parent: QWidget, place: Path, name: str, *options: object) -> None:
     suggested = re.sub(r"[^\w -]+", "", name) + ".pdf"
-    if file := QFileDialog.getSaveFileName(parent, "Save the report", suggested, "PDF (*.pdf)")[0]:
-        out = file if file.lower().endswith(".pdf") else f"{file}.pdf"
+    if file := pick_file_to_save(parent, "Save the report", suggested, "PDF (*.pdf)"):
+        out = file if file.suffix.lower() == ".pdf" else f"{file}.pdf"
         run_job(parent, "Report", "report", place, "--out", out, *options)

@@ -1,15 +1,15 @@
 """The stored sessions, and their replay in the same views as live."""
 
-from pathlib import Path
 from typing import NamedTuple
 
-from PySide6.QtWidgets import QFileDialog, QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from inspector.domain.errors import InspectorError
 from inspector.sessions.records import Judged
 from inspector.sessions.session import Session
 from inspector.ui import theme
 from inspector.ui.console import Console
+from inspector.ui.dialogs.files import pick_folder
 from inspector.ui.jobs import run_job
 from inspector.ui.page import Bookmark, Page
 from inspector.ui.player import Player
@@ -149,9 +149,9 @@ class ReplayPage(Page):
     def _save(self, command: str, title: str, *more: object) -> None:
         # A coil may have run through other sessions too.
         source = self.console.place if more else self._session().folder
-        if folder := QFileDialog.getExistingDirectory(self, title):
+        if folder := pick_folder(self, title):
             run_job(self, command.capitalize(), command, source, "--out", folder, *more)
 
     def _open_another(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "A session's folder"):
-            self.play(Bookmark(Session(Path(folder))))
+        if folder := pick_folder(self, "A session's folder"):
+            self.play(Bookmark(Session(folder)))

@@ -22,10 +22,15 @@ class LiveState:
     """`status` is None when it cannot be vouched for, so that old figures never look current."""
 
     def __init__(
-        self, clock: Callable[[], float] = time.monotonic, *, is_replay: bool = False
+        self,
+        clock: Callable[[], float] = time.monotonic,
+        wall_clock: Callable[[], float] = time.time,
+        *,
+        is_replay: bool = False,
     ) -> None:
         self.is_replay = is_replay
         self._clock = clock
+        self._wall_clock = wall_clock
         self._heard_at = self._ticked_at = clock()
         self._own_alarms = Alarms()  # The engine cannot report its own death.
         self._engine_alarms: tuple[Alarm, ...] = ()
@@ -76,7 +81,7 @@ class LiveState:
         if update.status.stalled_s < _STALL_S:
             self.status = update.status
             self._heard_at = self._clock()
-            self._own_alarms.end(ENGINE_LOST.key, time.time())
+            self._own_alarms.end(ENGINE_LOST.key, self._wall_clock())
         else:
             self._lose_engine()
 
@@ -85,23 +90,24 @@ class LiveState:
         if now - self._ticked_at > 1.0:
             self._heard_at = now  # It was this window that stood still.
         self._ticked_at = now
+        self._own_alarms.tick(self._wall_clock())
         if now - self._heard_at > _SILENCE_S:
             self._lose_engine()
 
     def acknowledge(self, alarm: Alarm) -> bool:
         """False if the alarm is the engine's to acknowledge."""
-        self._own_alarms.acknowledge(alarm.key, alarm.total, "", time.time())
+        self._own_alarms.acknowledge(alarm.key, alarm.total, "", self._wall_clock())
         return alarm.key == ENGINE_LOST.key
 
     def silence(self) -> None:
-        self._own_alarms.silence("", time.time())
+        self._own_alarms.silence("", self._wall_clock())
 
     def _lose_engine(self) -> None:
         self.status = None
         self._own_alarms.begin(
             ENGINE_LOST,
             "While the engine does not answer, the strip is not inspected.",
-            time.time(),
+            self._wall_clock(),
         )
 
     def _add_close_up(self, close_up: CloseUp) -> None:

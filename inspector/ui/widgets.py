@@ -1,9 +1,10 @@
 """The few building blocks that every view is made of. None of them takes text for markup."""
 
 import html
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -18,7 +19,6 @@ from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QLayout,
-    QMessageBox,
     QPushButton,
     QSizePolicy,
     QVBoxLayout,
@@ -26,6 +26,7 @@ from PySide6.QtWidgets import (
 )
 
 from inspector.domain.errors import InspectorError
+from inspector.ui.dialogs.host import run_dialog, show_dialog
 
 # A widget or a layout, alone or with its stretch. A bare number is stretch with nothing in it.
 Part = QWidget | QLayout | int | tuple[QWidget | QLayout, int]
@@ -179,10 +180,12 @@ def ask(
     for label, field in fields.items():
         form.addRow(Text(label), field)
     buttons = QDialogButtonBox()
-    buttons.addButton(title, QDialogButtonBox.ButtonRole.AcceptRole).setObjectName("primary")
+    primary = buttons.addButton(title, QDialogButtonBox.ButtonRole.AcceptRole)
+    primary.setObjectName("primary")
     buttons.addButton("Cancel", QDialogButtonBox.ButtonRole.RejectRole)
     form.addRow(fault)
     form.addRow(buttons)
+    primary.setDefault(True)
 
     def accept() -> None:
         try:
@@ -193,15 +196,44 @@ def ask(
 
     buttons.accepted.connect(accept)
     buttons.rejected.connect(dialog.reject)
-    done = dialog.exec()
-    dialog.deleteLater()
-    return bool(done)
+    return run_dialog(dialog)
 
 
-def message(parent: QWidget, title: str, text: str) -> QMessageBox:
-    box = QMessageBox(parent, text=text, textFormat=Qt.TextFormat.PlainText)
-    box.setWindowTitle(title)
-    return box
+class MessageDialog(QDialog):
+    """It shows a text and a button for each answer. Enter gives the first answer."""
+
+    def __init__(self, parent: QWidget, title: str, text: str, answers: Sequence[str]) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(460)
+        self.answer: str | None = None
+        self.text = Paragraph(text, "")
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.buttons = {answer: QPushButton(answer) for answer in answers}
+        for answer, button in self.buttons.items():
+            button.clicked.connect(partial(self._give, answer))
+        self.buttons[answers[0]].setObjectName("primary")
+        layout = column(self.text, row(1, *self.buttons.values()), spacing=16)
+        layout.setContentsMargins(14, 14, 14, 14)
+        self.setLayout(layout)
+        self.buttons[answers[0]].setDefault(True)
+
+    def _give(self, answer: str) -> None:
+        self.answer = answer
+        self.accept()
+
+
+def message(parent: QWidget, title: str, text: str) -> None:
+    """Shows a message, and returns at once. It is therefore safe to call from the tick."""
+    dialog = MessageDialog(parent, title, text, ["OK"])
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    show_dialog(dialog, blocking=True)
+
+
+def choose_answer(parent: QWidget, title: str, text: str, answers: Sequence[str]) -> str | None:
+    """Asks a question. Returns None if the dialog is closed with no answer."""
+    dialog = MessageDialog(parent, title, text, answers)
+    return dialog.answer if run_dialog(dialog) else None
 
 
 @contextmanager
@@ -210,9 +242,9 @@ def reporting(parent: QWidget) -> Iterator[None]:
     try:
         yield
     except InspectorError as error:
-        message(parent.window(), "Inspector", str(error)).exec()
+        message(parent.window(), "Inspector", str(error))
     except OSError as error:
-        message(parent.window(), "Inspector", f"{error.filename or ''} {error.strerror}").exec()
+        message(parent.window(), "Inspector", f"{error.filename or ''} {error.strerror}")
 
 
 def tip(text: str) -> str:

@@ -1,20 +1,28 @@
 """The window: opens, sets up, switches and closes stations."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDialog, QFileDialog, QMainWindow, QMenu, QMessageBox, QPlainTextEdit
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QPlainTextEdit
 
 from inspector import __version__
 from inspector.domain.errors import InspectorError
 from inspector.host.notices import notices
 from inspector.link.commands import Record
 from inspector.ui.desktop import Desktop
+from inspector.ui.dialogs.files import pick_file, pick_file_to_save, pick_folder
+from inspector.ui.dialogs.host import DialogHost, run_dialog, show_dialog
+from inspector.ui.dialogs.waiting import run_in_thread
 from inspector.ui.dropped import inspect_dropped
 from inspector.ui.jobs import run_job
 from inspector.ui.station import OpenStation, Station
-from inspector.ui.widgets import Text, column, message, reporting
+from inspector.ui.widgets import Text, choose_answer, column, reporting
+
+_KEEP_INSPECTING = "Keep inspecting"
+_STOP_INSPECTION = "Stop inspection"
+_RETRY_CLOSE_MS = 200
 
 
 class MainWindow(QMainWindow):
@@ -23,7 +31,9 @@ class MainWindow(QMainWindow):
     def __init__(self, subject: Station | Path, open_station: OpenStation) -> None:
         super().__init__()
         self._open_station = open_station
-        self._leaving = False
+        self._stop_on_close: bool | None = None  # It is None until that has been decided.
+        self._is_asking_to_close = False
+        self.dialogs = DialogHost(self)
         self.full_screen = QAction("Full screen", self)
         self.full_screen.setShortcut("F11")
         self.full_screen.triggered.connect(
@@ -53,25 +63,32 @@ class MainWindow(QMainWindow):
             if self.desktop.console.engineer_pin("changing the settings") is None:
                 return
             dialog = SetupDialog(self, file, start)
-            if dialog.exec() and file is None:
+            if run_dialog(dialog) and file is None:
                 self.desktop.begin_teaching()
-            dialog.deleteLater()
 
     def leave(self) -> None:
         """Closes without a question, and stops the station if this window started it."""
-        self._leaving = True
+        self._stop_on_close = bool(self._station and self._station.started_here)
         self.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        station = self._station
-        stop = bool(station) and (self._leaving or self._ask_whether_to_stop())
-        if stop is None:
+        if self.dialogs.is_busy:
+            # A station may be starting, and it would be left running with no window.
             event.ignore()
+            QTimer.singleShot(_RETRY_CLOSE_MS, self, self.close)
             return
+        station = self._station
+        stop = self._stop_on_close
+        if stop is None and station and station.file and station.is_running():
+            # Qt accepts a second request to close without asking, if the first is still open.
+            event.ignore()
+            QTimer.singleShot(0, self, self._ask_whether_to_stop)
+            return
+        if stop is None:
+            stop = station is not None and station.file is None
         self.desktop.console.close()
-        for dialog in self.findChildren(QDialog):
-            dialog.reject()
-        if station and stop and (station.started_here or not self._leaving):
+        self.dialogs.close_all()
+        if station and stop:
             station.stop()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -92,6 +109,7 @@ class MainWindow(QMainWindow):
         self.desktop.header.set_up.clicked.connect(lambda: QTimer.singleShot(0, self.set_up))
         self._fill(self.desktop.header.menu, station.file if station else None)
         self.setCentralWidget(self.desktop)
+        self.dialogs.set_content(self.desktop.pages, [self.desktop.header, self.desktop.pages])
         self.setWindowTitle(f"{station.settings.name if station else place.name} – Inspector")
 
     def _fill(self, menu: QMenu, file: Path | None) -> None:
@@ -111,43 +129,32 @@ class MainWindow(QMainWindow):
     def _start(self, target: Path | None) -> None:
         """A trial ends when another station has started. One in the same folder is restarted."""
         station, before = self._open_station(target), self._station
-        same = before and before.settings.data_dir == station.settings.data_dir
-        ran = before and same and before.is_running()
-        if before and same:
-            before.stop()
-        try:
-            station.start()
-        except InspectorError:
-            if before and ran:
-                before.start()
-            raise
+        same_folder = before is not None and before.settings.data_dir == station.settings.data_dir
+        replaced = before if same_folder else None
+        start = partial(_start_in_place_of, station, replaced)
+        run_in_thread(self, "The station is starting.", start)
         who = self.desktop.console.who
         self.desktop.console.close()
-        if before and not same and before.file is None:
-            before.stop()
         self._show(station)
         self.desktop.console.who = who
+        if before and not same_folder and before.file is None:
+            run_in_thread(self, "The earlier trial is stopping.", before.stop)
 
     def _choose_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self, "Folder of steel images"):
-            self.open_station(Path(folder))
+        if folder := pick_folder(self, "Folder of steel images"):
+            self.open_station(folder)
 
     def _choose(self, title: str, patterns: str) -> None:
-        if file := QFileDialog.getOpenFileName(self, title, filter=f"{title} ({patterns})")[0]:
-            self.open_station(Path(file))
+        if file := pick_file(self, title, f"{title} ({patterns})"):
+            self.open_station(file)
 
     def _support(self, file: Path | None) -> None:
-        if out := QFileDialog.getSaveFileName(
+        out = pick_file_to_save(
             self, "Save a support bundle", "inspector-support.zip", "Zip (*.zip)"
-        )[0]:
-            run_job(
-                self,
-                "Support bundle",
-                "support",
-                *filter(None, [file]),
-                "--out",
-                Path(out).with_suffix(".zip"),
-            )
+        )
+        if out:
+            station = [file] if file else []
+            run_job(self, "Support bundle", "support", *station, "--out", out.with_suffix(".zip"))
 
     def _about(self) -> None:
         dialog, text = QDialog(self), QPlainTextEdit(notices(), readOnly=True)
@@ -162,22 +169,33 @@ class MainWindow(QMainWindow):
         )
         layout.setContentsMargins(14, 14, 14, 14)
         dialog.resize(760, 560)
-        dialog.show()
+        show_dialog(dialog)
 
-    def _ask_whether_to_stop(self) -> bool | None:
-        """None if the window is to stay open."""
-        assert self._station is not None
-        if self._station.file is None or not self._station.is_running():
-            return self._station.file is None
-        box = message(
+    def _ask_whether_to_stop(self) -> None:
+        if self._is_asking_to_close:
+            return
+        self._is_asking_to_close = True
+        answer = choose_answer(
             self,
             "Close the window",
             "Inspection and its outputs can go on without the window, "
             "but this PC will neither show nor sound its alarms.",
+            [_KEEP_INSPECTING, _STOP_INSPECTION, "Cancel"],
         )
-        keep = box.addButton("Keep inspecting", QMessageBox.ButtonRole.AcceptRole)
-        stop = box.addButton("Stop inspection", QMessageBox.ButtonRole.DestructiveRole)
-        box.addButton("Cancel", QMessageBox.ButtonRole.RejectRole)
-        box.setDefaultButton(keep)
-        box.exec()
-        return box.clickedButton() is stop if box.clickedButton() in (keep, stop) else None
+        self._is_asking_to_close = False
+        if answer in (_KEEP_INSPECTING, _STOP_INSPECTION):
+            self._stop_on_close = answer == _STOP_INSPECTION
+            self.close()
+
+
+def _start_in_place_of(station: Station, replaced: Station | None) -> None:
+    """Stops `replaced` and starts `station`. If that fails, `replaced` is started again."""
+    was_running = replaced is not None and replaced.is_running()
+    if replaced:
+        replaced.stop()
+    try:
+        station.start()
+    except InspectorError:
+        if replaced and was_running:
+            replaced.start()
+        raise

@@ -6,10 +6,8 @@ import pytest
 from inspector.ui.system import QT, missing_packages, require_desktop
 
 if sys.platform == "linux" and missing_packages(QT):
-    collect_ignore_glob = [
-        "test_*page*.py",
-        "test_window.py",
-    ]  # test_system.py says what to install.
+    # These cannot be imported without Qt's libraries. test_system.py says what to install.
+    collect_ignore_glob = ["test_*page*.py", "test_window*.py"]
 
 
 @pytest.fixture(scope="session")

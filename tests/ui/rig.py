@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QComboBox, QDialogButtonBox, QLabel, QLineEdit
 
 from inspector.link.server import LinkServer
+from inspector.ui.dialogs.host import DialogHost
 from inspector.ui.line_view import LivePage
 from inspector.ui.window import MainWindow
 from tests.support import Line, desk_of, wait_for
@@ -61,12 +62,21 @@ def drawn(widget, colour):
     return int((np.abs(pixels(widget) - QColor(colour).getRgb()[:3]).max(axis=2) < 12).sum())
 
 
+def top_dialog():
+    """Returns the dialog that is on top in the window, or None."""
+    windows = [
+        widget for widget in QApplication.topLevelWidgets() if isinstance(widget, MainWindow)
+    ]
+    dialogs = [dialog for window in windows for dialog in DialogHost.of(window).dialogs]
+    return dialogs[-1] if dialogs else None
+
+
 def answering(*answers):
     """Fills in the forms that open next, one list of texts for each. Returns what they refuse."""
     refusals, waiting = [], list(answers)
 
     def answer():
-        dialog = until(QApplication.activeModalWidget)
+        dialog = until(top_dialog)
         fields = [f for f in dialog.children() if isinstance(f, QLineEdit | QComboBox)]
         for field, text in zip(fields, waiting.pop(0), strict=False):
             (field.setText if isinstance(field, QLineEdit) else field.setCurrentText)(text)

@@ -26,6 +26,34 @@ def test_one_click_shows_an_alarms_picture_and_place_even_long_after(rig):
     assert "At 0.20 m" in panel.facts.text()
 
 
+def test_the_picture_is_of_the_latest_defect_that_the_row_counts(rig):
+    def feed_hole(count):
+        rig.feed(CLEAN, HOLED)
+        until(lambda: page.standing.items[0].count == count)
+
+    def click_first_row(table):
+        middle = table.visualRect(table.model().index(0, 0)).center()
+        QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=middle)
+
+    rig.feed(CLEAN, HOLED)
+    until(rig.desktop.banner.picture.isVisible)
+    rig.desktop.banner.picture.click()
+    page = rig.desktop.page(AlarmsPage)
+    assert "At 0.20 m" in page.defect.facts.text()
+    feed_hole(2)
+    assert "At 0.45 m" in page.defect.facts.text()
+    page.defect._step(-1)
+    feed_hole(3)
+    assert "At 0.20 m" in page.defect.facts.text()
+    click_first_row(page.standing)
+    assert "At 0.71 m" in page.defect.facts.text()
+    click_first_row(page.history)
+    feed_hole(4)
+    assert "At 0.20 m" in page.defect.facts.text()
+    rig.desktop.banner.picture.click()
+    assert "At 0.97 m" in page.defect.facts.text()
+
+
 def test_silence_and_shelve_go_into_the_history_with_who(make_rig):
     rig = make_rig(engineer_pin=hash_pin("4711"))
     rig.feed(HOLED)

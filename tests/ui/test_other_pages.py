@@ -6,6 +6,7 @@ import subprocess
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QWidget
 
 from inspector.sessions.notebook import Notebook, Review
 from inspector.simulation.line import SimulatedLine
@@ -15,6 +16,7 @@ from inspector.ui.page import Bookmark
 from inspector.ui.quality.page import QualityPage
 from inspector.ui.replay_page import ReplayPage
 from inspector.ui.teach.page import TeachPage
+from inspector.ui.window import MainWindow
 from tests.support import frames, make_station, run_inspector
 from tests.ui.rig import answering, drawn, until
 from tools.made_history import History
@@ -184,12 +186,35 @@ def test_clean_strip_is_learnt_and_switched_to_from_the_window(make_rig):
     until(lambda: "24" in page.learn.kept.text())
     page.learn.learn.click()
     until(lambda: page.switch.models.selected)
-    job = page.findChild(JobDialog)
+    job = rig.window.findChild(JobDialog)
     assert "Of 24 frames" in job.output.toPlainText()
     job.close()
     answering([])
     page.switch.switch.click()
     until(lambda: "unknown" in rig.console.state.setup.model.types)
+
+
+@pytest.mark.parametrize("can_train", [False, True])
+def test_the_fine_tune_time_belongs_to_its_page_with_and_without_training(
+    rig, monkeypatch, can_train
+):
+    monkeypatch.setattr("inspector.ui.teach.steps.find_spec", lambda name: can_train or None)
+    step = rig.desktop.page(TeachPage).tune
+    assert step.isAncestorOf(step.minutes)
+    assert step.minutes.isVisibleTo(step) == can_train
+
+
+@pytest.mark.parametrize("has_station", [False, True])
+def test_no_page_makes_a_widget_that_belongs_to_no_window(rig, qt, tmp_path, has_station):
+    window = MainWindow(rig.station if has_station else tmp_path, None)
+    for index in range(window.desktop.header.tabs.count()):
+        window.desktop.header.tabs.setCurrentIndex(index)
+    # pyqtgraph keeps a plain QWidget with no parent for each plot.
+    windows = [widget for widget in qt.topLevelWidgets() if type(widget) is not QWidget]
+    orphans = {widget for widget in windows if widget.parent() is None}
+    window.leave()
+    window.deleteLater()
+    assert orphans == {window, rig.window}
 
 
 def test_every_page_fits_a_small_screen(rig):

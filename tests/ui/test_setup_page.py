@@ -7,7 +7,6 @@ import yaml
 from PySide6.QtCore import QLocale, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from inspector.cameras.images import write_image
 from inspector.commands.running import _job
@@ -20,7 +19,7 @@ from inspector.ui.setup.dialog import SetupDialog
 from inspector.ui.teach.page import TeachPage
 from inspector.ui.window import MainWindow
 from tests.support import frames, strip, write_station
-from tests.ui.rig import until
+from tests.ui.rig import top_dialog, until
 
 
 def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qt, tmp_path):
@@ -29,7 +28,7 @@ def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qt, t
     window.show()
 
     def fill_in():
-        dialog = QApplication.activeModalWidget()
+        dialog = top_dialog()
         try:
             dialog.folder.setText(str(tmp_path / "Stations"))
             dialog.camera.fields["path"].setText(str(tmp_path / "frames"))
@@ -102,10 +101,11 @@ def test_settings_that_do_not_start_are_undone_and_the_station_runs_on(qt, tmp_p
     monkeypatch.setattr("inspector.ui.widgets.message", said)
     station.start()
     window = MainWindow(station, lambda target: RemoteStation(_job(target)))
+    window.show()
     seen = []
 
     def fill_in():
-        dialog = QApplication.activeModalWidget()
+        dialog = top_dialog()
         try:
             dialog.try_it.click()
             until(dialog.try_it.isEnabled)

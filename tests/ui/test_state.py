@@ -1,3 +1,4 @@
+from inspector.domain.alarms import MAX_SILENCE_S
 from inspector.domain.frames import Frame
 from inspector.link.messages import Request
 from inspector.ui.state import LiveState
@@ -31,3 +32,21 @@ def test_an_engine_that_answers_but_does_not_inspect_is_lost(steel):
     clock.now = 10
     state.apply(pipeline.update(Request()))
     assert state.engine_lost
+
+
+def test_a_silenced_lost_engine_sounds_again_after_a_few_minutes():
+    clock = HandClock()
+    state = LiveState(clock.uptime_s, clock.pc_time)
+
+    def wait(seconds):
+        for _ in range(seconds):
+            clock.now += 1
+            state.tick()
+
+    wait(3)
+    assert state.horn_sounds
+    state.silence()
+    wait(MAX_SILENCE_S - 1)
+    assert not state.horn_sounds
+    wait(1)
+    assert state.horn_sounds

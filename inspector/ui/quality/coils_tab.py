@@ -1,9 +1,8 @@
 """Each coil's verdict and its reasons, its map, and where to cut it."""
 
 from collections.abc import Callable
-from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from inspector.domain.coils import coverage_text
 from inspector.domain.errors import InspectorError
@@ -16,6 +15,7 @@ from inspector.ui import theme
 from inspector.ui.background import Reader
 from inspector.ui.console import Console
 from inspector.ui.defect_panel import DefectPanel
+from inspector.ui.dialogs.files import pick_file_to_save
 from inspector.ui.jobs import save_report
 from inspector.ui.quality.coil_map import CoilMap
 from inspector.ui.table import Table
@@ -129,10 +129,8 @@ class CoilsTab(QWidget):
             )
 
     def _export(self) -> None:
-        if file := QFileDialog.getSaveFileName(self, "Save the coils", "coils.csv", "CSV (*.csv)")[
-            0
-        ]:
-            write_table(Path(file), COIL_COLUMNS, coil_rows(self.table.items[::-1]))
+        if file := pick_file_to_save(self, "Save the coils", "coils.csv", "CSV (*.csv)"):
+            write_table(file, COIL_COLUMNS, coil_rows(self.table.items[::-1]))
 
 
 def _verdict(record: CoilRecord) -> str:

@@ -29,6 +29,7 @@ from inspector.domain.errors import InspectorError
 from inspector.host.autostart import set_autostart, starts_by_itself
 from inspector.plant.factory import certificates_folder
 from inspector.sessions.model_choice import ModelChoice
+from inspector.ui.dialogs.waiting import run_in_thread
 from inspector.ui.jobs import JobProcess
 from inspector.ui.setup.forms import ScaleForm, TypeList, Values, camera_form, feed_form
 from inspector.ui.setup.saving import draft_of, save_and_start, write_draft
@@ -172,10 +173,7 @@ class SetupDialog(QDialog):
                 is_last
                 and (model := ModelChoice(station := self._checked()).current()) != self._types_of
             ):
-                said = subprocess.run(own_command("model", model), capture_output=True, check=False)
-                if said.returncode:
-                    raise InspectorError(said.stderr.decode(errors="replace"))
-                types = [kind["name"] for kind in json.loads(said.stdout)["types"]]
+                types = run_in_thread(self, "The model is being read.", lambda: _read_types(model))
                 self.types.offer(types, list(station.alarms.critical_types))
                 self._types_of = model
 
@@ -228,3 +226,11 @@ class SetupDialog(QDialog):
         if not self._strip_px:
             raise InspectorError("Press Try it first, with both edges of the strip in view.")
         return self._strip_px
+
+
+def _read_types(model: str) -> list[str]:
+    """Reads a model's defect types in another process, since the window loads no model."""
+    result = subprocess.run(own_command("model", model), capture_output=True, check=False)
+    if result.returncode:
+        raise InspectorError(result.stderr.decode(errors="replace"))
+    return [kind["name"] for kind in json.loads(result.stdout)["types"]]

@@ -1,12 +1,10 @@
 """The parts of the set-up dialog. Each shows some keys of a station file, and keeps the rest."""
 
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QFileDialog,
     QFormLayout,
     QLineEdit,
     QListWidget,
@@ -18,6 +16,7 @@ from serial.tools.list_ports import comports
 
 from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
+from inspector.ui.dialogs.files import pick_file, pick_folder
 from inspector.ui.number import Number
 from inspector.ui.widgets import Button, Choice, Paragraph, Text, row
 
@@ -97,13 +96,9 @@ class _Device(QWidget):
 
     def _browse(self, key: str) -> None:
         is_folder = key == "path" and self.kind.value[0] == "folder"
-        chosen = (
-            QFileDialog.getExistingDirectory(self)
-            if is_folder
-            else QFileDialog.getOpenFileName(self)[0]
-        )
-        if chosen:
-            _show(self.fields[key], str(Path(chosen)))
+        pick = pick_folder if is_folder else pick_file
+        if chosen := pick(self, self._labels[key]):
+            _show(self.fields[key], str(chosen))
 
 
 def _show(field: QWidget, value: Any) -> None:

@@ -13,6 +13,7 @@ from inspector.link.commands import KeepFrames
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
 from inspector.ui.console import Console
+from inspector.ui.dialogs.host import show_dialog
 from inspector.ui.jobs import JobDialog, run_job
 from inspector.ui.number import Number
 from inspector.ui.widgets import Button, Choice, Paragraph, Text, card, local, row
@@ -172,12 +173,13 @@ class TuneStep(QWidget):
         folder = self._console.place / "models" / _stamp()
         model = _model_option(self._console)
         arguments = ("dataset", self._console.place, "--out", folder, *model)
-        run_job(
-            self,
-            "Writing the data set",
-            *arguments,
-            done=(lambda: self._train(folder)) if self._can_train else None,
-        )
+
+        def train() -> None:
+            job.close()
+            self._train(folder)
+
+        done = train if self._can_train else None
+        job = run_job(self, "Writing the data set", *arguments, done=done)
 
     def _train(self, folder: Path) -> None:
         fit = (
@@ -188,12 +190,11 @@ class TuneStep(QWidget):
             "--minutes",
             self.minutes.value(),
         )
-        for finished in self.findChildren(JobDialog):
-            finished.close()
         command = [sys.executable, "-P", "-m", "training", *map(str, fit)]
 
         def trained() -> None:
             job.close()
             self._made(next((folder / "run").glob("*.onnx")))
 
-        (job := JobDialog(self, "Fine-tuning", command, trained)).show()
+        job = JobDialog(self, "Fine-tuning", command, trained)
+        show_dialog(job)

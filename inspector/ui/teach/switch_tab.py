@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QWidget
 
 from inspector.domain.errors import InspectorError
 from inspector.link.commands import UseModel
 from inspector.teaching.results import ABOUT, Comparison, comparison_path, load
 from inspector.ui.console import Console
+from inspector.ui.dialogs.files import pick_file
 from inspector.ui.jobs import run_job
 from inspector.ui.table import Table
 from inspector.ui.widgets import Button, Paragraph, Text, ask, card, local, restyle, row
@@ -97,9 +98,9 @@ class SwitchTab(QWidget):
         return model
 
     def _add(self) -> None:
-        if file := QFileDialog.getOpenFileName(self, "A model", filter="ONNX (*.onnx)")[0]:
-            self._added.insert(0, Path(file))
-            self.offer(Path(file))
+        if file := pick_file(self, "A model", "ONNX (*.onnx)"):
+            self._added.insert(0, file)
+            self.offer(file)
 
     def _switch(self) -> None:
         model, found = self._selected(), self._comparison()
@@ -109,4 +110,6 @@ class SwitchTab(QWidget):
 
     def _use(self, path: str | None) -> None:
         if (pin := self._console.engineer_pin("changing the model")) is not None:
-            self._console.carry_out(UseModel(path, pin))
+            text = "The model is being loaded. Inspection goes on with the one that is in use."
+            self._console.carry_out(UseModel(path, pin), text)
+            self.refresh()

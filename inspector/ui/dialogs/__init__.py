@@ -1,0 +1,1 @@
+"""Dialogs, which are shown inside the window so that none blocks or covers the alarm banner."""
