@@ -5,7 +5,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pyqtgraph as pg
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QMenu, QWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
 from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
@@ -21,6 +21,7 @@ from inspector.supervision.trend import (
     freeze,
 )
 from inspector.ui.console import Console
+from inspector.ui.dialogs.files import pick_file_to_save
 from inspector.ui.page import Bookmark
 from inspector.ui.quality.chart import ChartPlot
 from inspector.ui.table import Table
@@ -154,9 +155,7 @@ class TrendTab(QWidget):
     def _export(self) -> None:
         if not (self.trend and (chart := self.trend.chart)):
             raise InspectorError("There is no chart yet.")
-        if file := QFileDialog.getSaveFileName(self, "Save the chart", "chart.csv", "CSV (*.csv)")[
-            0
-        ]:
+        if file := pick_file_to_save(self, "Save the chart", "chart.csv", "CSV (*.csv)"):
             times = (
                 datetime.fromtimestamp(t).astimezone().isoformat(timespec="seconds")
                 for t in self.trend.times
