@@ -17,6 +17,7 @@ from inspector.ui.dropped import ResultsDialog
 from inspector.ui.number import Number
 from inspector.ui.setup.dialog import SetupDialog
 from inspector.ui.teach.page import TeachPage
+from inspector.ui.teach.steps import KEPT_FRAMES
 from inspector.ui.window import MainWindow
 from tests.support import frames, strip, write_station
 from tests.ui.rig import top_dialog, until
@@ -24,7 +25,15 @@ from tests.ui.rig import top_dialog, until
 
 def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qt, tmp_path):
     write_station(tmp_path, frames(30))
-    window = MainWindow(tmp_path, lambda target: RemoteStation(_job(target)))
+
+    def open_looping(target):
+        """A folder that is played once could end before the window asks to keep its frames."""
+        settings = yaml.safe_load(target.read_text("utf-8"))
+        settings["cameras"][0]["source"]["loop"] = True
+        target.write_text(yaml.safe_dump(settings), "utf-8")
+        return RemoteStation(_job(target))
+
+    window = MainWindow(tmp_path, open_looping)
     window.show()
 
     def fill_in():
@@ -64,7 +73,9 @@ def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qt, t
         until(
             lambda: (
                 page.isVisible()
-                and any(f": {count}." in page.learn.kept.text() for count in range(20, 31))
+                and any(
+                    f": {count}." in page.learn.kept.text() for count in range(20, KEPT_FRAMES + 1)
+                )
             )
         )
     finally:
