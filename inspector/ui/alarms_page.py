@@ -25,6 +25,7 @@ class AlarmsPage(Page):
 
     def __init__(self, console: Console) -> None:
         super().__init__(console)
+        self._followed_key: str | None = None  # The alarm whose latest defect is shown.
         self.defect = DefectPanel(console, "Choose a defect's alarm to see its picture.")
         self.standing: Table[Alarm] = Table(
             {
@@ -74,16 +75,21 @@ class AlarmsPage(Page):
     def refresh(self) -> None:
         self.standing.show_items(self.console.state.alarms)
         self.history.show_items(latest_log(self.console.sessions(), _LOG_LINES))
+        if self.standing.selected is None and self._followed_key is not None:
+            # The row went when the alarm was acknowledged, and the next defect brings it back.
+            self.standing.select(self._followed_key)
         if alarm := self.standing.selected:
             self.defect.update_evidence(alarm.evidence)
 
     def _show_standing(self, alarm: Alarm | None) -> None:
         if alarm:
+            self._followed_key = alarm.key
             self.history.clearSelection()
             self.defect.show_evidence(alarm.evidence)
 
     def _show_logged(self, line: LogLine | None) -> None:
         if line:
+            self._followed_key = None
             self.standing.clearSelection()
             self.defect.show_evidence(line.alarm.evidence if line.alarm else ())
 

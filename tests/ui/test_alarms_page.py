@@ -29,7 +29,7 @@ def test_one_click_shows_an_alarms_picture_and_place_even_long_after(rig):
 def test_the_picture_is_of_the_latest_defect_that_the_row_counts(rig):
     def feed_hole(count):
         rig.feed(CLEAN, HOLED)
-        until(lambda: page.standing.items[0].count == count)
+        until(lambda: [alarm.count for alarm in page.standing.items] == [count])
 
     def click_first_row(table):
         middle = table.visualRect(table.model().index(0, 0)).center()
@@ -52,6 +52,10 @@ def test_the_picture_is_of_the_latest_defect_that_the_row_counts(rig):
     assert "At 0.20 m" in page.defect.facts.text()
     rig.desktop.banner.picture.click()
     assert "At 0.97 m" in page.defect.facts.text()
+    rig.desktop.banner.button.click()
+    until(lambda: not page.standing.items)
+    feed_hole(1)
+    assert "At 1.22 m" in page.defect.facts.text()
 
 
 def test_silence_and_shelve_go_into_the_history_with_who(make_rig):

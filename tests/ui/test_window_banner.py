@@ -145,7 +145,7 @@ def test_a_pickers_own_question_does_not_block_the_banner(rig, tmp_path):
         question.button(QMessageBox.StandardButton.Yes).click()
 
     def save_over_the_file(picker):
-        picker.findChild(QLineEdit, "fileNameEdit").setText(str(tmp_path / "a"))
+        QApplication.focusWidget().setText(str(tmp_path / "a"))
         while_open(picker.accept, acknowledge, lambda: picker.findChild(QMessageBox))
 
     assert while_open(lambda: DIALOGS["save"](rig), save_over_the_file) == tmp_path / "a.csv"

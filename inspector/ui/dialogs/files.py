@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from PySide6.QtCore import QChildEvent, QEvent, QObject, Qt
-from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QMessageBox, QWidget
 
 from inspector.ui.dialogs.host import run_dialog
 
@@ -48,6 +48,7 @@ def _picker(parent: QWidget, title: str, name_filter: str = "") -> QFileDialog:
     picker.setSizeGripEnabled(False)
     if name_filter:
         picker.setNameFilter(name_filter)
+    picker.setFocusProxy(picker.findChild(QLineEdit, "fileNameEdit"))
     picker.resize(820, 480)
     picker.installEventFilter(_NonModalMessages(picker))
     return picker

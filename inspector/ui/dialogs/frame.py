@@ -64,14 +64,9 @@ class DialogFrame(QFrame):
         self.setGeometry(left, top, width, height)
 
     def take_focus(self) -> None:
-        """Gives the keyboard to the dialog's first field, or else to the dialog."""
-        widget = self.dialog.nextInFocusChain()
-        while widget is not None and widget is not self.dialog:
-            takes_tab = widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
-            if takes_tab and self.dialog.isAncestorOf(widget) and widget.isVisibleTo(self.dialog):
-                break
-            widget = widget.nextInFocusChain()
-        (self.dialog.focusWidget() or widget or self.dialog).setFocus()
+        """Gives the keyboard to the field that the dialog prefers, or else to its first field."""
+        preferred = self.dialog.focusProxy() or self.dialog.focusWidget()
+        (preferred or self._first_field() or self.dialog).setFocus()
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
@@ -94,6 +89,15 @@ class DialogFrame(QFrame):
         if self._grip is not None:
             self._dragged_to = self.mapToParent(event.position().toPoint()) - self._grip
             self.place_in(self._area)
+
+    def _first_field(self) -> QWidget | None:
+        widget = self.dialog.nextInFocusChain()
+        while widget is not None and widget is not self.dialog:
+            takes_tab = widget.focusPolicy().value & Qt.FocusPolicy.TabFocus.value
+            if takes_tab and self.dialog.isAncestorOf(widget) and widget.isVisibleTo(self.dialog):
+                return widget
+            widget = widget.nextInFocusChain()
+        return None
 
     def _title_bar(self) -> QWidget:
         title = QLabel(self.dialog.windowTitle(), textFormat=Qt.TextFormat.PlainText)
