@@ -7,7 +7,6 @@ import yaml
 from PySide6.QtCore import QLocale, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
 
 from inspector.cameras.images import write_image
 from inspector.commands.running import _job
@@ -18,18 +17,27 @@ from inspector.ui.dropped import ResultsDialog
 from inspector.ui.number import Number
 from inspector.ui.setup.dialog import SetupDialog
 from inspector.ui.teach.page import TeachPage
+from inspector.ui.teach.steps import KEPT_FRAMES
 from inspector.ui.window import MainWindow
 from tests.support import frames, strip, write_station
-from tests.ui.rig import until
+from tests.ui.rig import top_dialog, until
 
 
 def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qt, tmp_path):
     write_station(tmp_path, frames(30))
-    window = MainWindow(tmp_path, lambda target: RemoteStation(_job(target)))
+
+    def open_looping(target):
+        """A folder that is played once could end before the window asks to keep its frames."""
+        settings = yaml.safe_load(target.read_text("utf-8"))
+        settings["cameras"][0]["source"]["loop"] = True
+        target.write_text(yaml.safe_dump(settings), "utf-8")
+        return RemoteStation(_job(target))
+
+    window = MainWindow(tmp_path, open_looping)
     window.show()
 
     def fill_in():
-        dialog = QApplication.activeModalWidget()
+        dialog = top_dialog()
         try:
             dialog.folder.setText(str(tmp_path / "Stations"))
             dialog.camera.fields["path"].setText(str(tmp_path / "frames"))
@@ -65,7 +73,9 @@ def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qt, t
         until(
             lambda: (
                 page.isVisible()
-                and any(f": {count}." in page.learn.kept.text() for count in range(20, 31))
+                and any(
+                    f": {count}." in page.learn.kept.text() for count in range(20, KEPT_FRAMES + 1)
+                )
             )
         )
     finally:
@@ -102,10 +112,11 @@ def test_settings_that_do_not_start_are_undone_and_the_station_runs_on(qt, tmp_p
     monkeypatch.setattr("inspector.ui.widgets.message", said)
     station.start()
     window = MainWindow(station, lambda target: RemoteStation(_job(target)))
+    window.show()
     seen = []
 
     def fill_in():
-        dialog = QApplication.activeModalWidget()
+        dialog = top_dialog()
         try:
             dialog.try_it.click()
             until(dialog.try_it.isEnabled)

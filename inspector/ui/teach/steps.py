@@ -13,6 +13,7 @@ from inspector.link.commands import KeepFrames
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
 from inspector.ui.console import Console
+from inspector.ui.dialogs.host import show_dialog
 from inspector.ui.jobs import JobDialog, run_job
 from inspector.ui.number import Number
 from inspector.ui.widgets import Button, Choice, Paragraph, Text, card, local, row
@@ -131,10 +132,8 @@ class TuneStep(QWidget):
         super().__init__()
         self._console, self._made = console, made
         self._can_train = not getattr(sys, "frozen", False) and find_spec("lightning") is not None
-        self.minutes, self.reviewed = (
-            QSpinBox(minimum=1, maximum=600, value=8, suffix=" min"),
-            Text(role="muted"),
-        )
+        self.minutes = QSpinBox(minimum=1, maximum=600, value=8, suffix=" min")
+        self.reviewed = Text(role="muted")
         intro = Paragraph(
             "This teaches the model in use the frames that you have reviewed, in all "
             "sessions, with "
@@ -153,7 +152,9 @@ class TuneStep(QWidget):
         self.start = Button(
             "Fine-tune" if self._can_train else "Write the data set", self._start, role="primary"
         )
-        form = _form({"Time": self.minutes} if self._can_train else {})
+        # The field is always in the form, because a widget with no parent is a window of its own.
+        form = _form({"Time": self.minutes})
+        form.setRowVisible(self.minutes, self._can_train)
         self.setLayout(
             row((card("FINE-TUNE", intro, form, self.reviewed, row(self.start, 1), 1), 3), 2)
         )
@@ -172,12 +173,13 @@ class TuneStep(QWidget):
         folder = self._console.place / "models" / _stamp()
         model = _model_option(self._console)
         arguments = ("dataset", self._console.place, "--out", folder, *model)
-        run_job(
-            self,
-            "Writing the data set",
-            *arguments,
-            done=(lambda: self._train(folder)) if self._can_train else None,
-        )
+
+        def train() -> None:
+            job.close()
+            self._train(folder)
+
+        done = train if self._can_train else None
+        job = run_job(self, "Writing the data set", *arguments, done=done)
 
     def _train(self, folder: Path) -> None:
         fit = (
@@ -188,12 +190,11 @@ class TuneStep(QWidget):
             "--minutes",
             self.minutes.value(),
         )
-        for finished in self.findChildren(JobDialog):
-            finished.close()
         command = [sys.executable, "-P", "-m", "training", *map(str, fit)]
 
         def trained() -> None:
             job.close()
             self._made(next((folder / "run").glob("*.onnx")))
 
-        (job := JobDialog(self, "Fine-tuning", command, trained)).show()
+        job = JobDialog(self, "Fine-tuning", command, trained)
+        show_dialog(job)
