@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
+from inspector.cameras.depth import FolderDepth, guess_bits
 from inspector.cameras.images import (
     UnreadableError,
-    bits_of,
     decode_grey,
+    decode_or_none,
     from_bits,
     list_images,
     read_file,
@@ -29,7 +30,7 @@ class FolderCamera:
         self._number = first
         self._index = first % len(self._files) if settings.loop else first
         self._pacer = Pacer()
-        self._bits = 8  # The most so far, so that a dim frame is not taken for a shallower one.
+        self._depth = FolderDepth(self._files, decode_or_none)
         self.period_s = 1 / settings.fps if settings.fps else 0.0
 
     def read(self) -> Frame | None:
@@ -41,10 +42,14 @@ class FolderCamera:
         path = self._files[self._index]
         name = path.relative_to(self._settings.path).as_posix()
         try:
-            image = decode_grey(file := read_file(path))
-            self._bits = max(self._bits, bits := bits_of(image))
-            as_seen = file if bits == self._bits else b""
-            frame = Frame(self._number, from_bits(image, self._bits), name, file=as_seen)
+            file = read_file(path)
+            image = decode_grey(file)
+            bits = self._settings.bits or self._depth.bits(image)
+            # A session keeps the file only if it gives the same picture when it is read alone.
+            is_exact = image.itemsize == 1 or bits == guess_bits(image)
+            frame = Frame(
+                self._number, from_bits(image, bits), name, file=file if is_exact else b""
+            )
             if not self._settings.fps:
                 self.period_s = len(image) / self._rows_per_s
         except UnreadableError as error:

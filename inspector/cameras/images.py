@@ -8,6 +8,8 @@ import cv2
 import numpy as np
 
 from inspector import MAX_IMAGE_PIXELS
+from inspector.cameras.depth import guess_bits
+from inspector.cameras.jpeg import jpeg_damage
 from inspector.domain.errors import InspectorError
 from inspector.domain.pixels import Pixels
 
@@ -37,7 +39,7 @@ def read_file(path: Path) -> bytes:
 def decode_image(file: bytes) -> Pixels:
     """Eight-bit grey, whatever the file's depth and colours."""
     image = decode_grey(file)
-    return from_bits(image, bits_of(image))
+    return from_bits(image, guess_bits(image))
 
 
 def decode_grey(file: bytes) -> Pixels:
@@ -53,17 +55,20 @@ def decode_grey(file: bytes) -> Pixels:
         raise UnreadableError("not an image, or damaged")
     if len(pages) > 1:
         raise UnreadableError("it has several pages; save each as a file of its own")
+    if pages[0].dtype not in (np.uint8, np.uint16):
+        raise UnreadableError(f"its pixels are {pages[0].dtype}; save it with 8 or 16 bits")
+    damage = jpeg_damage(file, pages[0])
+    if damage:
+        raise UnreadableError(f"damaged: {damage}")
     return pages[0]
 
 
-def bits_of(image: Pixels) -> int:
-    """A 16-bit file does not say how many bits the camera filled, so its brightest spot does."""
-    if image.dtype == np.uint8:
-        return 8
-    if image.dtype != np.uint16:
-        raise UnreadableError(f"its pixels are {image.dtype}; save it with 8 or 16 bits")
-    brightest = cv2.medianBlur(image, 3).max()  # A hot pixel is not a spot.
-    return next(bits for bits in (8, 10, 12, 16) if brightest < 2**bits)
+def decode_or_none(path: Path) -> Pixels | None:
+    """Returns a file's grey values at their own depth, or None if it cannot be read."""
+    try:
+        return decode_grey(read_file(path))
+    except UnreadableError:
+        return None
 
 
 def from_bits(image: Pixels, bits: int) -> Pixels:

@@ -29,6 +29,10 @@ class VideoFile:
     def frames_left(self) -> int:
         return self.frames - self._index
 
+    @property
+    def frames_read(self) -> int:
+        return self._index
+
     def seek(self, index: int) -> None:
         self._capture.set(cv2.CAP_PROP_POS_FRAMES, index)
         self._index = index
@@ -74,7 +78,7 @@ class VideoCamera:
                 self._broken = True  # Until it has opened again.
                 self._video, self._broken = self._open(), False
                 image = self._video.read()
-            frame = Frame(self._number, image, name)
+            frame = Frame(self._number, image, f"{name}, frame {self._video.frames_read}")
         except UnreadableError as error:
             self._broken = True
             self._number += max(self._video.frames_left - 1, 0)

@@ -29,6 +29,7 @@ class FolderSource(Settings):
     path: RelativePath
     fps: FrameRate | None = None
     loop: bool = False
+    bits: int | None = Field(None, ge=8, le=16)  # The bits used in 16-bit files. None is a guess.
 
 
 class VideoSource(Settings):

@@ -1,0 +1,37 @@
+"""Finds damage in a JPEG file. OpenCV fills what is lost with grey, which looks like clean steel."""
+
+import re
+
+import simplejpeg
+
+from inspector.domain.pixels import Pixels
+
+JPEG_START = b"\xff\xd8"
+FILL_GREY = 128
+BLOCK_PX = 8
+MAX_PADDING_BYTES = 256  # Some cameras pad their files. More spare bytes mean lost picture data.
+# These are libjpeg's words for picture data that is missing or wrong.
+_DAMAGE = re.compile(
+    "premature end|bad huffman|bad arithmetic|instead of rst|inconsistent progression", re.I
+)
+_PADDING = re.compile(r"(\d+) extraneous bytes")
+
+
+def jpeg_damage(file: bytes, image: Pixels) -> str | None:
+    """Describes the damage to a file that gave this image, or returns None if it has none."""
+    if not file.startswith(JPEG_START):
+        return None
+    try:
+        # The smallest size is the fastest, and it still reads all the data.
+        simplejpeg.decode_jpeg(file, "GRAY", min_height=1, min_width=1, strict=True)
+    except ValueError as error:
+        warning = str(error)
+    else:
+        return None
+    padding = _PADDING.search(warning)
+    if _DAMAGE.search(warning) or (padding and int(padding[1]) > MAX_PADDING_BYTES):
+        return warning
+    # The decoder gives only its first warning, so a harmless one can hide a file that breaks off.
+    if (image[-1, -2 * BLOCK_PX :] == FILL_GREY).all():
+        return "its data breaks off"
+    return None
