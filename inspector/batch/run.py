@@ -13,7 +13,8 @@ from tqdm import tqdm
 from inspector.batch.inputs import Input, list_inputs
 from inspector.batch.overlay import draw_overlay
 from inspector.batch.progress import progress_bar
-from inspector.cameras.images import UnreadableError, read_image, write_image
+from inspector.batch.reading import ImageReader
+from inspector.cameras.images import UnreadableError, write_image
 from inspector.cameras.video import VideoFile
 from inspector.domain.findings import Findings, Region
 from inspector.domain.grading import grade
@@ -33,21 +34,29 @@ class Results:
 
 
 def inspect_files(
-    paths: Iterable[Path], out: Path, model: Model, readings: Readings, *, overlays: bool
+    paths: Iterable[Path],
+    out: Path,
+    model: Model,
+    readings: Readings,
+    *,
+    overlays: bool,
+    bits: int | None = None,
 ) -> Results:
+    """`bits` is how many bits of each 16-bit file are used. With None, that is guessed."""
     model.card.encode(readings)  # Refuses a wrong parameter before any work is done.
     inputs, empty_folders = list_inputs(paths)
     results = Results(errors=[{"file": name, "error": why} for name, why in empty_folders.items()])
     out.mkdir(parents=True, exist_ok=True)
     # Or a run that is cut short would pass for done.
     (out / "results.json").unlink(missing_ok=True)
+    reader = ImageReader(inputs, bits)
     types = model.card.type_names
     progress = progress_bar("Inspecting", len(inputs))
     with progress, closing(_Writer(out, types, overlays=overlays)) as writer:
         for source in inputs:
             joiner = Joiner()
             try:
-                for number, image in enumerate(_images(source, progress), 1):
+                for number, image in enumerate(_images(source, reader, progress), 1):
                     findings = inspect_image(model, image, readings)
                     entry = _entry(source, findings)
                     if source.is_video:
@@ -73,9 +82,9 @@ def inspect_files(
     return results
 
 
-def _images(source: Input, progress: "tqdm[Any]") -> Iterator[Pixels]:
+def _images(source: Input, reader: ImageReader, progress: "tqdm[Any]") -> Iterator[Pixels]:
     if not source.is_video:
-        yield read_image(source.path)
+        yield reader.read(source.path)
         return
     with closing(VideoFile(source.path)) as video:
         progress.total = (progress.total or 0) + max(video.frames - 1, 0)
@@ -84,7 +93,7 @@ def _images(source: Input, progress: "tqdm[Any]") -> Iterator[Pixels]:
 
 
 def _entry(source: Input, findings: Findings) -> Json:
-    return {
+    entry: Json = {
         "file": source.name,
         "stem": source.stem,
         "strip_px": findings.strip_px,
@@ -92,6 +101,10 @@ def _entry(source: Input, findings: Findings) -> Json:
         "grade": grade(findings.area_percent),
         "defects": [_defect(region) for region in findings.regions],
     }
+    if findings.fault:
+        entry["fault"] = findings.fault.fault.name.lower()
+        entry["fault_detail"] = findings.fault.detail
+    return entry
 
 
 def _defect(region: Region) -> Json:

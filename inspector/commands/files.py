@@ -22,6 +22,13 @@ def add_to(commands: Commands) -> None:
     inspect.add_argument(
         "--device", choices=["auto", "cpu", "cuda"], default="auto", help="default: auto"
     )
+    inspect.add_argument(
+        "--bits",
+        type=int,
+        choices=range(8, 17),
+        metavar="8..16",
+        help="how many bits of a 16-bit file the camera fills; default: a guess",
+    )
     inspect.add_argument("--no-overlays", action="store_true", help="write no STEM.overlay.jpg")
 
 
@@ -41,15 +48,26 @@ def _inspect(options: Options) -> int:
                 file=sys.stderr,
             )
     results = inspect_files(
-        options.paths, options.out, model, readings, overlays=not options.no_overlays
+        options.paths,
+        options.out,
+        model,
+        readings,
+        overlays=not options.no_overlays,
+        bits=options.bits,
     )
     for error in results.errors:
         print(f"inspector: {error['file']}: {error['error']}", file=sys.stderr)
     defects = sum(len(image["defects"]) for image in results.images)
     blank = sum(not image["strip_px"] for image in results.images)
+    faulty = [image for image in results.images if image["strip_px"] and "fault" in image]
+    for image in faulty:
+        print(
+            f"inspector: {image['stem']}: not inspected. {image['fault_detail']}", file=sys.stderr
+        )
     print(
         f"Images: {len(results.images)}. Defects: {defects}. Unreadable: {len(results.errors)}. "
         + (f"No strip in view: {blank}. " if blank else "")
+        + (f"Not inspected: {len(faulty)}. " if faulty else "")
         + f"Results: {options.out / 'results.json'}"
     )
     return 1 if results.errors else 0

@@ -31,6 +31,7 @@ Device = Literal["auto", "cpu", "cuda"]
 
 class Line(Settings):
     speed_m_per_min: float = Field(60, ge=1, le=10_000)
+    strip_width_mm: float | None = Field(None, ge=10, le=20_000)
 
 
 class Recording(Settings):

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from inspector.domain.pixels import Box, Mask, Pixels
+from inspector.domain.faults import Fault
+from inspector.domain.pixels import Box, Floats, Mask, Pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,15 +56,61 @@ class Region:
         return replace(self, box=box, mask=mask[tight.slices], area_px=int(mask.sum()))
 
 
+@dataclass(frozen=True)
+class PictureFault:
+    """This fault makes a picture a gap. `detail` is a sentence for the operator."""
+
+    fault: Fault
+    detail: str
+
+
+@dataclass(frozen=True, eq=False)
+class LaneMeasures:
+    """These measures show how well a camera sees. A lane is a band of columns of one picture.
+
+    The picture has `count` lanes of `width_px`, from column `start_px` on. Each array has one value
+    for each lane in `on_strip`. docs/camera-health.md defines the measures.
+    """
+
+    count: int
+    start_px: int
+    width_px: int
+    on_strip: slice
+    brightness: Floats  # In grey levels.
+    contrast: Floats  # In grey levels. It is the fine detail, with the sensor's noise.
+    grain: Floats  # In grey levels. It is the fine detail, without the noise.
+    sharpness: Floats
+    white_share: Floats
+    median_brightness: float
+    median_contrast: float
+    median_grain: float
+    median_sharpness: float
+    has_grain: bool  # False for a picture that is too small to measure grain and sharpness.
+
+    def columns(self, index: int) -> tuple[int, int]:
+        """Returns the first column of a lane of the arrays, and the first column after it."""
+        left = self.start_px + (self.on_strip.start + index) * self.width_px
+        return left, left + self.width_px
+
+
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`strip_px` is 0 when no strip is in view, and then nothing has been inspected."""
+    """These are the results of one picture.
+
+    A picture with a `fault` is not inspected, and its `regions` are only those that can still be
+    believed. `strip_px` is 0 when no strip is in view.
+    """
 
     shape: tuple[int, int]
     strip_px: int
     strip_columns: tuple[int, int]
     regions: tuple[Region, ...]
     own_columns: tuple[int, int] | None = None  # None is all of them.
+    fault: PictureFault | None = None
+    lanes: LaneMeasures | None = None  # None if no whole lane lies on the strip.
+    profile: Floats | None = None  # The mean grey of each column. None for a small picture.
+    starts_dark: bool = False  # The first row has no steel.
+    ends_dark: bool = False  # The last row has no steel.
 
     @property
     def defect_px(self) -> int:
@@ -71,7 +118,7 @@ class Findings:
 
     @property
     def area_percent(self) -> float | None:
-        return area_percent(self.defect_px, self.strip_px)
+        return None if self.fault else area_percent(self.defect_px, self.strip_px)
 
     def within(self, left: int, right: int) -> "Findings":
         """Leaves out the columns that a neighbouring camera answers for."""

@@ -12,7 +12,6 @@ from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Floats, Pixels
 from inspector.vision.baseline import Baseline, body_contrast, excess, texture, traits
 from inspector.vision.edges import find_strip
-from inspector.vision.exposure import is_saturated
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 
@@ -47,14 +46,15 @@ def learn_clean_strip(
     contrasts: dict[str, dict[int, float]] = {name: {} for name in critical_types}
     cells: list[Floats] = []
     for image, readings in frames:
-        if is_saturated(image) or not (strip := find_strip(image)).area_px:
+        findings = inspect_image(model, image, model.card.wanted(readings))
+        if findings.fault:
             continue
-        for region in inspect_image(model, image, model.card.wanted(readings)).regions:
+        for region in findings.regions:
             if (seen := contrasts.get(region.type)) is not None:
                 seen[len(cells)] = max(seen.get(len(cells), 0), body_contrast(region, image))
             else:
                 marks[region.type].append((len(cells), traits(region, image)))
-        values, on_strip = texture(image, strip)
+        values, on_strip = texture(image, find_strip(image))
         cells.append(values[on_strip].astype(np.float16))
     if (count := len(cells)) < LEAST_FRAMES:
         raise InspectorError(f"{count} frames show strip, and at least {LEAST_FRAMES} are needed")

@@ -6,7 +6,10 @@ import numpy as np
 from inspector.domain.pixels import Pixels
 
 _WHITE = 250
-_SATURATED_SHARE = 0.4
+MAX_WHITE_SHARE = 0.4
+# A close-up shows so little strip that one bright defect can fill most of it.
+MAX_CLOSE_UP_WHITE_SHARE = 0.7
+MAX_CLOSE_UP_COLUMNS = 256
 _DARK = 16
 _CODEC_NOISE = 2
 _BLOCK_PX = 8
@@ -14,11 +17,14 @@ _BLOCK_NOISE = 4
 
 
 def is_saturated(image: Pixels) -> bool:
+    """Says whether too much of the strip is white."""
     sample = image[::8, ::8]
-    white = np.count_nonzero(sample >= _WHITE)
-    return bool(
-        white > _SATURATED_SHARE * max(int(np.count_nonzero(sample > _DARK)), sample.size / 4)
-    )
+    white = int(np.count_nonzero(sample >= _WHITE))
+    if not white:
+        return False
+    lit = max(int(np.count_nonzero(sample > _DARK)), sample.size / 4)
+    is_close_up = image.shape[1] <= MAX_CLOSE_UP_COLUMNS
+    return white > lit * (MAX_CLOSE_UP_WHITE_SHARE if is_close_up else MAX_WHITE_SHARE)
 
 
 def is_repeat(image: Pixels, before: Pixels | None) -> bool:

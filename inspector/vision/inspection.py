@@ -6,6 +6,7 @@ from inspector.domain.findings import Findings
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
 from inspector.vision.edges import find_strip
+from inspector.vision.health.picture import NO_STRIP, check_picture
 from inspector.vision.model import Model
 from inspector.vision.regions import find_regions, marked_cells, stands_out
 
@@ -16,12 +17,17 @@ def inspect_image(
     readings: Readings | None = None,
     lap: Callable[[str], object] = lambda _: None,
 ) -> Findings:
-    """`lap` is told the name of each stage as it ends."""
+    """Finds the defects in a picture, and any fault that the picture alone proves.
+
+    Any thread may call it. `lap` is told the name of each stage as it ends.
+    """
     shape = (image.shape[0], image.shape[1])
     strip = find_strip(image)
     lap("edges")
     if not strip.area_px:
-        return Findings(shape, 0, (0, 0), ())
+        return Findings(shape, 0, (0, 0), (), fault=NO_STRIP, starts_dark=True, ends_dark=True)
+    check = check_picture(image, strip)
+    lap("picture check")
     maps = model.predict_between(image, *strip.reach, readings)
     lap("network")
     marked = marked_cells(maps, model.card)
@@ -36,4 +42,14 @@ def inspect_image(
     if model.card.baseline:
         regions = model.card.baseline.apply(image, strip, regions)
         lap("clean strip")
-    return Findings(shape, strip.area_px, strip.columns, regions)
+    return Findings(
+        shape,
+        strip.area_px,
+        strip.columns,
+        check.believed(regions, image),
+        fault=check.fault,
+        lanes=check.lanes,
+        profile=check.profile,
+        starts_dark=check.starts_dark,
+        ends_dark=check.ends_dark,
+    )

@@ -1,0 +1,1 @@
+"""Checks that a camera sees the strip. docs/camera-health.md describes the checks."""

@@ -1,0 +1,164 @@
+"""Finds the faults that one picture proves, with no reference to other pictures."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from inspector.domain.faults import Fault
+from inspector.domain.findings import LaneMeasures, PictureFault, Region
+from inspector.domain.pixels import Floats, Mask, Pixels
+from inspector.vision.edges import Strip
+from inspector.vision.exposure import MAX_CLOSE_UP_COLUMNS, is_saturated
+from inspector.vision.health.lanes import (
+    BAND_ROWS,
+    MIN_COLUMNS,
+    WHITE,
+    Bands,
+    measure_lanes,
+    measure_small_picture,
+)
+
+NO_STRIP = PictureFault(Fault.NO_STRIP, "The picture is dark: check the lamp and the lens")
+SATURATED = PictureFault(Fault.SATURATED, "The picture is white: check the lamp and exposure")
+BLURRED = PictureFault(Fault.OUT_OF_FOCUS, "The picture has no fine detail: check the lens")
+
+MIN_BANDS = 3
+# In a shorter picture, an ordinary hole or mark can reach from the first row to the last.
+MIN_LANE_FAULT_ROWS = 200
+MIN_LANE_FAULT_PX = 40
+MAX_DARK_LANE_SHARE = 0.4  # This is a share of the brightness of the steel at both sides.
+MAX_DARK_LANE_PEAK_SHARE = 0.6
+MAX_BLURRED_GRAIN = 0.7
+MAX_BLURRED_SHARPNESS = 0.17
+# A picture with less coarse contrast than this has nothing in it that could show a blur.
+MIN_COARSE_CONTRAST = 0.3
+MIN_COARSE_TO_NOISE = 1.3
+SHAPE_PX = 24  # A blur leaves the contrast at this distance.
+MAX_SENSOR_NOISE = 4.0  # More fine contrast than this comes from the steel.
+MAX_OPENING_GREY = 36
+MAX_OPENING_SHARE = 0.3  # This is a share of the brightness of the steel.
+
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True, eq=False)
+class PictureCheck:
+    """This is what one picture shows about its camera.
+
+    `blind_columns` is empty if there is no fault, or if the fault covers the whole picture.
+    """
+
+    fault: PictureFault | None
+    blind_columns: tuple[Span, ...]
+    lanes: LaneMeasures | None
+    profile: Floats | None
+    starts_dark: bool
+    ends_dark: bool
+
+    def believed(self, regions: tuple[Region, ...], image: Pixels) -> tuple[Region, ...]:
+        """Leaves out the regions that the fault may have caused."""
+        if self.fault is None:
+            return regions
+        if self.blind_columns:
+            return tuple(region for region in regions if not touches(region, self.blind_columns))
+        return tuple(region for region in regions if _is_opening(region, image))
+
+
+def check_picture(image: Pixels, strip: Strip) -> PictureCheck:
+    """Checks a picture in which some strip is in view."""
+    steel_rows = np.flatnonzero(strip.right > strip.left)
+    rows = slice(int(steel_rows[0]), int(steel_rows[-1]) + 1)
+    left = int(strip.left[rows].max())
+    right = int(strip.right[rows].min())
+    steel = image[rows]
+    fault = SATURATED if is_saturated(image) else None
+    blind_columns: tuple[Span, ...] = ()
+    lanes = None
+    profile = None
+    if image.shape[1] < MIN_COLUMNS or len(steel) < MIN_BANDS * BAND_ROWS:
+        lanes = measure_small_picture(steel, left, right) if image.shape[1] < MIN_COLUMNS else None
+    else:
+        bands = Bands(steel)
+        is_close_up = image.shape[1] <= MAX_CLOSE_UP_COLUMNS
+        if fault is None and len(steel) >= MIN_LANE_FAULT_ROWS and not is_close_up:
+            fault, blind_columns = _lane_fault(bands, left, right)
+        lanes = measure_lanes(bands, left, right)
+        profile = bands.profile
+        if fault is None and lanes and _is_blurred(lanes, bands, left, right):
+            fault = BLURRED
+    return PictureCheck(
+        fault,
+        blind_columns,
+        lanes,
+        profile,
+        starts_dark=_is_dark(image[:1, left:right], lanes),
+        ends_dark=_is_dark(image[-1:, left:right], lanes),
+    )
+
+
+def touches(region: Region, spans: tuple[Span, ...]) -> bool:
+    """Says whether a region reaches into any of these spans of columns."""
+    return any(region.box.left < right and left < region.box.right for left, right in spans)
+
+
+def _is_blurred(lanes: LaneMeasures, bands: Bands, left: int, right: int) -> bool:
+    """A blurred picture has coarse detail but no grain. Smooth steel in focus has grain."""
+    if (
+        lanes.median_grain >= MAX_BLURRED_GRAIN
+        or lanes.median_sharpness >= MAX_BLURRED_SHARPNESS
+        or lanes.median_contrast >= MAX_SENSOR_NOISE
+    ):
+        return False
+    coarse = bands.contrast(SHAPE_PX)[left : max(right - 2 * SHAPE_PX, 0)]
+    min_coarse = max(MIN_COARSE_CONTRAST, MIN_COARSE_TO_NOISE * lanes.median_contrast)
+    return bool(coarse.size and np.median(coarse) > min_coarse)
+
+
+def _lane_fault(
+    bands: Bands, left: int, right: int
+) -> tuple[PictureFault | None, tuple[Span, ...]]:
+    """Finds columns that are dark or white from the first row to the last."""
+    profile = bands.profile[left:right]
+    if len(profile) < MIN_LANE_FAULT_PX:
+        return None, ()
+    beside = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
+    dark = profile < MAX_DARK_LANE_SHARE * beside
+    if np.count_nonzero(dark) >= MIN_LANE_FAULT_PX:
+        peaks = bands.sums[:, left:right].max(axis=0) / BAND_ROWS
+        dark &= peaks < MAX_DARK_LANE_PEAK_SHARE * beside
+    dark_spans = _wide_spans(dark, left)
+    white_spans = _wide_spans(profile >= WHITE + 2, left)
+    if dark_spans:
+        first, last = dark_spans[0]
+        detail = f"Columns {first} to {last} are dark: check the lamp, and the strip for a slit"
+    elif white_spans:
+        first, last = white_spans[0]
+        detail = f"Columns {first} to {last} are white: check for glare"
+    else:
+        return None, ()
+    return PictureFault(Fault.BAD_LIGHT, detail), (*dark_spans, *white_spans)
+
+
+def _wide_spans(chosen: Mask, offset: int) -> list[Span]:
+    if np.count_nonzero(chosen) < MIN_LANE_FAULT_PX:
+        return []
+    borders = np.flatnonzero(np.diff(chosen, prepend=False, append=False)) + offset
+    spans = borders.reshape(-1, 2).tolist()
+    return [(first, last) for first, last in spans if last - first >= MIN_LANE_FAULT_PX]
+
+
+def _is_dark(row: Pixels, lanes: LaneMeasures | None) -> bool:
+    if lanes is None or not row.size:
+        return False
+    limit = min(MAX_OPENING_GREY, MAX_OPENING_SHARE * lanes.median_brightness)
+    return bool(cv2.mean(row)[0] < limit)
+
+
+def _is_opening(region: Region, image: Pixels) -> bool:
+    """An opening is as dark as the background, and has steel before it or after it."""
+    if region.box.height >= len(image):
+        return False
+    grey = np.median(image[region.box.slices][region.mask])
+    steel = np.quantile(image[region.box.grown(16).clipped(image.shape).slices], 0.9)
+    return bool(grey <= MAX_OPENING_SHARE * steel)

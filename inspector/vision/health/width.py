@@ -1,0 +1,46 @@
+"""Compares the strip's measured width with the width that the plant or the station file gives."""
+
+from collections.abc import Mapping
+
+from inspector.domain.faults import Fault
+from inspector.domain.findings import PictureFault
+from inspector.domain.readings import Value
+
+STRIP_WIDTH = "strip_width"  # This is the name of the reading, in mm.
+MAX_WIDTH_ERROR = 0.03  # This is a share of the expected width.
+MIN_WIDTH_ERROR_MM = 10.0
+
+
+def expected_width_mm(readings: Mapping[str, Value], setting_mm: float | None) -> float | None:
+    """Returns the plant's reading if there is a usable one, and otherwise the station's setting."""
+    for name, value in readings.items():
+        if name.lower() == STRIP_WIDTH and isinstance(value, float | int) and value > 0:
+            return float(value)
+    return setting_mm
+
+
+def width_tolerance_mm(expected_mm: float) -> float:
+    return max(MAX_WIDTH_ERROR * expected_mm, MIN_WIDTH_ERROR_MM)
+
+
+def judge_width(
+    edges_mm: tuple[float, float], view_mm: tuple[float, float], expected_mm: float | None
+) -> PictureFault | None:
+    """Judges one side of the strip. Do not call it near a coil boundary.
+
+    `edges_mm` is where that side's cameras see strip, and `view_mm` is all that they look at.
+    A strip that is wider than the view has to fill the view.
+    """
+    measured_mm = edges_mm[1] - edges_mm[0]
+    if expected_mm is None or expected_mm <= 0 or measured_mm <= 0:
+        return None
+    tolerance_mm = width_tolerance_mm(expected_mm)
+    visible_mm = min(expected_mm, view_mm[1] - view_mm[0])
+    if measured_mm < visible_mm - tolerance_mm:
+        advice = "check the lamp, the strip and mm_per_px"
+    elif measured_mm > expected_mm + tolerance_mm:
+        advice = "check the width and mm_per_px"
+    else:
+        return None
+    detail = f"{measured_mm:.0f} mm of strip is in view, but it should be {expected_mm:.0f} mm wide"
+    return PictureFault(Fault.WRONG_WIDTH, f"{detail}: {advice}")
