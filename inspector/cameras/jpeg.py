@@ -1,4 +1,4 @@
-"""Finds damage in a JPEG file. OpenCV fills what is lost with grey, which looks like clean steel."""
+"""Finds damage in a JPEG file. OpenCV fills the lost part with grey, which looks like steel."""
 
 import re
 

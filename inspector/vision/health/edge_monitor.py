@@ -73,6 +73,7 @@ class EdgeMonitor:
         self._profile: Floats | None = None  # It is from the last frame of the usual width.
         self._wider_frames = 0
         self._narrowing: _Narrowing | None = None
+        self._boundary_loss: Tear | None = None  # This much width was lost near a coil boundary.
         self._last_run_m: float | None = None  # This is where the last frame with steel began.
         self._was_empty = False
 
@@ -99,13 +100,14 @@ class EdgeMonitor:
                 self._last_run_m = None
             return self._end_narrowing()
         broken = self._find_break(frame)
+        dip = self._find_dip(frame)
         narrowed = self._find_narrowing(frame)
         if self._narrowing is None and not self._wider_frames:
             self._profile = frame.findings.profile
         self._ended_dark = frame.findings.ends_dark
         self._last_run_m = frame.run_m
         self._was_empty = False
-        return broken or narrowed
+        return broken or dip or narrowed
 
     def _find_break(self, frame: EdgeFrame) -> Tear | None:
         """A break is darkness across the whole width, with steel before it and after it."""
@@ -120,6 +122,21 @@ class EdgeMonitor:
         crosses_border = self._was_empty or (self._ended_dark and findings.starts_dark)
         if crosses_border or self._is_continuous(frame.findings):
             return Tear(self._last_run_m if self._ended_dark else frame.run_m, None)
+        return None
+
+    def _find_dip(self, frame: EdgeFrame) -> Tear | None:
+        """A new coil changes the width once. Strip that narrows and widens again is torn."""
+        left, right = frame.findings.strip_columns
+        lost_px = self._width - (right - left)
+        tolerance = self._tolerance(frame.findings)
+        loss = self._boundary_loss
+        if loss and lost_px < -tolerance:
+            self._boundary_loss = None
+            return loss
+        if not frame.is_near_boundary:
+            self._boundary_loss = None
+        elif loss is None and lost_px > tolerance and self._steady_frames >= MIN_STEADY_EDGE_FRAMES:
+            self._boundary_loss = Tear(frame.run_m, lost_px) if not self._is_erratic else None
         return None
 
     def _find_narrowing(self, frame: EdgeFrame) -> Tear | None:

@@ -136,6 +136,7 @@ class CameraMonitor:
             reference.edges, self._delay_m, may_be_close_ups=self._may_be_close_ups
         )
         self._started_coil = False
+        self._has_dark_side = False
         self._last_run_m: float | None = None
         self._suspect_from_m: float | None = None
         self._suspect_seen_m = 0.0
@@ -165,12 +166,17 @@ class CameraMonitor:
         if findings.fault:
             from_m = gap.from_run_m if gap else run_m
             return Doubt(findings.fault.fault, findings.fault.detail, from_m), regions
-        if gap is None and self._edges.dark_side:
-            left, right = self._edges.dark_side
-            detail = f"Columns {left} to {right} have gone dark: check the lamp and the strip"
-            narrow_from_m = self._edges.narrow_from_m
-            gap = Doubt(Fault.BAD_LIGHT, detail, run_m if narrow_from_m is None else narrow_from_m)
-        return gap, regions
+        return gap or self._dark_side_gap(run_m), regions
+
+    def _dark_side_gap(self, run_m: float) -> Doubt | None:
+        was_reported = self._has_dark_side
+        self._has_dark_side = self._edges.dark_side is not None
+        if self._edges.dark_side is None:
+            return None
+        left, right = self._edges.dark_side
+        detail = f"Columns {left} to {right} have gone dark: check the lamp and the strip"
+        from_m = None if was_reported else self._edges.narrow_from_m
+        return Doubt(Fault.BAD_LIGHT, detail, run_m if from_m is None else from_m)
 
     def _lane_gap(
         self, lanes: LaneMonitor, result: LaneResult, findings: Findings, run_m: float, end_m: float
@@ -184,7 +190,7 @@ class CameraMonitor:
             lanes.has_fault = False
             if waiting is None or from_m is None:
                 return None
-            return Doubt(waiting.fault, waiting.detail, from_m)
+            return Doubt(waiting.fault, waiting.detail, min(from_m, run_m))
 
         if from_m is None:
             # The symptom may have begun in the frame before.
@@ -200,7 +206,8 @@ class CameraMonitor:
         lanes.has_fault = result.is_confirmed and (has_waited or lanes.has_fault)
         if lanes.has_fault:
             self._waiting = None
-        return Doubt(result.fault.fault, result.fault.detail, from_m)
+        self._suspect_from_m = end_m
+        return Doubt(result.fault.fault, result.fault.detail, min(from_m, run_m))
 
     def _looks_like_a_slit(self, findings: Findings, result: LaneResult) -> bool:
         """The model can take a dark lane for a hole. That must not wait for more frames."""
