@@ -13,13 +13,20 @@ from inspector.config import cameras as kinds
 
 
 def open_source(
-    camera: kinds.Camera, speed_m_per_min: float, odometer: Odometer, first: int = 0
+    camera: kinds.Camera,
+    speed_m_per_min: float,
+    odometer: Odometer,
+    first: int = 0,
+    lead_m: float = 0.0,
 ) -> Source:
-    """Starts at frame `first`, where it can. A real camera need not be there yet."""
+    """Starts at frame `first`, where it can. A real camera need not be there yet.
+
+    `lead_m` is how far this camera is upstream of the last one.
+    """
     mm_per_row = camera.mm_per_px.along
     match settings := camera.source:
         case kinds.SimulatorSource():
-            return SimulatorCamera(settings, mm_per_row, odometer, first)
+            return SimulatorCamera(settings, mm_per_row, odometer, first, lead_m)
         case kinds.FolderSource():
             return FolderCamera(settings, speed_m_per_min / 60 * 1000 / mm_per_row, first)
         case kinds.VideoSource():

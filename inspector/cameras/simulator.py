@@ -1,11 +1,15 @@
 """A camera over the simulated line."""
 
 import time
+from functools import lru_cache
+
+import numpy as np
 
 from inspector.cameras.source import Odometer
 from inspector.config.cameras import SimulatorSource
 from inspector.domain.frames import Frame
 from inspector.simulation.line import SimulatedLine
+from inspector.simulation.surface import FRAME_ROWS
 
 _BUFFER_FRAMES = 64  # Like a camera's driver, it holds this many, and then loses them.
 
@@ -18,8 +22,15 @@ class SimulatorCamera:
     period_s = 0.0
 
     def __init__(
-        self, settings: SimulatorSource, mm_per_row: float, odometer: Odometer, first: int
+        self,
+        settings: SimulatorSource,
+        mm_per_row: float,
+        odometer: Odometer,
+        first: int,
+        lead_m: float = 0.0,
     ) -> None:
+        """A camera that is `lead_m` upstream of the last one sees strip that is further on."""
+        self._lead_frames, self._lead_rows = divmod(round(1000 * lead_m / mm_per_row), FRAME_ROWS)
         self._line = SimulatedLine(
             settings.seed,
             settings.width_px,
@@ -29,6 +40,7 @@ class SimulatorCamera:
             damaged_roll_mm=settings.damaged_roll_mm,
             causes=settings.causes,
         )
+        self._image = lru_cache(1)(self._line.image)
         self._columns = slice(*settings.columns or (None,))
         self._odometer = odometer
         self._number = first and max(first, self._due)
@@ -55,10 +67,15 @@ class SimulatorCamera:
         # With a gauge, it shows the steel at the gauge's position, which `inspector simulate`'s
         # process then belongs to.
         place = max(number + round(self._odometer.gauge_offset_m() / line.frame_m), 0)
+        place += self._lead_frames
+        image = self._image(place)
+        if self._lead_rows:
+            following = self._image(place + 1)
+            image = np.vstack([image[self._lead_rows :], following[: self._lead_rows]])
         return Frame(
             number,
-            line.image(place)[:, self._columns],
+            image[:, self._columns],
             coil=line.coil_id(place),
-            coil_position_m=line.position_m(place),
+            coil_position_m=line.position_m(place) + line.frame_m * self._lead_rows / FRAME_ROWS,
             readings=line.readings(place),
         )

@@ -62,7 +62,7 @@ class Specification(Settings):
 
 class Product(Settings):
     grades: Grades | None = None
-    min_coverage_percent: float = Field(98.0, gt=0, le=100)
+    min_coverage_percent: float = Field(100.0, gt=0, le=100)
     min_piece_m: PositiveFloat = 50.0
     rules: list[GradingRule] = Field([], max_length=50)
     specifications: dict[str, Specification] = {}

@@ -25,6 +25,7 @@ from inspector.config.secrets import PinHash
 from inspector.domain.errors import InspectorError
 from inspector.domain.faults import PLACELESS_FAULT_NAMES
 from inspector.domain.grading import DEFAULT_LIMITS
+from inspector.domain.readings import COIL_ID
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -73,6 +74,12 @@ class Station(Settings):
     @property
     def drives_outputs(self) -> bool:
         return self.is_live or self.test_outputs
+
+    @property
+    def expects_coil_ids(self) -> bool:
+        """Whether a feed is set up to give the coil's id."""
+        fed = (feed.fields if isinstance(feed, SerialFeed) else feed.tags for feed in self.feeds)
+        return any(name.lower() == COIL_ID for names in fed for name in names)
 
     @property
     def model_name(self) -> str:

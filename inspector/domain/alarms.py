@@ -1,7 +1,7 @@
 """Alarms and their life cycle, after ISA-18.2."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, get_args
 
@@ -195,6 +195,10 @@ class Alarms:
                 self.unshelve(alarm.key, "", now)
             elif alarm.silenced_at is None or not 0 <= now - alarm.silenced_at < MAX_SILENCE_S:
                 self._end_silence(alarm, now, "Nobody has acknowledged it")
+
+    def rewrite(self, change: Callable[[Alarm], Alarm]) -> None:
+        """Changes what each alarm refers to, without an event."""
+        self._alarms = {key: change(alarm) for key, alarm in self._alarms.items()}
 
     def carry_over(self, now: float) -> None:
         """Puts what stands into the history, so that a new session's is complete."""

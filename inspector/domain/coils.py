@@ -1,11 +1,14 @@
 """A coil's running totals, and what becomes of it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from inspector.domain.findings import area_percent
 
 Verdict = Literal["release", "hold", "reject"]
+SAME_COIL_S = 24 * 3600.0  # An id that comes again within this time may be the same coil.
+PARTIAL = "partial"  # Its entry in `Coil.doubted_at`.
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,19 @@ class Coil:
     doubts: tuple[str, ...] = ()  # Reasons to hold it that its totals do not show.
     products_m: dict[str, float] = field(default_factory=dict)
     hits: dict[str, int] = field(default_factory=dict)  # Defects that meet each grading rule.
+    doubted_at: dict[str, float] = field(default_factory=dict)  # When each doubt arose.
+
+    def doubted(self, reasons: Iterable[str], now: float) -> "Coil":
+        new = dict.fromkeys((reason for reason in reasons if reason not in self.doubts), now)
+        if not new:
+            return self
+        return replace(self, doubts=(*self.doubts, *new), doubted_at={**self.doubted_at, **new})
+
+    def as_known_at(self, time: float) -> "Coil":
+        """The coil without the doubts that arose later."""
+        doubts = tuple(doubt for doubt in self.doubts if self.doubted_at.get(doubt, 0) <= time)
+        partial = self.partial and self.doubted_at.get(PARTIAL, 0) <= time
+        return replace(self, doubts=doubts, partial=partial)
 
     @property
     def length_m(self) -> float:

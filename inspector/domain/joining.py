@@ -58,8 +58,21 @@ class Joiner:
         self.rows = 0
 
     def cut(self) -> None:
-        """The next frame does not adjoin the last: there is a gap, or a new coil."""
+        """The next frame does not adjoin the last: there is a gap."""
         self._open = []
+
+    def cut_long(self, max_rows: int) -> None:
+        """A new coil begins. Only a short critical defect goes on, since it is one thing."""
+        self._open = [
+            (track, end)
+            for track, end in self._open
+            if track.critical and track.box.height <= max_rows
+        ]
+
+    @property
+    def has_open_critical(self) -> bool:
+        """Whether a critical defect touches the end of the last frame."""
+        return any(track.critical for track, _ in self._open)
 
     def add(self, findings: Findings) -> list[Track]:
         """The track of each region, in the regions' order."""

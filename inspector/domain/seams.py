@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from inspector.domain.defects import Defect, merged
+from inspector.domain.defects import SHORT_DEFECT_M, Defect, merged
 
 _SLACK_M = 0.01  # How well two cameras are taken to be in register along the strip.
+_KEPT_M = 0.1
 _MOST_OPEN = 20_000  # If one camera falls far behind, the oldest are joined no further.
 _MOST_CONTACTS = 500
 
@@ -41,7 +42,9 @@ class _Whole:
 class Seams:
     """The open defects of one side of the strip. Each camera's parts have ids of their own."""
 
-    def __init__(self) -> None:
+    def __init__(self, critical_slack_m: float = _SLACK_M) -> None:
+        """Two critical parts are one defect even if they lie `critical_slack_m` apart."""
+        self._critical_slack_m = max(critical_slack_m, _SLACK_M)
         self._wholes: dict[int, _Whole] = {}  # By part.
         self._contacts: dict[tuple[int, bool], deque[tuple[Contact, int]]] = defaultdict(
             lambda: deque(maxlen=_MOST_CONTACTS)
@@ -64,7 +67,7 @@ class Seams:
 
     def pass_by(self, run_m: float) -> None:
         """Every camera on this side has been booked this far."""
-        limit_m = run_m - 5 * _SLACK_M
+        limit_m = run_m - self._critical_slack_m - _KEPT_M
         wholes = [(i, w) for i, w in self._wholes.items() if w.defect.end_run_m >= limit_m]
         self._wholes = dict(wholes[-_MOST_OPEN:])
         for contacts in self._contacts.values():
@@ -75,11 +78,16 @@ class Seams:
         self._wholes.clear()
 
     def _facing(self, contact: Contact, part: Defect) -> list[int]:
-        return [
-            part_id
-            for other, part_id in self._contacts[contact.seam, not contact.from_left]
-            if other.start_m - _SLACK_M < contact.end_m
-            and contact.start_m - _SLACK_M < other.end_m
-            and part_id in self._wholes
-            and self._wholes[part_id].defect.coil == part.coil
-        ]
+        facing = []
+        for other, part_id in self._contacts[contact.seam, not contact.from_left]:
+            if (whole := self._wholes.get(part_id)) is None:
+                continue
+            are_critical = whole.defect.critical and part.critical
+            slack_m = self._critical_slack_m if are_critical else _SLACK_M
+            touches = max(other.start_m, contact.start_m) - slack_m < min(
+                other.end_m, contact.end_m
+            )
+            is_short = max(whole.defect.length_mm, part.length_mm) <= 1000 * SHORT_DEFECT_M
+            if touches and (whole.defect.coil == part.coil or (are_critical and is_short)):
+                facing.append(part_id)
+        return facing

@@ -13,6 +13,8 @@ from inspector.domain.frames import Frame
 from inspector.engine.clock import Clock
 
 _LIVE_QUEUE = 32
+# An area camera's pictures mostly overlap, so a backlog is soon gone, and losing one costs more.
+_AREA_QUEUE_BYTES = 128_000_000
 _FILE_QUEUE = 3
 _RETRY_S = 0.5
 _SILENCE_S = 5.0
@@ -95,15 +97,14 @@ class Acquisition:
                     continue
                 finally:
                     feed.reading_since_s = None
+                captured_s = self._clock.uptime_s()
                 # A camera that opens again and stays silent is still lost, unless the line stands.
                 if frame or self._odometer.is_stopped():
                     feed.error = ""
                 if frame:
                     # A file's name may be any bytes.
                     origin = frame.origin.encode(errors="replace").decode()
-                    frame = replace(
-                        frame, camera=index, origin=origin, captured_s=self._clock.uptime_s()
-                    )
+                    frame = replace(frame, camera=index, origin=origin, captured_s=captured_s)
                     self._offer(feed, upright(frame, feed.camera))
         feed.ended = True
 
@@ -114,7 +115,13 @@ class Acquisition:
                     return
                 self._change.wait(0.1)
             feed.resumed |= frame.resumed  # It passes to the next frame that has room.
-            if len(feed.frames) < _LIVE_QUEUE:
+            if len(feed.frames) < _queue_limit(feed.camera, frame):
                 feed.frames.append(replace(frame, resumed=feed.resumed))
                 feed.resumed = False
                 self._change.notify_all()
+
+
+def _queue_limit(camera: Camera, frame: Frame) -> int:
+    if camera.is_area_scan and frame.image is not None:
+        return max(_LIVE_QUEUE, _AREA_QUEUE_BYTES // frame.image.nbytes)
+    return _LIVE_QUEUE

@@ -5,14 +5,17 @@ from datetime import datetime
 
 
 class Clock:
-    """`time` follows the PC's clock only when told to, so that within a session it never steps."""
+    """`time` follows the PC's clock only when told to, so that within a session it never steps.
+
+    The uptime comes from `perf_counter`, since `monotonic` moves in steps of 15.6 ms on Windows.
+    """
 
     def __init__(self) -> None:
-        self._started = time.monotonic()
+        self._started = time.perf_counter()
         self.follow_pc()
 
     def uptime_s(self) -> float:
-        return time.monotonic() - self._started
+        return time.perf_counter() - self._started
 
     def pc_time(self) -> float:
         return time.time()

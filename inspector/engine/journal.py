@@ -13,6 +13,7 @@ from inspector.sessions.records import (
     Inspected,
     Judged,
     KeptFrame,
+    MovedStrip,
     NewSession,
     Record,
 )
@@ -114,4 +115,4 @@ def _is_vital(record: Record) -> bool:
         return record.defect.critical
     if isinstance(record, AlarmEvent):
         return record.action != "repeated"
-    return isinstance(record, NewSession | Judged | Action)
+    return isinstance(record, NewSession | Judged | MovedStrip | Action)

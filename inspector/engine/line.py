@@ -2,15 +2,12 @@
 
 import math
 import threading
-from collections import deque
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from inspector.config.plant import MAX_READINGS, OpcUaFeed, ParameterSettings
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
-from inspector.domain.motion import FASTEST_M_PER_S, Motion
 from inspector.domain.parameters import Parameter
 from inspector.domain.readings import (
     COIL_ID,
@@ -26,54 +23,69 @@ from inspector.domain.readings import (
 from inspector.domain.signals import Sample, Signal
 from inspector.engine.checkpoint import Checkpoint
 from inspector.engine.clock import Clock
+from inspector.engine.tracking.coil_ids import CoilIdReader
+from inspector.engine.tracking.feed_timing import MAX_DELAY_S, FeedTiming
+from inspector.engine.tracking.gauge import MAX_SPEED_M_PER_S
+from inspector.engine.tracking.positioner import last_camera_m, strip_kind
+from inspector.engine.tracking.travel import Travel, TravelState
 from inspector.link.messages import ShownReading
 
 _BUILT_IN = {
     LINE_SPEED: Channel(
-        LINE_SPEED, UNITS[LINE_SPEED], False, -60 * FASTEST_M_PER_S, 60 * FASTEST_M_PER_S
+        LINE_SPEED, UNITS[LINE_SPEED], False, -60 * MAX_SPEED_M_PER_S, 60 * MAX_SPEED_M_PER_S
     ),
     LINE_POSITION: Channel(LINE_POSITION, UNITS[LINE_POSITION], False),
     COIL_ID: Channel(COIL_ID, is_text=True),
 }
 _PLAUSIBLE_WIDTHS = 2  # Beyond its training range by this many times that range, a sensor is bad.
-_CARRY_SPEED_S = 3.0
+_UNKNOWN_BREAK_S = 60.0  # For a restart over which the PC's clock was set back.
 _RECORD_CHANGES_S = 0.2
 _RECORD_STEADY_S = 10.0
 
 
-class CoilNews(NamedTuple):
-    """The first id that a feed gives is of a coil that was already running."""
+@dataclass
+class _Feed:
+    """`timing` follows the telegrams with `timed_name`, since a device may send several kinds."""
 
-    travel_m: float
-    id: str
-    already_running: bool = False
-    late: bool = False  # It came after an outage of its feed.
+    opened_s: float
+    timing: FeedTiming = field(default_factory=FeedTiming)
+    timed_name: str | None = None
 
 
 class Line:
-    """Any thread may call it. It is the feeds' sink and the cameras' odometer."""
+    """Any thread may call it. It is the feeds' sink and the cameras' odometer.
+
+    `travel`, `coil_ids` and `entered_ids` may be used only while `lock` is held.
+    """
 
     def __init__(
         self, station: Station, parameters: tuple[Parameter, ...], clock: Clock, before: Checkpoint
     ) -> None:
         self._station = station
         self._clock = clock
-        self._lock = threading.Lock()
-        nominal = station.line.speed_m_per_min / 60
-        self._motion = Motion(nominal, before.travel_m, clock.uptime_s())
+        self._lock = self.lock = threading.RLock()
+        self._last_camera_m = last_camera_m(station)
+        now_s = clock.uptime_s()
+        break_s = clock.time() - before.saved_at if before.travel else 0.0
+        self.travel = Travel(
+            strip_kind(station),
+            station.line.speed_m_per_min / 60,
+            before.travel or TravelState(head_m=self._last_camera_m),
+            saved_s=now_s - (break_s if break_s >= 0 else _UNKNOWN_BREAK_S),
+            now_s=now_s,
+        )
+        self._furthest_m = self.travel.head_m
         self._signals: dict[str, Signal] = {}  # By the name in lower case.
-        self._coil_news: deque[CoilNews] = deque(maxlen=1000)
-        self._fed_coil: Value | None = None
-        self._coil_feed_lost = False
-        self._carried_until_s = math.inf
-        if before.running and station.feeds:  # A line that stood at the crash may stand yet.
-            self._motion.speed(clock.uptime_s(), before.m_per_s)
-            self._carried_until_s = clock.uptime_s() + _CARRY_SPEED_S
+        self._feeds: dict[str, _Feed] = {}
+        self._trained: dict[str, Parameter] = {}
+        upstream_m = self._channel(COIL_ID).upstream_m
+        self.coil_ids = CoilIdReader(before.coil_ids, self.travel, upstream_m)
+        self.entered_ids: list[str] = []
         self._recorded: dict[str, Sample] = {}
         self._unrecorded: list[Reading] = []
         self.use_parameters(parameters)
         for name, (value, who) in before.entries.items():
-            self._signal(name).enter(value, who, clock.uptime_s(), before.travel_m)
+            self._signal(name).enter(value, who, now_s, self._furthest_m)
 
     def use_parameters(self, parameters: tuple[Parameter, ...]) -> None:
         """Those that the model takes. They and the station file's are shown even while missing."""
@@ -91,33 +103,52 @@ class Line:
             for signal in self._signals.values():
                 signal.channel = self._channel(signal.channel.name)
 
+    def opened(self, source: str, reporting_delay_s: float = 0.0) -> None:
+        """A subscription gives `reporting_delay_s`. Its silence means that nothing has changed."""
+        with self._lock:
+            feed = self._feed(source)
+            feed.opened_s = self._now()[0]
+            feed.timing.reporting_delay_s = reporting_delay_s
+            feed.timing.is_connected = True
+
     def put(self, values: Mapping[str, Value | None], source: str, max_age_s: float) -> None:
+        """Takes one telegram. Its motion is read first, since that places its coil id."""
         with self._lock:
             now_s, travel_m = self._now()
+            given: dict[str, Sample] = {}
             for name, raw in values.items():
                 if name.lower() in self._signals or len(self._signals) < MAX_READINGS:
                     signal = self._signal(name)
                     # Many plants send a coil's id only when it changes.
                     lasts_s = math.inf if signal.channel.name == COIL_ID else max_age_s
                     signal.put(raw, source, now_s, travel_m, lasts_s)
-                    self._changed(signal, now_s)
+                    self._record(signal, now_s)
+                    given[name.lower()] = signal.fed
+            self._track(given, self._feed(source), max_age_s)
+
+    def refuse(self, source: str) -> None:
+        """A telegram has come that could not be read."""
+        with self._lock:
+            now_s, timing = self._now()[0], self._feed(source).timing
+            timing.hear(now_s)
+            timing.note_loss(now_s)
 
     def lose(self, source: str) -> None:
         with self._lock:
+            self._feed(source).timing.disconnect(self._now()[0])
             for signal in self._signals.values():
                 if signal.fed.source == source and signal.fed.quality is not Quality.STALE:
                     self._go_stale(signal)
 
     def tick(self) -> None:
         with self._lock:
-            now_s = self._clock.uptime_s()
-            if now_s > self._carried_until_s:
-                self._carried_until_s = math.inf
-                self._motion.speed(now_s, None)
+            now_s = self._now()[0]
             for signal in self._signals.values():
                 if signal.is_overdue(now_s):
                     self._go_stale(signal)
                 self._record(signal, now_s)
+            self.travel.tick()
+            self.coil_ids.tick()
 
     def enter(self, name: str, text: str, who: str) -> None:
         with self._lock:
@@ -133,36 +164,31 @@ class Line:
             if quality is not Quality.GOOD:
                 raise InspectorError(f"{name} takes {_wanted(channel)}, not '{text[:70]}'")
             if is_coil:
-                self._coil_news.appendleft(CoilNews(-math.inf, str(value)))
+                self.entered_ids.append(str(value))
             else:
                 self._signals[name].enter(value, who, now_s, travel_m)
                 self._record(self._signals[name], now_s)
 
-    def travel_m(self, at_s: float | None = None) -> float:
+    def travel_m(self) -> float:
+        """The run that is under the last camera."""
         with self._lock:
-            return self._motion.travel_m(self._clock.uptime_s() if at_s is None else at_s)
+            self._now()
+            return self.travel.head_m - self._last_camera_m
 
     def gauge_offset_m(self) -> float:
-        return self._motion.gauge_offset_m
+        """What a gauge reads, less `travel_m`."""
+        with self._lock:
+            return self._last_camera_m - self.travel.gauge_zero_m if self.travel.has_gauge else 0.0
 
     def is_stopped(self) -> bool:
         with self._lock:
-            return self._motion.stopped
-
-    def speeds_m_per_s(self) -> tuple[float, float | None]:
-        """The speed that is reckoned with, and the measured one."""
-        with self._lock:
-            return self._motion.m_per_s, self._motion.measured_m_per_s
+            return self.travel.plant.is_stopped
 
     def in_force(self, at_s: float, travel_m: float) -> dict[str, Value]:
         """The usable readings for the steel that was at the first camera then."""
         with self._lock:
             values = ((s.channel.name, s.in_force(at_s, travel_m)) for s in self._signals.values())
             return {name: value for name, value in values if value is not None}
-
-    def take_coil_news(self, travel_m: float) -> Iterator[CoilNews]:
-        while self._coil_news and self._coil_news[0].travel_m <= travel_m:
-            yield self._coil_news.popleft()
 
     def take_readings(self, *, afresh: bool = False) -> list[Reading]:
         """What is to be recorded. `afresh` starts again from what holds now, for a new session."""
@@ -189,10 +215,19 @@ class Line:
 
     def shown(self) -> tuple[ShownReading, ...]:
         with self._lock:
-            return tuple(_shown(signal, *self._now()) for signal in self._signals.values())
+            now_s, travel_m = self._now()
+            return tuple(_shown(signal, now_s, travel_m) for signal in self._signals.values())
 
     def _now(self) -> tuple[float, float]:
-        return (now_s := self._clock.uptime_s()), self._motion.travel_m(now_s)
+        """The uptime, and the furthest run that has reached the first camera."""
+        self.travel.advance(self._clock.uptime_s())
+        self._furthest_m = max(self._furthest_m, self.travel.head_m)
+        return self.travel.now_s, self._furthest_m
+
+    def _feed(self, source: str) -> _Feed:
+        if source not in self._feeds:
+            self._feeds[source] = _Feed(opened_s=self.travel.now_s)
+        return self._feeds[source]
 
     def _signal(self, name: str) -> Signal:
         if name.lower() not in self._signals:
@@ -210,24 +245,33 @@ class Line:
     def _go_stale(self, signal: Signal) -> None:
         now_s, travel_m = self._now()
         signal.go_stale(now_s, travel_m)
-        self._changed(signal, now_s)
-
-    def _changed(self, signal: Signal, now_s: float) -> None:
-        name, sample = signal.channel.name, signal.fed
-        value = sample.value if sample.quality.usable else None
-        if name == LINE_SPEED:
-            self._carried_until_s = math.inf
-            self._motion.speed(now_s, None if value is None else float(value) / 60)
-        elif name == LINE_POSITION:
-            self._motion.position(now_s, None if value is None else float(value))
-        elif name == COIL_ID:
-            if value not in (None, self._fed_coil):
-                at_m, first = sample.travel_m + signal.channel.upstream_m, self._fed_coil is None
-                late = self._coil_feed_lost and not first
-                self._coil_news.append(CoilNews(at_m, str(value), first, late))
-                self._fed_coil = value
-            self._coil_feed_lost = sample.quality is Quality.STALE
+        if signal.channel.name == LINE_SPEED:
+            self.travel.plant.lose_speed()
+        elif signal.channel.name == LINE_POSITION:
+            self.travel.plant.gauge.lose()
         self._record(signal, now_s)
+
+    def _track(self, given: Mapping[str, Sample], feed: _Feed, max_age_s: float) -> None:
+        timing, travel = feed.timing, self.travel
+        feed.timed_name = feed.timed_name or next((name for name in given if name != COIL_ID), None)
+        timing.is_regular = timing.repeats_all and max_age_s <= MAX_DELAY_S
+        if feed.timed_name is None or feed.timed_name in given:
+            timing.hear(travel.now_s)
+        usable = {name: sample.value for name, sample in given.items() if sample.quality.usable}
+        if isinstance(speed := usable.get(LINE_SPEED), float):
+            travel.read_speed(speed / 60, timing)
+        elif LINE_SPEED in given:
+            travel.plant.refuse_speed(travel.now_s)
+        gauged_m = None
+        if isinstance(position_m := usable.get(LINE_POSITION), float):
+            gauged_m = travel.read_gauge(position_m, timing)
+        elif LINE_POSITION in given:
+            travel.plant.refuse_gauge(travel.now_s)
+        if COIL_ID in given:
+            text = str(usable[COIL_ID]) if COIL_ID in usable else None
+            self.coil_ids.read(text, timing, feed.opened_s, gauged_m)
+        else:
+            self.coil_ids.hear_feed(timing, gauged_m)
 
     def _record(self, signal: Signal, now_s: float) -> None:
         """Each change of quality or text, and a changing number a few times a second."""

@@ -2,29 +2,34 @@
 
 import logging
 import secrets
-import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from inspector.config.plant import OutputSignal
+from inspector.config.plant import Output
 from inspector.config.station import Station
+from inspector.domain.coils import Coil
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
 from inspector.domain.readings import UNITS
 from inspector.engine.checkpoint import Checkpoint
 from inspector.engine.clock import Clock
-from inspector.engine.coil_book import CoilBook
 from inspector.engine.ledger import Ledger, Outcome
 from inspector.engine.line import Line
 from inspector.engine.meter import Totals
-from inspector.engine.placing import Passage, Placer
+from inspector.engine.recording.unsaved import Essentials
 from inspector.engine.setup import setup_of
+from inspector.engine.tracking.boundaries import LOST_CHANGE
+from inspector.engine.tracking.coil_ids import BLIP_S
+from inspector.engine.tracking.coils import CoilTracker
+from inspector.engine.tracking.passages import Passage
+from inspector.engine.tracking.positioner import Positioner
+from inspector.engine.tracking.strip_tracker import StripTracker
+from inspector.engine.tracking.travel import StripKind
 from inspector.link.messages import Activity, DeviceState, Request, Status, TrendPoint, Update
 from inspector.quality.verdicts import judge
 from inspector.sessions.records import Action, Judged, Moment, NewSession, Record
-from inspector.vision.exposure import is_saturated
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 
@@ -33,6 +38,9 @@ log = logging.getLogger(__name__)
 _CLOCK_STEP_S = 5.0
 _BEAT_STALL_S = 1.0
 _SIMULATOR_AGE_S = 3600.0
+_MAX_OUTPUT_DELAY_S = 0.1
+_NOTE_EVERY_S = 1.0
+_NOT_SEEING = "A camera is not inspecting"
 
 
 @dataclass(eq=False)
@@ -54,11 +62,21 @@ class Pipeline:
         self.line = Line(station, model.card.parameters, clock, before)
         self.devices: tuple[DeviceState, ...] = ()
         self._model, self._clock = model, clock
-        self._coils = CoilBook(station, clock, before.coils)
-        self._placer = Placer(station, self.line, self._coils, before)
-        self._ledger = Ledger(station, clock, self._coils, self._placer.states, before)
-        self._lock = threading.RLock()
+        self._lock = self.line.lock
+        self._travel = self.line.travel
+        self._coils = CoilTracker(station, clock, before.coils, before.coil_memory)
+        self._positioner = Positioner(station, self._travel, before.lanes)
+        self._tracker = StripTracker(
+            self._positioner, self._coils, self.line.coil_ids, self._travel
+        )
+        lanes = self._positioner.states
+        self._ledger = Ledger(station, clock, self._coils, self._travel, lanes, before)
         self._tickets: deque[Ticket] = deque()
+        self._uninspected: deque[Ticket] = deque()
+        self._run_started_at = before.run_started_at or clock.time()
+        self._drained_serial = before.serial
+        self._drained_s = self._noted_s = clock.uptime_s()
+        self._rising: dict[Output, tuple[int, float]] = {}
         self._finished = False
         self._ticked_s = self._moment_s = clock.uptime_s()
         self.begin_session()
@@ -74,24 +92,29 @@ class Pipeline:
         return len(self._tickets)
 
     def step(self, frame: Frame) -> None:
-        if ticket := self.admit(frame):
-            self.inspect(ticket)
+        self.admit(frame)
+        self.inspect_waiting()
 
-    def admit(self, frame: Frame) -> Ticket | None:
-        """Takes each camera's frames in order. None if there is nothing new in it to inspect."""
-        if frame.readings and not self.station.feeds and frame.camera == 0:
+    def admit(self, frame: Frame) -> None:
+        """Takes each camera's frames in order. What is to be inspected waits for a thread."""
+        is_self_fed = bool(frame.readings) and not self.station.feeds
+        if is_self_fed and frame.camera == 0:
             self.line.put(frame.readings, "simulator", _SIMULATOR_AGE_S)
-        now_s = self._clock.uptime_s()
         with self._lock:
-            self._ledger.watch.condition(
-                Fault.CAMERA_LOST, "", self.setup.cameras[frame.camera].name
-            )
-            passages = self._placer.place(
-                frame, now_s if frame.captured_s is None else frame.captured_s
-            )
-            if frame.readings and not self.station.feeds and passages:
-                passages[-1].readings.update(frame.readings, **self._entered())
-            return self._queue(passages)
+            now_s = self._advance()
+            name = self.setup.cameras[frame.camera].name
+            self._ledger.watch.condition(Fault.CAMERA_LOST, "", name)
+            self._positioner.place(frame, now_s if frame.captured_s is None else frame.captured_s)
+            self._queue_placed()
+
+    def inspect_waiting(self) -> None:
+        """Inspects frames until none waits. Several threads may call it at once."""
+        while True:
+            try:
+                ticket = self._uninspected.popleft()
+            except IndexError:
+                return
+            self.inspect(ticket)
 
     def inspect(self, ticket: Ticket) -> None:
         """A frame that cannot be inspected, for whatever reason, is booked as a gap."""
@@ -100,10 +123,7 @@ class Pipeline:
         assert image is not None
         findings, fault, detail = None, None, ""
         try:
-            if is_saturated(image):
-                fault, detail = Fault.SATURATED, "The picture is white: check the lamp and exposure"
-            else:
-                findings = inspect_image(model, image, model.card.wanted(passage.readings))
+            findings = inspect_image(model, image, model.card.wanted(passage.readings))
         except Exception as error:  # Inspection goes on with the next frame.
             fault, detail = Fault.INSPECTION_FAILED, str(error)
         busy_s = self._clock.uptime_s() - started_s
@@ -119,7 +139,9 @@ class Pipeline:
         with self._lock:
             self._ledger.seeing[camera] = False
             self._ledger.watch.condition(Fault.CAMERA_LOST, f"{name}: {detail}", name)
-            self._queue(self._placer.place_blind(camera, self._clock.uptime_s()))
+            self._advance()
+            self._positioner.lose_camera(camera)
+            self._queue_placed()
 
     def use_model(self, model: Model) -> None:
         """Frames that are already in hand keep the model that they were given."""
@@ -135,42 +157,56 @@ class Pipeline:
 
     def tick(self) -> None:
         """What falls due with time and not with frames."""
-        self.line.tick()
         with self._lock:
-            ledger, now_s = self._ledger, self._clock.uptime_s()
+            self.line.tick()
+            ledger, now_s = self._ledger, self._advance()
             self._ticked_s = now_s
-            if self.line.is_stopped() and not self._finished:
-                self._placer.stand()
+            if not self._finished:
+                self._positioner.tick()
+                self._queue_placed()
                 ledger.close_passed_coils()
+                ledger.report_unmarked()
+                self._watch_coil_id()
             ledger.end_gap_alarms()
             ledger.watch.tick(self.line.sensed())
             self._journal_news()
+            if now_s - max(self._drained_s, self._noted_s) > _NOTE_EVERY_S:
+                ledger.unsaved.is_due.set()  # The session is not being saved.
             if now_s - self._moment_s >= 1 and not self._finished:
                 self._moment_s = now_s
                 self._mark_moment()
                 self._turn_session()
 
     def finish(self, *, cut_short: bool = False) -> None:
-        """No more frames will come, and none is in hand."""
+        """No more frames will come, and no other thread has one in hand."""
         with self._lock:
             if self._finished:
                 return
-            self._queue(self._placer.place_rest(self._clock.uptime_s()))
+            self._advance()
+            self._positioner.finish()
+            self._queue_placed()
+            self.inspect_waiting()
             self._mark_moment()
-            self._ledger.close_coils(cut_short=cut_short)
+            self._end_coils(cut_short=cut_short)
             self._ledger.end_gap_alarms(at_once=True)
+            self._ledger.unsaved.is_due.set()
             self._finished = True
 
-    def level(self, output: OutputSignal) -> bool:
+    def level(self, output: Output) -> bool:
+        """An output comes on once a crash cannot lose its cause, but waits only a moment."""
         with self._lock:
-            beating = self._activity in (Activity.INSPECTING, Activity.STOPPED)
-            return self._ledger.signalling.level(
-                output,
-                self._ledger.watch.alarms.standing,
-                self._placer.head_m,
-                self._clock.uptime_s(),
-                inspecting=beating and self._stalled_s < _BEAT_STALL_S,
-            )
+            ledger, now_s = self._ledger, self._advance()
+            beating = output.signal == "heartbeat" and self._is_beating
+            alarms = ledger.watch.alarms.standing if output.signal in ("horn", "stop") else ()
+            is_on = ledger.signalling.level(output, alarms, self._clock.time(), inspecting=beating)
+            if not is_on or output.signal == "heartbeat":
+                self._rising.pop(output, None)
+                return is_on
+            if output not in self._rising:
+                self._journal_news()
+                self._rising[output] = (ledger.unsaved.urgent_serial, now_s)
+            serial, since_s = self._rising[output]
+            return ledger.unsaved.safe_serial >= serial or now_s - since_s > _MAX_OUTPUT_DELAY_S
 
     def update(self, request: Request) -> Update:
         with self._lock:
@@ -182,9 +218,9 @@ class Pipeline:
     def status(self) -> Status:
         with self._lock:
             ledger, activity = self._ledger, self._activity
-            coil = self._coils.newest or (ledger.last_closed.coil if ledger.last_closed else None)
+            coil = self._shown_coil(activity)
             recent = ledger.meter.recent if activity is Activity.INSPECTING else Totals()
-            measured, readings = self.line.speeds_m_per_s()[1], self.line.shown()
+            measured, readings = self._travel.plant.m_per_s, self.line.shown()
             # Where a feed's speed has been lost, the one that is reckoned with is a guess.
             lost = any(reading.name in UNITS for reading in readings)
             counted = None if lost else recent.speed_m_per_min
@@ -203,26 +239,94 @@ class Pipeline:
             )
 
     def drain(self) -> tuple[list[Record], Checkpoint]:
-        """All that has not been recorded yet, and the state that it leads to."""
+        """All that has not been recorded yet, and the state that it leads to.
+
+        The caller must have saved what it drained the time before.
+        """
         with self._lock:
-            ledger = self._ledger
+            self._ledger.unsaved.forget_saved(self._drained_serial)
             self._journal_news()
             self._journal_open_coils()
-            return ledger.journal.take(), Checkpoint(
-                saved_at=self._clock.time(),
-                running=not self._finished,
-                station=self.setup.station,
-                settings_digest=self.setup.settings_digest,
-                alarms=ledger.watch.alarms.standing,
-                next_defect_id=ledger.next_defect_id,
-                entries=self.line.entries(),
-                coils=self._coils.open,
-                lanes=tuple(ledger.lanes),
-                travel_m=self.line.travel_m(),
-                m_per_s=self.line.speeds_m_per_s()[0],
-                offset_m=self._placer.offset_m,
-                rejects=ledger.signalling.pending,
-            )
+            state = self._checkpoint()
+            self._drained_serial = state.serial
+            self._drained_s = self._clock.uptime_s()
+            return self._ledger.journal.take(), state
+
+    def unsaved_state(self) -> tuple[Checkpoint, Essentials]:
+        """The present state, and the records that it must not be without."""
+        with self._lock:
+            self._journal_news()
+            self._ledger.unsaved.is_due.clear()
+            self._noted_s = self._clock.uptime_s()
+            return self._checkpoint(), self._ledger.unsaved.essentials()
+
+    def _checkpoint(self) -> Checkpoint:
+        ledger, positioner = self._ledger, self._positioner
+        self._advance()
+        lanes = tuple(
+            replace(lane, standing=positioner.standing_view(lane, camera))
+            for camera, lane in enumerate(ledger.lanes)
+        )
+        return Checkpoint(
+            saved_at=self._clock.time(),
+            serial=ledger.unsaved.next_serial(),
+            running=not self._finished,
+            station=self.setup.station,
+            settings_digest=self.setup.settings_digest,
+            alarms=ledger.watch.alarms.standing,
+            next_defect_id=ledger.next_defect_id,
+            entries=self.line.entries(),
+            camera_references=ledger.camera_checks.references,
+            travel=self._travel.state,
+            pending_rejects=ledger.signalling.pending,
+            run_started_at=self._run_started_at,
+            lanes=lanes if self._coils.saved_coils else (),
+            coils=self._coils.saved_coils,
+            coil_memory=self._coils.memory,
+            coil_ids=self.line.coil_ids.state,
+            known_defects=dict(ledger.known_defects.places),
+            rule_windows=ledger.strip_rules.state,
+        )
+
+    def _advance(self) -> float:
+        self._travel.advance(self._clock.uptime_s())
+        return self._travel.now_s
+
+    def _shown_coil(self, activity: Activity) -> Coil | None:
+        """The newest coil. Doubts that may go away again are shown, though not recorded."""
+        coil, last = self._coils.newest, self._ledger.last_closed
+        if coil is None or self._finished:
+            return last.coil if last else None
+        doubts = [LOST_CHANGE] if self.line.coil_ids.is_unsure else []
+        if activity is Activity.BLIND and not coil.gap_m:
+            doubts.append(_NOT_SEEING)
+        return coil.doubted(doubts, self._clock.time())
+
+    def _end_coils(self, *, cut_short: bool) -> None:
+        """On a real line, a coil that the plant has named is carried on by the next engine."""
+        ledger, newest = self._ledger, self._coils.newest
+        is_real = self._travel.kind is StripKind.REAL
+        cut_short |= is_real and False in ledger.seeing
+        if is_real and newest and (newest.named or self._coils.plant_names_coils):
+            for coil in self._coils.ended_now(ledger.booked_m, cut_short=cut_short):
+                if coil.length_m:
+                    ledger.record_end(coil)
+            return
+        if newest:
+            self._positioner.level_lanes()
+            self._queue_placed()
+        self._coils.close_all(ledger.booked_m, cut_short=cut_short, is_final=not is_real)
+        ledger.record_coil_news()
+
+    def _watch_coil_id(self) -> None:
+        is_blank = self.line.coil_ids.blank_s > BLIP_S
+        detail = "The plant gives no usable coil id." if is_blank else ""
+        self._ledger.watch.condition(Fault.COIL_ID_DOUBTED, detail, "blank")
+
+    @property
+    def _is_beating(self) -> bool:
+        is_inspecting = self._activity in (Activity.INSPECTING, Activity.STOPPED)
+        return is_inspecting and self._stalled_s < _BEAT_STALL_S
 
     @property
     def _activity(self) -> Activity:
@@ -242,20 +346,34 @@ class Pipeline:
         )
         return self._clock.uptime_s() - since_s
 
-    def _entered(self) -> dict[str, float | str]:
-        return {name: value for name, (value, _) in self.line.entries().items()}
-
-    def _queue(self, passages: list[Passage]) -> Ticket | None:
-        ticket = None
+    def _queue_placed(self) -> None:
+        ledger = self._ledger
+        has_started = bool(self._coils.saved_coils)
+        passages, doubts = self._tracker.take(self.line.entered_ids)
+        if not self._coils.saved_coils:
+            return
+        if not has_started:
+            start_m = self._positioner.start_m or 0.0
+            ledger.lanes = [replace(lane, end_m=start_m) for lane in ledger.lanes]
+        ledger.record_coil_news()
+        for doubt in doubts:
+            ledger.doubt_places(doubt)
         for passage in passages:
             ticket = Ticket(passage, self._model, self._clock.uptime_s())
-            if passage.frame is None:
-                ticket.outcome = Outcome(
-                    passage, self.setup.model, None, passage.fault, passage.detail
-                )
             self._tickets.append(ticket)
+            if passage.frame is None:
+                fault, detail = passage.fault, passage.detail
+                ticket.outcome = Outcome(passage, self.setup.model, None, fault, detail)
+            else:
+                self._add_readings(passage, passage.frame)
+                self._uninspected.append(ticket)
         self._book_ready()
-        return ticket if ticket and ticket.outcome is None else None
+
+    def _add_readings(self, passage: Passage, frame: Frame) -> None:
+        passage.readings.update(self.line.in_force(passage.at_s, passage.lane.end_m))
+        if frame.readings and not self.station.feeds:
+            entered = {name: value for name, (value, _) in self.line.entries().items()}
+            passage.readings.update({**frame.readings, **entered})
 
     def _book_ready(self) -> None:
         while self._tickets and (outcome := self._tickets[0].outcome):
@@ -265,16 +383,21 @@ class Pipeline:
     def _journal_news(self) -> None:
         for event in self._ledger.watch.alarms.take_history():
             self._ledger.journal.add(event)
-            if event.action == "raised":
+            if event.action != "carried":
+                self._ledger.unsaved.add(event)
+            if event.action in ("raised", "repeated"):
                 log.warning("ALARM %s: %s", event.alarm.title, event.alarm.detail)
-            elif event.action not in ("carried", "repeated"):
+            elif event.action == "carried":
+                if event.alarm.calls:
+                    log.warning("ALARM %s, from before: %s", event.alarm.title, event.alarm.detail)
+            else:
                 who = event.who and f" ({event.who})"
                 log.info("%s: %s%s", event.action.capitalize(), event.alarm.title, who)
         for reading in self.line.take_readings():
             self._ledger.journal.add(reading)
 
     def _journal_open_coils(self) -> None:
-        for coil in self._coils.open:
+        for coil in () if self._finished else self._coils.open:
             if coil.length_m:
                 self._ledger.journal.add(Judged(coil, judge(coil, self.station)))
 

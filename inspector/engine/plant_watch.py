@@ -33,6 +33,8 @@ class PlantWatch:
         with pipeline.books() as ledger:
             for connection in self._connections:
                 health, address = connection.health, connection.address
+                has_failed = bool(health.fault or health.output_fault)
+                ledger.signalling.set_failed(connection.outputs, has_failed=has_failed)
                 for fault, used, why in (
                     (Fault.FEED_LOST, connection.feeds, health.fault or health.feed_fault),
                     (Fault.OUTPUT_LOST, connection.outputs, health.fault or health.output_fault),

@@ -4,18 +4,14 @@ import logging
 import math
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 
 import cv2
 
 from inspector.cameras.factory import open_source
 from inspector.cameras.source import CameraError, Source
 from inspector.config.cameras import FileSource
-from inspector.config.changes import differences
-from inspector.domain.errors import InspectorError
-from inspector.domain.faults import Fault
 from inspector.engine.acquisition import Acquisition
-from inspector.engine.checkpoint import Checkpoint, last_session, recover
 from inspector.engine.clock import Clock
 from inspector.engine.desk import Desk
 from inspector.engine.job import Job
@@ -23,11 +19,12 @@ from inspector.engine.locks import claim
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.plant_watch import PlantWatch
 from inspector.engine.recorder import Recorder
+from inspector.engine.recording.crash_note import CrashNoteWriter
+from inspector.engine.startup import log_start, resume_pipeline
 from inspector.engine.workers import Workers
 from inspector.link.server import LinkServer
 from inspector.plant.factory import connected
 from inspector.sessions.model_choice import ModelChoice
-from inspector.sessions.session import Session
 from inspector.vision.model import Model
 
 log = logging.getLogger(__name__)
@@ -42,12 +39,11 @@ def run_engine(job: Job, stop: threading.Event) -> None:
     with claim(station.data_dir, "engine", wait_s=5), ExitStack() as stack:
         model = Model(ModelChoice(station).current(), station.device, threads=1)
         clock = Clock()
-        found = recover(station.data_dir)
-        before = (found or Checkpoint()).resumed(station, clock.time(), trial=job.file is None)
-        pipeline = Pipeline(station, model, clock, before)
-        sources = [_open(job, index, pipeline, before) for index in range(len(station.cameras))]
-        _announce(pipeline, found, before)
+        pipeline = resume_pipeline(station, model, clock, trial=job.file is None)
+        sources = [_open(job, index, pipeline) for index in range(len(station.cameras))]
+        log_start(pipeline)
 
+        stack.enter_context(closing(CrashNoteWriter(pipeline))).start()
         recorder = stack.enter_context(closing(Recorder(pipeline, clock)))
         recorder.start()
         stack.enter_context(
@@ -80,11 +76,14 @@ def run_engine(job: Job, stop: threading.Event) -> None:
         _log_totals(pipeline, started_s)
 
 
-def _open(job: Job, index: int, pipeline: Pipeline, before: Checkpoint) -> Source:
-    camera = job.station.cameras[index]
-    first = before.lanes[index].next_number if before.lanes else 0
+def _open(job: Job, index: int, pipeline: Pipeline) -> Source:
+    station = job.station
+    camera = station.cameras[index]
+    with pipeline.books() as ledger:
+        first = ledger.lanes[index].next_number
+    lead_m = (max(c.offset_mm.along for c in station.cameras) - camera.offset_mm.along) / 1000
     try:
-        return open_source(camera, job.station.line.speed_m_per_min, pipeline.line, first)
+        return open_source(camera, station.line.speed_m_per_min, pipeline.line, first, lead_m)
     except CameraError as error:
         key = f"cameras[{index}].source{'.path' * isinstance(camera.source, FileSource)}"
         raise CameraError(f"{key}: {error}" if job.file else error) from error
@@ -107,33 +106,6 @@ def _publishing(pipeline: Pipeline) -> Iterator[None]:
     finally:
         done.set()
         thread.join(1.0)
-
-
-def _announce(pipeline: Pipeline, found: Checkpoint | None, before: Checkpoint) -> None:
-    setup = pipeline.setup
-    sources = " and ".join(dict.fromkeys(camera.description for camera in pipeline.station.cameras))
-    log.info(
-        "%s: inspecting %s with model %s on %s%s",
-        setup.station,
-        f"SIMULATED strip ({sources})" if setup.simulated else sources,
-        setup.model.name,
-        setup.provider,
-        setup.no_gpu_reason and f" ({setup.no_gpu_reason})",
-    )
-    for notice in setup.notices:
-        log.warning(notice)
-    with pipeline.books() as ledger:
-        if found is None:
-            ledger.watch.report(Fault.STATE_LOST, "The last session is damaged.")
-        elif found.running:
-            ledger.watch.report(Fault.RESTARTED, "Inspection had stopped unexpectedly.")
-        if found and any(found.rejects.values()) and not before.rejects:
-            text = "The station stopped while rejected strip was on its way to the marker."
-            ledger.watch.report(Fault.REJECTS_LOST, text)
-    if (last := last_session(pipeline.station.data_dir)) is not None:
-        with suppress(InspectorError), closing(Session(last)) as session:
-            if changed := differences(session.station, pipeline.station):
-                pipeline.note("", "Settings changed", "; ".join(changed))
 
 
 def _log_totals(pipeline: Pipeline, started_s: float) -> None:

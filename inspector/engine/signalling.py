@@ -1,79 +1,102 @@
 """What each output should be, now. It waits for neither the window nor the disk."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from inspector.config.plant import OutputSignal
+from inspector.config.plant import Output, OutputSignal
 from inspector.config.station import Station
 from inspector.domain.alarms import Alarm
-
-_SHORTEST_PULSE_S = 0.25  # So that a PLC's scan cannot miss it.
-_MOST_PENDING = 10_000
+from inspector.domain.frames import Stretch
+from inspector.engine.alarms.rejects import MarkerPlace, Reject, RejectQueue
+from inspector.engine.tracking.travel import Travel
 
 
 class Signalling:
-    """Not thread-safe."""
+    """It is not thread-safe."""
 
-    def __init__(self, station: Station, pending: dict[int, list[tuple[float, float]]]) -> None:
+    def __init__(self, station: Station, travel: Travel, saved: Iterable[Reject]) -> None:
         self._critical = station.alarms.critical_types
-        self._outputs: list[OutputSignal] = list(station.outputs)
-        # The runs that each reject output has still to mark, in the order in which they reach it.
-        self._pending = {
-            index: deque(pending.get(index, ()))
-            for index, output in enumerate(self._outputs)
-            if output.signal == "reject" and station.drives_outputs
+        self._travel = travel
+        markers = [o for o in station.outputs if o.signal == "reject" and station.drives_outputs]
+        self._names = {_name_of(output): self._alarms_of(output) for output in markers}
+        self._distances_m = {_name_of(output): output.distance_m for output in markers}
+        rejects = [replace(reject) for reject in saved]
+        self._queues = {
+            _name_of(output): RejectQueue(
+                output, [reject for reject in rejects if reject.output == _name_of(output)]
+            )
+            for output in markers
         }
-        self._on_until_s = dict.fromkeys(self._pending, -1.0)
+        self._orphans = [r for r in rejects if r.output not in self._queues and not r.is_reported]
         self._beats: dict[OutputSignal, bool] = {}
 
     @property
-    def pending(self) -> dict[int, list[tuple[float, float]]]:
-        return {index: list(runs) for index, runs in self._pending.items()}
+    def pending(self) -> tuple[Reject, ...]:
+        return tuple(replace(reject) for queue in self._queues.values() for reject in queue.pending)
 
-    def flag(self, name: str, start_m: float, end_m: float) -> None:
-        """This run of strip has met the alarm of this name, shelved or not."""
-        for index, runs in self._pending.items():
-            output = self._outputs[index]
-            if name not in self._names(output):
+    def flag(
+        self, alarm: str, stretch: Stretch, error_m: float, now: float, *, is_defect: bool
+    ) -> None:
+        """This strip has met the alarm of this name, shelved or not.
+
+        A defect has to be marked whole. Of a longer stretch, the part that has not passed is enough.
+        """
+        for name, queue in self._queues.items():
+            if alarm not in self._names[name]:
                 continue
-            first_m, last_m = start_m - output.margin_m, end_m + output.margin_m
-            later = []  # Cameras that stand apart flag their runs out of order.
-            while runs and runs[-1][0] > last_m:
-                later.append(runs.pop())
-            while runs and (runs[-1][1] >= first_m or len(runs) + len(later) >= _MOST_PENDING):
-                earlier = runs.pop()
-                first_m, last_m = min(first_m, earlier[0]), max(last_m, earlier[1])
-            runs.extend([(first_m, last_m), *reversed(later)])
+            marker_m = self._marker(name).run_m
+            is_under_way = not is_defect and stretch.run_m < marker_m < stretch.end_m
+            reject = Reject(
+                output=name,
+                start_m=stretch.run_m,
+                end_m=stretch.end_m,
+                coil=stretch.coil,
+                position_m=stretch.position_m,
+                error_m=error_m,
+                marked_to_m=marker_m if is_under_way else stretch.run_m,
+                flagged_at=now,
+            )
+            queue.add(reject)
+
+    def set_failed(self, outputs: Iterable[Output], *, has_failed: bool) -> None:
+        for output in outputs:
+            if queue := self._queues.get(_name_of(output)):
+                queue.set_failed(has_failed)
+
+    def take_unmarked(self, now: float) -> list[Reject]:
+        """The rejects that have passed their marker unmarked, or whose place has been lost."""
+        unmarked, self._orphans = self._orphans, []
+        for name, queue in self._queues.items():
+            queue.tick(self._marker(name), now)
+            unmarked += queue.unmarked
+            queue.unmarked.clear()
+        return unmarked
 
     def level(
-        self,
-        output: OutputSignal,
-        alarms: Sequence[Alarm],
-        head_m: Callable[[], float],
-        now_s: float,
-        *,
-        inspecting: bool,
+        self, output: Output, alarms: Sequence[Alarm], now: float, *, inspecting: bool
     ) -> bool:
         if output.signal == "horn":
             return any(a.sounds and a.name in (output.alarms or (a.name,)) for a in alarms)
         if output.signal == "stop":
-            names = self._names(output)
+            names = self._alarms_of(output)
             return any(a.name in names and not a.shelved and (a.calls or a.active) for a in alarms)
         if output.signal == "reject":
-            return self._rejects(self._outputs.index(output), head_m() - output.distance_m, now_s)
+            name = _name_of(output)
+            return self._queues[name].poll(self._marker(name), now)
         if inspecting:
-            self._beats[output] = int(2 * now_s / output.period_s) % 2 == 1
+            self._beats[output] = int(2 * now / output.period_s) % 2 == 1
         return self._beats.get(output, False)
 
-    def _rejects(self, index: int, gate_m: float, now_s: float) -> bool:
-        """A run that has already passed the gate still gets its pulse."""
-        runs = self._pending[index]
-        due = bool(runs) and runs[0][0] <= gate_m
-        if due and self._on_until_s[index] < now_s:
-            self._on_until_s[index] = now_s + _SHORTEST_PULSE_S
-        while runs and runs[0][1] < gate_m:
-            runs.popleft()
-        return due or now_s <= self._on_until_s[index]
+    def _marker(self, name: str) -> MarkerPlace:
+        travel = self._travel
+        run_m = travel.head_m - self._distances_m[name]
+        return MarkerPlace(run_m, travel.error_m, travel.is_settled, travel.may_improve)
 
-    def _names(self, output: OutputSignal) -> tuple[str, ...]:
+    def _alarms_of(self, output: OutputSignal) -> tuple[str, ...]:
         return self._critical if output.alarms is None else output.alarms
+
+
+def _name_of(output: Output) -> str:
+    """It stays the same when other settings change, so that pending rejects find their marker."""
+    address, target = output.target
+    return f"{address} {target}"

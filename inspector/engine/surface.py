@@ -1,11 +1,11 @@
 """From each camera's findings to the defects on one side of the strip."""
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 
 from inspector.domain.coils import Coil
-from inspector.domain.defects import Defect
+from inspector.domain.defects import SHORT_DEFECT_M, Defect
 from inspector.domain.findings import Findings
 from inspector.domain.frames import Stretch, View
 from inspector.domain.joining import Joiner, Track
@@ -32,17 +32,36 @@ class Surface:
     """Where two cameras overlap, each answers for its own half. Not thread-safe."""
 
     def __init__(
-        self, views: dict[int, View], critical_types: Collection[str], ids: Iterator[int]
+        self,
+        views: dict[int, View],
+        critical_types: Collection[str],
+        ids: Iterator[int],
+        coil_at: Callable[[float], Coil],
+        register_m: float,
     ) -> None:
+        """`register_m` is how far two cameras may differ about a place along the strip."""
+        self._critical_types = critical_types
+        self._ids = ids
+        self._coil_at = coil_at
         self._order = sorted(views, key=lambda index: views[index].left_mm)
         self._cameras = [_Camera(views[i], Joiner(critical_types, ids)) for i in self._order]
-        self.seams = Seams()
+        self.seams = Seams(register_m)
 
     @property
     def edges_mm(self) -> tuple[float, float]:
         """The strip's, across the line."""
         seen = [camera.strip_mm for camera in self._cameras if camera.strip_mm]
         return (seen[0][0], seen[-1][1]) if seen else (0.0, 0.0)
+
+    @property
+    def view_mm(self) -> tuple[float, float] | None:
+        """All that its cameras look at, across the line. None until each has given a picture."""
+        rights_mm = [camera.right_mm for camera in self._cameras]
+        return None if None in rights_mm else (self._cameras[0].view.left_mm, rights_mm[-1] or 0.0)
+
+    def continues_defect(self, index: int) -> bool:
+        """Whether this camera's last frame ended in a critical defect."""
+        return self._cameras[self._order.index(index)].joiner.has_open_critical
 
     def unseen_band_mm(self, index: int) -> float:
         """Between this camera and the next."""
@@ -87,25 +106,40 @@ class Surface:
         camera = self._cameras[place]
         if camera.coil != coil.key:
             camera.coil = coil.key
-            self.cut(index)
+            camera.joiner.cut_long(round(SHORT_DEFECT_M / camera.view.scale.metres(1)))
         top = camera.joiner.rows
         tracks = camera.joiner.add(findings)
         camera.recent.add(top, image, findings.regions, tracks)
         contacts = self._contacts(place, findings, tracks, stretch)
         changes, defects = [], {}
         for track in dict.fromkeys(tracks):
-            offset_m = camera.view.scale.metres(track.box.top - top)
-            part = self._part(camera.view, track, coil.key, stretch, offset_m)
+            run_m = stretch.run_m + camera.view.scale.metres(track.box.top - top)
+            part = self._part(camera.view, track, run_m, None if track.critical else coil)
             change = self.seams.update(part, track.absorbed, contacts.get(track, ()))
             defect = defects[track] = change.defect
-            picture, outlines = camera.recent.close_up(track)
-            mark = Mark(defect.id, defect.type, defect.severity, outlines)
-            changes.append((change, CloseUp(defect, picture, mark, change.absorbed)))
+            changes.append((change, _close_up(change, camera.recent, track)))
         marks = [
             mark_of(region, (defect := defects[track]).id, defect.type, defect.severity)
             for region, track in zip(findings.regions, tracks, strict=True)
         ]
         return marks, changes
+
+    def add_alone(
+        self, index: int, image: Pixels, findings: Findings, start_m: float
+    ) -> list[tuple[Change, CloseUp]]:
+        """The defects of a picture that is not booked as a frame. It starts at this run."""
+        place = self._order.index(index)
+        view = self._cameras[place].view
+        tracks = Joiner(self._critical_types, self._ids).add(findings)
+        recent = RecentFrames()
+        recent.add(0, image, findings.regions, tracks)
+        contacts = self._contacts(place, findings, tracks, Stretch("", 0.0, start_m, 0.0))
+        changes = []
+        for track in tracks:
+            part = self._part(view, track, start_m + view.scale.metres(track.box.top), None)
+            change = self.seams.update(part, [], contacts.get(track, ()))
+            changes.append((change, _close_up(change, recent, track)))
+        return changes
 
     def _own_columns(self, place: int, columns: int) -> tuple[int, int]:
         view = self._cameras[place].view
@@ -143,9 +177,9 @@ class Surface:
                     found.setdefault(track, []).append(Contact(seam, from_left, *span))
         return found
 
-    def _part(
-        self, view: View, track: Track, coil: int, stretch: Stretch, offset_m: float
-    ) -> Defect:
+    def _part(self, view: View, track: Track, run_m: float, coil: Coil | None) -> Defect:
+        """With no `coil`, the defect goes to the coil that it starts on."""
+        coil = coil or self._coil_at(run_m)
         scale, box = view.scale, track.box
         left_mm, right_mm = self.edges_mm
         return Defect(
@@ -154,13 +188,20 @@ class Surface:
             severity=track.severity,
             confidence=track.confidence,
             critical=track.critical,
-            coil=coil,
+            coil=coil.key,
             side=view.side,
-            position_m=max(stretch.position_m + offset_m, 0.0),
-            run_m=stretch.run_m + offset_m,
+            position_m=max(round(run_m - coil.start_run_m, 6), 0.0),
+            run_m=run_m,
             across_mm=view.left_mm + (box.left + box.right) / 2 * scale.across - left_mm,
             length_mm=box.height * scale.along,
             width_mm=box.width * scale.across,
             area_mm2=scale.square_mm(track.area_px),
             strip_mm=right_mm - left_mm,
         )
+
+
+def _close_up(change: Change, recent: RecentFrames, track: Track) -> CloseUp:
+    defect = change.defect
+    picture, outlines = recent.close_up(track)
+    mark = Mark(defect.id, defect.type, defect.severity, outlines)
+    return CloseUp(defect, picture, mark, change.absorbed)

@@ -1,29 +1,25 @@
 """Holds what is seen against the station's alarm rules."""
 
-from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Protocol
 
-from inspector.config.rules import (
-    AlarmRules,
-    AreaRule,
-    DefectFilter,
-    DefectRule,
-    DensityRule,
-    LimitRule,
-    Rule,
-)
+from inspector.config.rules import AlarmRules, DefectFilter, DefectRule, LimitRule, Rule
 from inspector.domain.alarms import Alarm, Alarms, Cause, Evidence
 from inspector.domain.defects import Defect, type_label
 from inspector.domain.faults import Fault
-from inspector.domain.findings import Findings
-from inspector.domain.frames import Scale, Stretch
 from inspector.domain.readings import spelt
 from inspector.domain.seams import Change
+from inspector.engine.alarms.strip_rules import Breach
 from inspector.engine.clock import Clock
 
 _CONFIRM_S = 10.0
-_CLEARS_AT = 0.8  # Of a density or area limit, so that a value at the limit does not chatter.
-Flag = Callable[[str, float, float], None]  # An alarm's name, and the run that it is about.
+_MAX_DETAIL = 300
+
+
+class Flag(Protocol):
+    """Takes an alarm's name, and the strip that the alarm is about."""
+
+    def __call__(self, name: str, start_m: float, end_m: float, *, is_defect: bool) -> None: ...
 
 
 class Watch:
@@ -42,12 +38,6 @@ class Watch:
             (DefectFilter(types=(name,)), Cause(f"defect:{name}", name, type_label(name)))
             for name in dict.fromkeys(rules.critical_types)
         ] + [(rule, _cause(rule)) for rule in rules.rules if isinstance(rule, DefectRule)]
-        self._densities: dict[DensityRule, deque[float]] = {
-            rule: deque(maxlen=2 * rule.count)
-            for rule in rules.rules
-            if isinstance(rule, DensityRule)
-        }
-        self._areas = {rule: _Window() for rule in rules.rules if isinstance(rule, AreaRule)}
         self._limits: dict[LimitRule, tuple[bool, float]] = {
             rule: (False, clock.uptime_s()) for rule in rules.rules if isinstance(rule, LimitRule)
         }
@@ -69,26 +59,39 @@ class Watch:
         defect, before = change
         for rule, cause in self._defect_rules:
             if rule.meets(defect):
-                self._flag(cause.name, defect.run_m, defect.end_run_m)
+                self._flag(cause.name, defect.run_m, defect.end_run_m, is_defect=True)
                 if not any(map(rule.meets, before)):
                     evidence = Evidence(session, defect.id)
-                    self.alarms.event(cause, place(defect), self._clock.time(), evidence)
-        for density, seen in self._densities.items():
-            if density.meets(defect) and not any(map(density.meets, before)):
-                seen.append(defect.end_run_m)
+                    now = self._clock.time()
+                    self.alarms.event(cause, place(defect), now, evidence, coil=defect.coil)
 
-    def frame(self, findings: Findings, scale: Scale, stretch: Stretch) -> None:
-        for density, seen in self._densities.items():
-            while seen and seen[0] < stretch.end_m - density.within_m:
-                seen.popleft()
-            text = f"{density.count} or more defects within {density.within_m:g} m"
-            self._level(density, len(seen) / density.count, text, stretch)
-        for area, window in self._areas.items():
-            marked = sum(r.area_px for r in findings.regions if r.type in (area.types or (r.type,)))
-            window.add(stretch, scale.square_mm(findings.strip_px), scale.square_mm(marked))
-            percent = window.percent(area.within_m)
-            text = f"Defects cover {percent:.2f}% of {area.within_m:g} m"
-            self._level(area, percent / area.percent, text, stretch)
+    def breach(self, breach: Breach, place: str) -> None:
+        """A length of strip has broken a density or area rule. `place` is where it ends."""
+        rule = breach.rule
+        self._unconfirmed.discard(_cause(rule).key)
+        self.alarms.begin(_cause(rule), f"{breach.text}, up to {place}", self._clock.time())
+        self._flag(rule.name, breach.end_m - rule.within_m, breach.end_m, is_defect=False)
+
+    def clear(self, rules: Iterable[Rule]) -> None:
+        for rule in rules:
+            self.alarms.end(_cause(rule).key, self._clock.time())
+
+    def unmarked(self, coil: str, position_m: float, length_m: float) -> None:
+        """Each coil has one alarm, which lists its places until it is acknowledged."""
+        place = f"{position_m:.1f} m"
+        if length_m >= 0.2:
+            place = f"{position_m:.1f} to {position_m + length_m:.1f} m"
+        key = _key(Fault.REJECTS_LOST, coil)
+        earlier = next(
+            (a for a in self.alarms.standing if a.key == key and not a.acknowledged), None
+        )
+        if earlier is None:
+            detail = f"Coil {coil} is not marked at {place}"
+        elif len(earlier.detail) < _MAX_DETAIL:
+            detail = f"{earlier.detail}, {place}"
+        else:
+            detail = f"Coil {coil} is not marked at the places in the history, nor at {place}"
+        self.report(Fault.REJECTS_LOST, detail, coil)
 
     def tick(self, sensed: Mapping[str, tuple[float, str]]) -> None:
         """Takes numbers and their units. A missing one leaves its alarm as it is."""
@@ -113,45 +116,11 @@ class Watch:
             else:
                 self.alarms.end(_cause(rule).key, self._clock.time())
 
-    def _level(
-        self, rule: DensityRule | AreaRule, share: float, text: str, stretch: Stretch
-    ) -> None:
-        self._unconfirmed.discard(_cause(rule).key)
-        if share >= 1:
-            detail = f"{text}, up to {stretch.position_m:.1f} m of coil {stretch.coil}"
-            self.alarms.begin(_cause(rule), detail, self._clock.time())
-            self._flag(rule.name, stretch.end_m - rule.within_m, stretch.end_m)
-        elif share < _CLEARS_AT:
-            self.alarms.end(_cause(rule).key, self._clock.time())
-
     def _fault(self, fault: Fault, of: str) -> Cause:
         name = fault.name.lower()
         rule = self._health.get(name)
         priority = (rule and rule.priority) or fault.priority
         return Cause(_key(fault, of), name, fault.title, priority, not rule or rule.latching)
-
-
-class _Window:
-    """Areas over the last stretch of strip."""
-
-    def __init__(self) -> None:
-        self._frames: deque[tuple[Stretch, float, float]] = deque()
-        self._strip = self._marked = 0.0
-
-    def add(self, stretch: Stretch, strip_mm2: float, marked_mm2: float) -> None:
-        self._frames.append((stretch, strip_mm2, marked_mm2))
-        self._strip += strip_mm2
-        self._marked += marked_mm2
-
-    def percent(self, within_m: float) -> float:
-        """Until the window has filled, the rest of it counts as clean."""
-        end_m = self._frames[-1][0].end_m
-        while self._frames[0][0].end_m <= end_m - within_m:
-            _, strip_mm2, marked_mm2 = self._frames.popleft()
-            self._strip -= strip_mm2
-            self._marked -= marked_mm2
-        filled = min((end_m - self._frames[0][0].run_m) / within_m, 1.0)
-        return 100 * filled * self._marked / max(self._strip, 1.0)
 
 
 def _cause(rule: Rule) -> Cause:

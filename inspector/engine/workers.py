@@ -33,11 +33,11 @@ class Workers:
 
     def _work(self) -> None:
         while not (self._closing.is_set() or self._frames.ended):
+            self._pipeline.inspect_waiting()
             if self._pipeline.in_hand > _MOST_IN_HAND:
                 self._closing.wait(0.01)
                 continue
             with self._turn:
-                frame = self._frames.next(0.05)
-                ticket = frame and self._pipeline.admit(frame)
-            if ticket:
-                self._pipeline.inspect(ticket)
+                if frame := self._frames.next(0.05):
+                    self._pipeline.admit(frame)
+        self._pipeline.inspect_waiting()

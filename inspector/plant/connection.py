@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from inspector.config.plant import Feed, Output, OutputSignal
+from inspector.config.plant import Feed, Output
 from inspector.domain.errors import InspectorError
 from inspector.domain.readings import Value
 
@@ -24,10 +24,12 @@ class Sink(Protocol):
     """Takes readings from any thread."""
 
     def put(self, values: Mapping[str, Value | None], source: str, max_age_s: float) -> None: ...
+    def opened(self, source: str, reporting_delay_s: float = 0.0) -> None: ...
+    def refuse(self, source: str) -> None: ...
     def lose(self, source: str) -> None: ...
 
 
-Level = Callable[[OutputSignal], bool]
+Level = Callable[[Output], bool]
 
 
 @dataclass
@@ -73,6 +75,10 @@ class Connection:
         self._written = {}
         self.health.connected, self.health.fault = True, ""
 
+    def start_feed(self, reporting_delay_s: float = 0.0) -> None:
+        """Values will follow. A subscription says how soon it reports a change."""
+        self._sink.opened(self.address, reporting_delay_s)
+
     def put(self, values: Mapping[str, Value | None], max_age_s: float, fault: str = "") -> None:
         """Passes values on. `fault` is a fault of the feed that lasts although they came."""
         self.health.messages += 1
@@ -82,6 +88,7 @@ class Connection:
     def refuse(self, why: str) -> None:
         self.health.noise += 1
         self.health.last_noise = why
+        self._sink.refuse(self.address)
 
     def changes(
         self, *, again: bool = False, release: bool = False

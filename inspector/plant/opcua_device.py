@@ -127,8 +127,9 @@ class _Session:
     async def run(self) -> None:
         connection, confirm = self._connection, Every(_CONFIRM_S, time.monotonic)
         if self._tags:
-            interval_ms = 1000 * min(feed.interval_s for feed in self._feeds)
-            subscription = await self._client.create_subscription(interval_ms, self)
+            interval_s = min(feed.interval_s for feed in self._feeds)
+            subscription = await self._client.create_subscription(1000 * interval_s, self)
+            connection.start_feed(reporting_delay_s=interval_s)
             await subscription.subscribe_data_change(list(self._tags))
         await self._confirm()
         connection.opened()

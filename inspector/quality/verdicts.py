@@ -30,7 +30,8 @@ def judge(coil: Coil, station: Station, *, so_far: bool = False) -> Judgement:
             found.append((rule.verdict, f"{rule.name}: {count}, with {rule.allowed} allowed"))
     if coil.critical:
         found.append(("hold", f"{coil.critical} critical defect{'s' * (coil.critical > 1)}"))
-    if (coil.coverage_percent or 0) < product.min_coverage_percent or not coil.strip_mm2:
+    allowed_gap_m = coil.length_m * (100 - product.min_coverage_percent) / 100
+    if coil.gap_m > allowed_gap_m or not coil.strip_mm2:
         least = f"{product.min_coverage_percent:g}%"
         found.append(("hold", f"Only {coverage_text(coil)}% inspected, and {least} is needed"))
     if coil.partial:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from inspector.domain.alarms import Alarm
-from inspector.domain.coils import Coil, Judgement, Verdict
+from inspector.domain.coils import SAME_COIL_S, Coil, Judgement, Verdict
 from inspector.domain.errors import InspectorError
 from inspector.sessions.notebook import Notebook, Override
 from inspector.sessions.session import Session
@@ -68,17 +68,25 @@ def latest_log(sessions: Sequence[Session], most: int) -> list[LogLine]:
 
 
 def find_coil(sessions: Sequence[Session], name: str) -> CoilRecord:
-    """The latest with this id, or the one with this key."""
+    """The coil with this key, or the latest with this id.
+
+    If the id was given several times within a day, these may be parts of one coil. The result is
+    then the worst of them, so that a good part never stands for a bad one.
+    """
     records = coil_records(sessions)
     found = [
         r for r in records if name.strip().casefold() in (r.coil.id.casefold(), str(r.coil.key))
     ]
-    if len(found) > 1:
-        earlier = ", ".join(str(record.coil.key) for record in found[-6:-1])
-        log.warning(
-            "Several coils have this id, and the last is taken. The others' keys: %s", earlier
-        )
     if found:
-        return found[-1]
+        parts = [r for r in found if found[-1].coil.started_at - r.coil.started_at < SAME_COIL_S]
+        chosen = max(parts, key=_severity)
+        if others := [str(record.coil.key) for record in found if record is not chosen]:
+            log.warning("Other coils have this id too. Their keys: %s", ", ".join(others[-5:]))
+        return chosen
     latest = ", ".join(record.coil.id for record in records[-5:]) or "none"
     raise InspectorError(f"no coil '{name}'; the latest are {latest}")
+
+
+def _severity(record: CoilRecord) -> tuple[int, bool, int]:
+    rank = ("release", "hold", "reject").index(record.verdict)
+    return rank, bool(rank and record.coil.critical), record.coil.key

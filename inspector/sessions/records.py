@@ -14,6 +14,7 @@ from inspector.domain.readings import Reading
 from inspector.link.messages import Activity, Picture
 
 SAMPLES_PER_SEGMENT = 5
+CAMERA_VALUE_PREFIX = "camera "  # It starts the name of each sample of a camera's health.
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,17 @@ class Judged:
 
 
 @dataclass(frozen=True)
+class MovedStrip:
+    """The frames and gaps of the coil `source`, from `from_run_m` on, belong to `target`."""
+
+    source: int
+    target: int
+    from_run_m: float
+    target_start_m: float
+    removes_source: bool = False  # There never was such a coil.
+
+
+@dataclass(frozen=True)
 class Sampled:
     """The readings that acted on one place on a coil, for control charts."""
 
@@ -129,6 +141,7 @@ Record = (
     | Gap
     | Found
     | Judged
+    | MovedStrip
     | Sampled
     | Moment
     | Action

@@ -202,7 +202,7 @@ class Replay:
             stalled_s=0.0,
             session=session.name,
             coil=coil,
-            judgement=judge(coil, session.station, so_far=True) if coil else None,
+            judgement=judge(coil, session.rules, so_far=True) if coil else None,
             speed_m_per_min=speed,
             frames_per_s=rate,
             alarms=most_urgent_first(alarm for alarm in alarms if alarm.stands),
@@ -226,7 +226,7 @@ class Replay:
             defect_mm2 += scale.square_mm(frame.defect_px)
         new = session.defects(*span)
         return replace(
-            stored[0].coil,
+            stored[0].coil.as_known_at(self.time),
             inspected_m=inspected_m,
             gap_m=gap_m,
             strip_mm2=strip_mm2,

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 from pydantic import ValidationError
 
+from inspector.config.quality import DEFAULT_PRODUCT, Product
 from inspector.config.station import Station
 from inspector.domain.alarms import Alarm, AlarmEvent
 from inspector.domain.coils import Coil, Judgement
@@ -79,6 +80,8 @@ class Session:
             self.utc_offset_s: float = about["utc_offset_s"]
             self.provider: str = about["provider"]
             self.station = Station.model_validate_json(about["settings"])
+            # Version 0.2.0 did not store its default.
+            self._default_coverage_percent: float = about.get("min_coverage_percent", 98.0)
         except (KeyError, ValidationError, InspectorError) as error:
             self.close()
             raise DamagedError(f"{folder}: is damaged, or from a later version: {error}") from error
@@ -125,6 +128,17 @@ class Session:
             (self.folder / PINNED).touch()
         else:
             (self.folder / PINNED).unlink(missing_ok=True)
+
+    @cached_property
+    def rules(self) -> Station:
+        """The settings that its coils were judged by, with the defaults of that day."""
+        quality = self.station.quality
+        if any(name.casefold() == DEFAULT_PRODUCT for name in quality.products):
+            return self.station
+        default = Product(min_coverage_percent=self._default_coverage_percent)
+        products = {**quality.products, DEFAULT_PRODUCT: default}
+        quality = quality.model_copy(update={"products": products})
+        return self.station.model_copy(update={"quality": quality})
 
     @cached_property
     def views(self) -> list[View]:

@@ -14,6 +14,7 @@ import msgspec
 
 from inspector import __version__
 from inspector.cameras.images import encode_image
+from inspector.config.quality import Product
 from inspector.config.station import Station
 from inspector.domain.alarms import AlarmEvent
 from inspector.domain.defects import Defect
@@ -31,6 +32,7 @@ from inspector.sessions.records import (
     Judged,
     KeptFrame,
     Moment,
+    MovedStrip,
     NewSession,
     Record,
     Sampled,
@@ -38,6 +40,7 @@ from inspector.sessions.records import (
 
 _FRAME_QUALITY = 95
 _CLOSE_UP_QUALITY = 88
+_MAX_FRAME_M = 100  # It only keeps a search along the index short.
 
 
 def as_json(value: Any) -> str:
@@ -63,7 +66,7 @@ class SessionWriter:
     def write(self, records: Sequence[Record], state: bytes | None, *, pictures: bool) -> None:
         """All of it or none, with the engine's state as it was after the last record."""
         self.pictures_lost = ""
-        latest = {record.defect.id: record for record in records if isinstance(record, Found)}
+        latest = {r.defect.id: r for r in records if isinstance(r, Found) and r.picture}
         try:
             with self._database:
                 for record in records:
@@ -71,7 +74,7 @@ class SessionWriter:
                         self._frame(record, pictures=pictures)
                     elif isinstance(record, Found):
                         self._defect(
-                            record, pictures=pictures and latest[record.defect.id] is record
+                            record, pictures=pictures and latest.get(record.defect.id) is record
                         )
                     elif not isinstance(record, Afterthought):
                         self._other(record)
@@ -104,6 +107,7 @@ class SessionWriter:
             "settings": self._station.model_dump_json(exclude={"engineer_pin"}),
             "provider": start.provider,
             "version": __version__,
+            "min_coverage_percent": Product().min_coverage_percent,
         }
         with closing(open_to_write(draft / RECORDS, SESSION_FORMATS)) as database, database:
             database.executemany("INSERT INTO about VALUES (?, ?)", about.items())
@@ -207,6 +211,28 @@ class SessionWriter:
                 )
             case Moment():
                 self._moment(record)
+            case MovedStrip():
+                self._move_strip(record)
+
+    def _move_strip(self, move: MovedStrip) -> None:
+        """A frame goes where its middle lies, and a gap is cut in two."""
+        values = vars(move)
+        is_cut = "coil = :source AND run_m < :from_run_m AND run_m + length_m > :from_run_m"
+        self._run(
+            "INSERT INTO gaps SELECT time, camera, coil, 0, :from_run_m, "
+            f"run_m + length_m - :from_run_m, cause FROM gaps WHERE {is_cut}",
+            values,
+        )
+        self._run(f"UPDATE gaps SET length_m = :from_run_m - run_m WHERE {is_cut}", values)
+        for table in ("frames", "gaps"):
+            self._run(
+                f"UPDATE {table} SET coil = :target, position_m = max(run_m - :target_start_m, 0) "
+                f"WHERE run_m > :from_run_m - {_MAX_FRAME_M} AND coil = :source "
+                "AND run_m + length_m / 2 >= :from_run_m",
+                values,
+            )
+        if move.removes_source:
+            self._run("DELETE FROM coils WHERE key = :source", values)
 
     def _gap(self, gap: Gap) -> None:
         """One that goes on from the camera's last, for the same cause, lengthens that."""

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from inspector.domain.motion import Motion
 
 from inspector.domain.frames import Frame
-from inspector.domain.motion import Motion
 from inspector.link.commands import Enter
 from inspector.link.messages import Activity, Request
 from tests.support import HandClock, frames, make_pipeline, order, strip, titles

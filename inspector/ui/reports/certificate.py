@@ -14,7 +14,7 @@ _MOST_GAPS = 12
 
 
 def write_certificate(record: CoilRecord, out: Path) -> None:
-    coil, judged, station = record.coil, record.judgement, record.sessions[-1].station
+    coil, judged, station = record.coil, record.judgement, record.sessions[-1].rules
     selection, sheet = Selection(record.sessions, Filter(coil=coil.key), station), sheet_of(record)
     rule_set, product = station.quality.rule_set(coil.product)
     with writing(

@@ -1,0 +1,97 @@
+"""A small file that holds the engine's newest state, so that a kill loses nothing that matters.
+
+A session is saved only a few times a second, and not at all on a full disk. This file is written
+within milliseconds of a critical defect, an alarm or a verdict, into space that it already has.
+"""
+
+import struct
+import threading
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from inspector.engine.checkpoint import Checkpoint
+from inspector.engine.pipeline import Pipeline
+from inspector.engine.recording.unsaved import Essentials
+
+FILE_NAME = "crash-note.bin"
+_SLOT_BYTES = 1_000_000  # There are two, so that a write which is cut short spoils only one.
+_HEADER = struct.Struct("<II")  # The length and the CRC of what follows.
+
+
+@dataclass(frozen=True)
+class CrashNote:
+    state: Checkpoint
+    essentials: Essentials
+
+
+class CrashNoteWriter:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        self._path = pipeline.station.data_dir / FILE_NAME
+        serials = [note.state.serial if note else -1 for note in _read_slots(self._path)]
+        self._slot = serials.index(min(serials))
+        with pipeline.books() as ledger:
+            self._is_due = ledger.unsaved.is_due
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._keep_writing, name="crash note", daemon=True)
+        with suppress(OSError), self._path.open("ab") as file:
+            file.write(bytes(max(2 * _SLOT_BYTES - file.tell(), 0)))
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._is_due.set()
+        self._thread.join(1.0)
+
+    def write(self) -> None:
+        """Writes the note if there is anything new. If that fails, outputs stop waiting for it."""
+        if not self._is_due.is_set():
+            return
+        self._is_due.clear()
+        note = CrashNote(*self._pipeline.unsaved_state())
+        content = msgspec.msgpack.encode(note)
+        if len(content) + _HEADER.size > _SLOT_BYTES:
+            content = msgspec.msgpack.encode(replace(note, essentials=Essentials()))
+        if len(content) + _HEADER.size <= _SLOT_BYTES:
+            with suppress(OSError), self._path.open("r+b") as file:
+                file.seek(self._slot * _SLOT_BYTES)
+                file.write(_HEADER.pack(len(content), zlib.crc32(content)) + content)
+                file.flush()
+                self._slot = 1 - self._slot
+        with self._pipeline.books() as ledger:
+            ledger.unsaved.safe_serial = max(ledger.unsaved.safe_serial, note.state.serial)
+
+    def _keep_writing(self) -> None:
+        while self._is_due.wait() and not self._closing.is_set():
+            self.write()
+        self.write()
+
+
+def read_crash_note(data_dir: Path) -> CrashNote | None:
+    notes = filter(None, _read_slots(data_dir / FILE_NAME))
+    return max(notes, key=lambda note: note.state.serial, default=None)
+
+
+def _read_slots(path: Path) -> list[CrashNote | None]:
+    try:
+        content = path.read_bytes()
+    except OSError:
+        content = b""
+    return [_decoded(content[start : start + _SLOT_BYTES]) for start in (0, _SLOT_BYTES)]
+
+
+def _decoded(slot: bytes) -> CrashNote | None:
+    try:
+        length, crc = _HEADER.unpack_from(slot)
+        content = slot[_HEADER.size : _HEADER.size + length]
+        if not length or zlib.crc32(content) != crc:
+            return None
+        return msgspec.msgpack.decode(content, type=CrashNote)
+    except (struct.error, msgspec.DecodeError):
+        return None

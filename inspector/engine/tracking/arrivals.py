@@ -1,0 +1,51 @@
+"""Tells fresh frames from those that come late out of a buffer, and measures speed by the fresh."""
+
+import math
+from collections import deque
+
+_PAUSE_S = 0.4
+_STEADY_S = 0.3
+_MAX_CATCH_UP_S = 5.0
+_SPEED_WINDOW_S = 0.3
+
+
+class Arrivals:
+    """After a pause, frames count as late for as long as they show more travel than the line has."""
+
+    def __init__(self) -> None:
+        self.last_s = -math.inf
+        self.interval_s = 0.0
+        self._distance_m = 0.0
+        self._recent: deque[tuple[float, float]] = deque()  # The time and distance of each.
+        self._steady_from = (-math.inf, 0.0)
+        self._late_until_s = -math.inf
+
+    def add(self, at_s: float, step_m: float | None, line_m_per_s: float) -> None:
+        """`step_m` is the travel since the frame before, or None if the pictures do not show it."""
+        was_on_time = self.is_on_time(at_s)
+        self.interval_s = at_s - self.last_s
+        self.last_s = at_s
+        self._distance_m += step_m or 0.0
+        steady_s, steady_m = self._steady_from
+        allowed_m = (1.3 * abs(line_m_per_s) + 0.3) * (at_s - steady_s) + 0.1
+        if self.interval_s > _PAUSE_S:
+            self._steady_from = (at_s, self._distance_m)
+            self._late_until_s = at_s + min(self.interval_s + 1, _MAX_CATCH_UP_S)
+        elif not was_on_time and abs(self._distance_m - steady_m) > allowed_m:
+            self._steady_from = (at_s, self._distance_m)
+            self._recent.clear()
+        if step_m is None:
+            self._recent.clear()
+        self._recent.append((at_s, self._distance_m))
+        while len(self._recent) > 2 and at_s - self._recent[1][0] >= _SPEED_WINDOW_S:
+            self._recent.popleft()
+
+    def is_on_time(self, now_s: float) -> bool:
+        return now_s - self._steady_from[0] >= _STEADY_S or now_s > self._late_until_s
+
+    @property
+    def m_per_s(self) -> float | None:
+        first_s, first_m = self._recent[0]
+        if self.last_s - first_s < _SPEED_WINDOW_S / 2:
+            return None
+        return (self._distance_m - first_m) / (self.last_s - first_s)

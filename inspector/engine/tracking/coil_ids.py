@@ -1,0 +1,234 @@
+"""Turns the coil ids that a feed sends into changes of coil, each with how well it is placed."""
+
+import math
+import re
+from collections import deque
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from inspector.engine.tracking.feed_timing import FeedTiming
+from inspector.engine.tracking.travel import Travel
+
+BLIP_S = 2.0  # An id that lasts less than this may be a fault of the plant.
+_PLACEHOLDER = re.compile(r"[\W_0]*|none|null|n/a|unknown", re.IGNORECASE)
+_REPEAT_S = 1.0  # An id that is sent again after this long is sent regularly.
+_GREETING_S = 0.5  # An id that comes this soon after connecting names the coil that is running.
+_REPORTING_DELAY_S = 0.15
+_MAX_BLANK_S = 15.0
+_MAX_SEEN_CHANGE_M = 0.5
+
+
+@dataclass(frozen=True)
+class CoilChange:
+    """The coil `id` begins at `run_m`, or elsewhere between `early_m` and `late_m`."""
+
+    id: str | None
+    run_m: float
+    early_m: float
+    late_m: float
+    was_running: bool = False  # Its head passed before the station first heard of it.
+    was_unseen: bool = False  # The feed gave no id at the moment of the change.
+    may_follow_lost_change: bool = False  # The coil before it may really be two.
+    is_reversing: bool = False
+
+
+@dataclass(frozen=True)
+class CoilIdState:
+    id: str | None = None
+    period_s: float | None = None  # None for a feed that sends an id only when it changes.
+    head_m: float = 0.0
+    gauged_m: float | None = None
+    steady_s: float = 0.0
+    changes: tuple[CoilChange, ...] = ()
+
+
+class _Mark(NamedTuple):
+    """A moment, and where the strip was by the travel and by the same telegram's gauge."""
+
+    at_s: float
+    head_m: float
+    gauged_m: float | None
+
+
+class CoilIdReader:
+    def __init__(self, saved: CoilIdState, travel: Travel, upstream_m: float) -> None:
+        """`upstream_m` is how far before the first camera the plant changes the id."""
+        self.id = saved.id
+        self.changes = deque(saved.changes, maxlen=1000)
+        self._travel = travel
+        self.upstream_m = upstream_m
+        self._repeats = FeedTiming(saved.period_s)
+        self._feed = FeedTiming()
+        self._feed.note_loss(travel.now_s)  # The id may have changed while no engine listened.
+        self._heard_s = -math.inf
+        self._changed_s = -math.inf
+        self._confirmed = _Mark(-math.inf, saved.head_m, saved.gauged_m)
+        self._steady_s = saved.steady_s
+        self._ticked_s = travel.now_s
+        self._blank_from: _Mark | None = None
+        self._first_change: CoilChange | None = None
+        self._is_repeated = saved.period_s is not None
+
+    @property
+    def state(self) -> CoilIdState:
+        period_s = (self._repeats.period_s or _REPEAT_S) if self._is_repeated else None
+        mark = self._confirmed
+        changes = tuple(self.changes)
+        return CoilIdState(self.id, period_s, mark.head_m, mark.gauged_m, self._steady_s, changes)
+
+    @property
+    def is_unsure(self) -> bool:
+        """Whether another coil may have begun, without the feed having said so."""
+        if self.id is None:
+            return False
+        if self._blank_from or self._may_have_lost_change:
+            return True
+        silent_s = self._travel.now_s - self._confirmed.at_s
+        return self._is_repeated and silent_s > max(self._repeats.max_interval_s, BLIP_S)
+
+    @property
+    def blank_s(self) -> float:
+        """For how long the feed has given no id while the strip moved."""
+        blank = self._blank_from
+        if blank is None or abs(self._travel.head_m - blank.head_m) < _MAX_SEEN_CHANGE_M:
+            return 0.0
+        return self._travel.now_s - blank.at_s
+
+    def has_lasted(self, coil_id: str) -> bool:
+        """Whether the feed has given this id for too long for it to be a blip."""
+        return coil_id != self.id or self._steady_s >= BLIP_S
+
+    def read(
+        self, text: str | None, feed: FeedTiming, connected_s: float, gauged_m: float | None
+    ) -> None:
+        """Takes an id, or None for one that is bad. `gauged_m` is from the same telegram."""
+        now = _Mark(self._travel.now_s, self._travel.head_m, gauged_m)
+        self._adopt(feed)
+        if text is None or _PLACEHOLDER.fullmatch(text):
+            if self.id is not None and self._blank_from is None:
+                self._blank_from = self._last_sure(now)
+            return
+        if self.id is None and not self._blank_from:
+            self._begin_first(text, now, connected_s)
+        elif text == self.id:
+            self._confirm(now)
+        else:
+            self._change(text, now)
+        self._repeats.hear(now.at_s)
+        self._heard_s = now.at_s
+        self._confirmed = now
+        self._blank_from = None
+
+    def hear_feed(self, feed: FeedTiming, gauged_m: float | None) -> None:
+        """A telegram with no id confirms the id of a feed that sends only changes."""
+        if feed is self._feed and not self._is_repeated and not self._blank_from:
+            self._confirmed = _Mark(self._travel.now_s, self._travel.head_m, gauged_m)
+
+    def tick(self) -> None:
+        now_s = self._travel.now_s
+        if not self._is_repeated and not self.is_unsure and not self._feed.is_silent(now_s):
+            self._steady_s += min(now_s - self._ticked_s, 0.5)
+        self._ticked_s = now_s
+        if self.id is not None and self.blank_s > _MAX_BLANK_S:
+            self._begin_unnamed()
+
+    @property
+    def _may_have_lost_change(self) -> bool:
+        return not self._is_repeated and self._feed.missing_s > self._heard_s
+
+    def _adopt(self, feed: FeedTiming) -> None:
+        if feed is not self._feed and self._feed.missing_s > self._heard_s:
+            feed.note_loss(self._feed.missing_s)
+        self._feed = feed
+
+    def _begin_first(self, text: str, now: _Mark, connected_s: float) -> None:
+        """The first id may be a change, or a coil that is running. A repeat shows the second."""
+        reported = self._reported_mark(now)
+        change = self._place(text, reported, now)
+        if now.at_s - connected_s <= _GREETING_S:
+            change = replace(change, was_running=True)
+        else:
+            self._first_change = change
+        self._start(change, now)
+
+    def _confirm(self, now: _Mark) -> None:
+        follows_on = self._blank_from is None and self._feed.missing_s < self._heard_s
+        if self._is_repeated and not self._blank_from:
+            self._steady_s += min(now.at_s - self._heard_s, self._repeats.max_interval_s, BLIP_S)
+        if follows_on and now.at_s - self._changed_s >= _REPEAT_S:
+            self._is_repeated = True
+            if self._first_change:
+                self.changes.append(replace(self._first_change, was_running=True))
+                self._first_change = None
+
+    def _change(self, text: str, now: _Mark) -> None:
+        if self.id is not None and self.blank_s > BLIP_S:
+            self._begin_unnamed()
+            last = self._reported_mark(now)
+        else:
+            last = self._blank_from or self._last_sure(now)
+        change = self._place(text, last, now)
+        change = replace(
+            change,
+            was_unseen=change.was_unseen or self.id is None,
+            may_follow_lost_change=self._may_have_lost_change,
+        )
+        self._start(change, now)
+
+    def _begin_unnamed(self) -> None:
+        assert self._blank_from is not None
+        run_m = self._blank_from.head_m + self.upstream_m
+        self.changes.append(CoilChange(None, run_m, run_m, run_m, was_unseen=True))
+        self.id = None
+
+    def _start(self, change: CoilChange, now: _Mark) -> None:
+        self.changes.append(change)
+        self.id = change.id
+        self._changed_s = now.at_s
+        self._steady_s = 0.0
+
+    def _last_sure(self, now: _Mark) -> _Mark:
+        """The last moment at which the old id is known to have held."""
+        feed = self._feed
+        has_outage = feed.missing_s > self._confirmed.at_s
+        is_regular = feed.max_interval_s < 2 * BLIP_S or (self._is_repeated and feed.repeats_all)
+        return self._confirmed if has_outage or is_regular else self._reported_mark(now)
+
+    def _reported_mark(self, now: _Mark) -> _Mark:
+        """For a feed that reports a change at once, this is just before now."""
+        travel = self._travel
+        at_s = now.at_s - _REPORTING_DELAY_S - self._feed.reporting_delay_s
+        stall_start_s, stall_end_s = travel.stalled_s
+        if at_s < stall_end_s:
+            at_s = min(at_s, stall_start_s)
+        return _Mark(at_s, travel.head_at(at_s), None)
+
+    def _place(self, text: str, last: _Mark, now: _Mark) -> CoilChange:
+        travel = self._travel
+        is_gauged = last.gauged_m is not None and now.gauged_m is not None
+        last_m, now_m = last.head_m, now.head_m
+        if last.gauged_m is not None and now.gauged_m is not None:
+            last_m, now_m = last.gauged_m, now.gauged_m
+        places_m = [last_m, now_m]
+        if behind_s := self._feed.behind_s:
+            places_m.append(travel.head_at(now.at_s - behind_s) - abs(now_m - last_m))
+        usual_s = self._repeats.max_interval_s if self._is_repeated else self._feed.max_interval_s
+        if math.isinf(usual_s):
+            usual_s = 2 * _REPORTING_DELAY_S + self._feed.reporting_delay_s
+        is_prompt = now.at_s - last.at_s <= usual_s
+        is_guessed = not is_gauged and (
+            travel.drift_m > _MAX_SEEN_CHANGE_M or not travel.is_settled
+        )
+        is_short = abs(now_m - last_m) <= _MAX_SEEN_CHANGE_M
+        was_unseen = is_guessed or not (is_prompt or is_short)
+        is_bracketed = now.at_s - last.at_s < 0.3 or (is_gauged and is_short)
+        run_m = (last_m + now_m) / 2 if is_bracketed else now_m
+        slack_m = 0.03 * abs(travel.m_per_s) + (0.04 if travel.m_per_s else 0.0)
+        return CoilChange(
+            text,
+            run_m + self.upstream_m,
+            early_m=min(places_m) - slack_m + self.upstream_m,
+            late_m=max(places_m) + slack_m + self.upstream_m,
+            was_unseen=was_unseen,
+            is_reversing=now.at_s - travel.reversed_s < BLIP_S,
+        )

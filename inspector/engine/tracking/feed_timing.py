@@ -1,0 +1,106 @@
+"""Learns how often a feed speaks, and so notices telegrams that are late or missing."""
+
+import math
+from collections import deque
+
+MAX_DELAY_S = 5.0  # After a longer pause, a feed that does not catch up at once has lost telegrams.
+_MAX_CATCH_UP_S = 15.0
+_LONG_PAUSE_CATCH_UP_S = 0.3
+_MIN_INTERVAL_S = 0.005  # Telegrams that are closer than this were read from a buffer together.
+_MIN_INTERVALS = 3
+
+
+class FeedTiming:
+    """The timing of one feed, or of one value in it.
+
+    After a pause, the next telegrams may be fresh, or they may be the old ones, delayed. Nothing in
+    them says which. So the feed counts as `behind_s` late until a burst makes up for the pause,
+    the cameras show it to be on time, or it has had long enough to catch up.
+    """
+
+    def __init__(self, period_s: float | None = None) -> None:
+        self.heard_s: float | None = None
+        self.behind_s = 0.0
+        self.is_regular = True  # False for a feed whose silence means that nothing has changed.
+        self.is_connected = True
+        self.reporting_delay_s = 0.0  # For a subscription: how soon it reports a change.
+        self._intervals_s = deque([period_s] * _MIN_INTERVALS if period_s else [], maxlen=40)
+        self.period_s = period_s
+        self._paused_s = -math.inf
+        self._pause_length_s = 0.0
+        self._lost_s = -math.inf
+
+    @property
+    def max_interval_s(self) -> float:
+        """A longer time between two telegrams is a pause."""
+        if not self.is_regular or self.period_s is None:
+            return math.inf
+        return 2.5 * self.period_s + 0.1
+
+    @property
+    def repeats_all(self) -> bool:
+        """False for a subscription, which reports a change without waiting for its next turn."""
+        return not self.reporting_delay_s
+
+    @property
+    def missing_s(self) -> float:
+        """The latest time at which telegrams went missing, or may have."""
+        return max(self._lost_s, self._paused_s) if self.behind_s else self._lost_s
+
+    def is_silent(self, now_s: float) -> bool:
+        if self.heard_s is None or not self.is_connected:
+            return True
+        return now_s - self.heard_s > self.max_interval_s
+
+    def hear(self, now_s: float) -> None:
+        interval_s = None if self.heard_s is None else now_s - self.heard_s
+        self.heard_s = now_s
+        self.is_connected = True
+        if interval_s is None or not self.is_regular:
+            return
+        period_s = self.period_s or 0.0
+        if interval_s > self.max_interval_s:
+            self._note_pause(now_s, interval_s)
+        elif self.behind_s and interval_s < period_s / 2:
+            self.behind_s = max(self.behind_s - (period_s - interval_s), _MIN_INTERVAL_S)
+        else:
+            self._learn(interval_s)
+            self._check_catch_up(now_s)
+
+    def note_loss(self, now_s: float) -> None:
+        """Notes that a telegram could not be read, or was never received."""
+        self._lost_s = now_s
+
+    def disconnect(self, now_s: float) -> None:
+        """A new connection starts with fresh telegrams."""
+        self.note_loss(now_s)
+        self.is_connected = False
+        self.heard_s = None
+        self.behind_s = 0.0
+
+    def confirm_on_time(self) -> None:
+        """The feed is not late, so the telegrams of its pause were lost."""
+        self._lost_s = self.missing_s
+        self.behind_s = 0.0
+
+    def _note_pause(self, now_s: float, interval_s: float) -> None:
+        self.behind_s += interval_s - (self.period_s or 0.0)
+        self._paused_s = now_s
+        self._pause_length_s = self.behind_s
+        self._learn(min(interval_s, self.max_interval_s))  # The feed may have become slower.
+
+    def _learn(self, interval_s: float) -> None:
+        if interval_s >= _MIN_INTERVAL_S:
+            self._intervals_s.append(interval_s)
+        if len(self._intervals_s) >= _MIN_INTERVALS:
+            usual = sorted(self._intervals_s)[: max(9 * len(self._intervals_s) // 10, 1)]
+            self.period_s = sum(usual) / len(usual)
+
+    def _check_catch_up(self, now_s: float) -> None:
+        if not self.behind_s:
+            return
+        wait_s = _LONG_PAUSE_CATCH_UP_S if self.behind_s > MAX_DELAY_S else _MAX_CATCH_UP_S
+        if self.behind_s < 1.5 * (self.period_s or 0.0) + 0.04 * self._pause_length_s:
+            self.behind_s = 0.0
+        elif now_s - self._paused_s > wait_s:
+            self.confirm_on_time()

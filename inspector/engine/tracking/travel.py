@@ -1,0 +1,341 @@
+"""The run that is under the first camera, and how well it is known."""
+
+import math
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from inspector.engine.tracking.feed_timing import FeedTiming
+from inspector.engine.tracking.gauge import MAX_ACCELERATION_M_PER_S2, Gauge, GaugeState
+from inspector.engine.tracking.plant_motion import STOPPED_M_PER_S, PlantMotion
+from inspector.engine.tracking.reckoning import Reckoning
+from inspector.engine.tracking.speed_check import Comparison, Mismatch, SpeedCheck
+
+SAME_ERROR_M = 0.05
+DISPUTE_S = 0.3  # A picture that contradicts the travel is believed after this long.
+_STALL_S = 0.5
+_SETTLE_S = 0.5  # After a stall, old telegrams and frames come out of buffers for this long.
+_CARRIED_SPEED_S = 3.0
+_SPEED_ACCURACY = 0.02
+_MAX_GOOD_DRIFT_M = 0.2
+_GAUGE_PROOF_M = 2.0
+_QUIET_GAUGE_S = 0.2
+_REVERSING_M_PER_S = -0.01
+
+
+class StripKind(Enum):
+    REAL = auto()
+    SIMULATED = auto()  # The simulator follows the travel, so the travel is never wrong.
+    PLAYED = auto()  # Files wait for the engine, so only their frames move the strip.
+
+
+@dataclass(frozen=True)
+class TravelState:
+    head_m: float = 0.0
+    m_per_s: float | None = None
+    error_m: float = 0.0
+    has_feed: bool = False
+    gauge: GaugeState = GaugeState()
+    gauge_zero_m: float | None = None
+    gauge_error_m: float = 0.0
+
+
+class Sighting(NamedTuple):
+    """What a camera's unbroken row of pictures says that `head_m` was at one moment."""
+
+    at_s: float
+    head_m: float
+    error_m: float
+    is_confirmed: bool  # False if the row may have a break that the pictures do not show.
+    is_on_time: bool  # False while its frames may be coming out of a buffer.
+    m_per_s: float | None
+    interval_s: float  # How long the next picture may take.
+
+
+class Travel:
+    """Combines the gauge, the pictures and the speed.
+
+    The gauge leads while the pictures agree with it. An unbroken row of pictures overrules it,
+    since a feed can be late or wrongly scaled. The speed carries either on until the next value.
+    Call `advance` before anything else, whenever time has passed.
+    """
+
+    def __init__(
+        self,
+        kind: StripKind,
+        nominal_m_per_s: float,
+        saved: TravelState,
+        saved_s: float,
+        now_s: float,
+    ) -> None:
+        self.kind = kind
+        self.plant = PlantMotion(Gauge(saved.gauge, saved_s))
+        self.speed_check = SpeedCheck()
+        self.has_feed = saved.has_feed  # Whether the plant has ever given a speed or a position.
+        self.gauge_leads = False
+        self.reversed_s = -math.inf  # When the line was last seen to reverse.
+        self.stalled_s = (-math.inf, -math.inf)  # When the engine's last stall began and ended.
+        self._moving_m_per_s = nominal_m_per_s
+        self._carried = (now_s + _CARRIED_SPEED_S, saved.m_per_s)
+        self._pictures: Sighting | None = None
+        self._reckoning = Reckoning(saved_s, saved.m_per_s or 0.0)
+        self._plant_m = 0.0
+        self._offset_m = saved.head_m
+        self._gauge_zero_m = saved.gauge_zero_m  # The head, less the gauge's value.
+        self._gauge_error_m = saved.gauge_error_m
+        self._gauge_doubted: tuple[float, float] | None = None  # At which head, and its zero then.
+        self._base_error_m = saved.error_m
+        self._is_confirmed = False
+        self._guessed_m = 0.0  # Since the last fix: the error from time with no speed,
+        self._by_speed_m = 0.0  # and the travel that only the speed gave.
+        self._unmeasured_s = 0.0
+        self._disputed_s: float | None = None
+        self.advance(now_s)
+        self.stalled_s = (-math.inf, -math.inf)
+
+    @property
+    def state(self) -> TravelState:
+        return TravelState(
+            self.head_m,
+            self.m_per_s,
+            self.error_m,
+            self.has_feed,
+            self.plant.gauge.state,
+            self._gauge_zero_m,
+            self._gauge_error_m,
+        )
+
+    @property
+    def now_s(self) -> float:
+        return self._reckoning.now_s
+
+    @property
+    def head_m(self) -> float:
+        return self._reckoning.travel_m + self._offset_m
+
+    def head_at(self, time_s: float) -> float:
+        return self._reckoning.at(time_s) + self._offset_m
+
+    @property
+    def m_per_s(self) -> float:
+        """The best speed that there is, which may be a guess."""
+        return self._reckoning.m_per_s
+
+    @property
+    def drift_m(self) -> float:
+        """The part of `error_m` that has been added since the last gauge value or picture."""
+        return self._guessed_m + _SPEED_ACCURACY * abs(self._by_speed_m)
+
+    @property
+    def error_m(self) -> float:
+        return self._base_error_m + self.drift_m
+
+    @property
+    def tolerance_m(self) -> float:
+        """Two devices can differ by this much, since their messages are not timed exactly."""
+        return 0.15 + 0.04 * abs(self.m_per_s)
+
+    @property
+    def is_settled(self) -> bool:
+        """False while devices contradict each other, or may be giving old news."""
+        return self._disputed_s is None and self.now_s > self.stalled_s[1] + _SETTLE_S
+
+    @property
+    def is_measured(self) -> bool:
+        return self.plant.is_current(self.now_s) and not self.speed_check.is_doubted
+
+    @property
+    def is_known(self) -> bool:
+        """Whether waiting for a device would bring no better `head_m`."""
+        if not self.is_settled:
+            return False
+        if self.has_gauge:
+            return self.error_m <= self._gauge_error_m + _MAX_GOOD_DRIFT_M + SAME_ERROR_M
+        return self.is_measured or self._sees_pictures or not self.has_feed
+
+    @property
+    def may_improve(self) -> bool:
+        """Whether a gauge or a camera may yet take away some of `error_m`."""
+        if self.has_gauge:
+            return self.error_m > self._gauge_error_m + _MAX_GOOD_DRIFT_M
+        return self.drift_m > _MAX_GOOD_DRIFT_M
+
+    @property
+    def has_gauge(self) -> bool:
+        return self._gauge_zero_m is not None
+
+    @property
+    def gauge_zero_m(self) -> float:
+        return self._gauge_zero_m or 0.0
+
+    def advance(self, now_s: float) -> None:
+        elapsed_s = now_s - self.now_s
+        if elapsed_s > 0:
+            if self.kind is StripKind.REAL:
+                self._add_drift(elapsed_s)
+            self._plant_m += (self.plant.m_per_s or 0.0) * elapsed_s
+            self._reckoning.advance(now_s)
+        timing = self.plant.gauge_timing
+        if timing.is_silent(now_s) or now_s - self.plant.gauge.heard_s > timing.max_interval_s:
+            self.gauge_leads = False
+        self._choose_speed()
+
+    def read_speed(self, m_per_s: float, timing: FeedTiming) -> None:
+        self.has_feed = True
+        self.plant.read_speed(self.now_s, m_per_s, timing)
+        self._choose_speed()
+
+    def tick(self) -> None:
+        """A gauge that reports only changes stands still for as long as it is silent."""
+        gauge, timing = self.plant.gauge, self.plant.gauge_timing
+        is_quiet = not timing.is_regular and self.now_s - gauge.heard_s > _QUIET_GAUGE_S
+        if is_quiet and gauge.value_m is not None and gauge.m_per_s is not None:
+            gauge.note_silence(self.now_s)
+
+    def read_gauge(self, value_m: float, timing: FeedTiming) -> float | None:
+        """Returns the head that this value means, however late it has come, if that is known."""
+        self.has_feed = True
+        reading = self.plant.read_gauge(self.now_s, value_m, timing)
+        self._choose_speed()
+        if reading is None or self.kind is StripKind.PLAYED:
+            return None
+        if reading.is_reset or self._gauge_zero_m is None:
+            self._zero_gauge(value_m)
+            return None
+        if self._gauge_doubted or self.speed_check.is_doubted:
+            self._prove_gauge(value_m, timing)
+            return None
+        gauged_m = value_m + self._gauge_zero_m
+        if self._pictures_are_better(gauged_m, timing):
+            self.gauge_leads = False
+            if not timing.behind_s:
+                self._prove_gauge(value_m, timing)
+                return None
+        else:
+            late_m = timing.behind_s * max(abs(self.m_per_s), 1.0)
+            error_m = self._gauge_error_m + late_m if self.kind is StripKind.REAL else 0.0
+            self._fix(gauged_m - self._reckoning.travel_m, error_m)
+            self.gauge_leads = True
+            self._is_confirmed = False
+        return gauged_m
+
+    def see(self, sighting: Sighting) -> Mismatch | None:
+        """Takes the leading camera's latest picture."""
+        if sighting.m_per_s is not None:
+            self._pictures = sighting
+            self._choose_speed()
+        deviation_m = sighting.head_m - self.head_at(sighting.at_s)
+        agrees = abs(deviation_m) <= self.tolerance_m
+        is_firm = sighting.is_confirmed and sighting.error_m <= self._gauge_error_m + SAME_ERROR_M
+        is_better = is_firm and sighting.error_m < self._base_error_m - SAME_ERROR_M
+        if self.gauge_leads and (not is_firm or (agrees and not is_better)):
+            self._disputed_s = None
+        elif self._is_believed(sighting, agrees=agrees):
+            self._fix(self._offset_m + deviation_m, sighting.error_m)
+            self.gauge_leads = False
+            self._is_confirmed = sighting.is_confirmed
+        return self._check_speed(sighting)
+
+    def follow(self, head_m: float) -> None:
+        """For files, which wait for the engine. The strip is wherever their frames have got to."""
+        self._fix(head_m - self._reckoning.travel_m, 0.0)
+
+    def lose_pictures(self) -> None:
+        """The leading camera's row of pictures is broken."""
+        self._disputed_s = None
+        self.speed_check.interrupt()
+
+    def trust_speed(self) -> None:
+        """The pictures show no travel, so the speed is the only measure, and has to be right."""
+        self._by_speed_m = 0.0
+        if not self.has_feed and self._pictures is None:
+            self._guessed_m = self._unmeasured_s = 0.0
+
+    def doubt(self, length_m: float) -> None:
+        """The strip may have moved this much further than is known."""
+        self._base_error_m += length_m
+        self._gauge_error_m += length_m
+
+    @property
+    def _sees_pictures(self) -> bool:
+        last = self._pictures
+        return last is not None and self.now_s - last.at_s <= 1.5 * last.interval_s
+
+    def _add_drift(self, elapsed_s: float) -> None:
+        is_stall = elapsed_s > _STALL_S
+        if is_stall:
+            self.stalled_s = (self.now_s, self.now_s + elapsed_s)
+        if self.is_measured and not is_stall:
+            self._by_speed_m += self.m_per_s * elapsed_s
+            self._unmeasured_s = 0.0
+        elif is_stall or not self._sees_pictures:
+            mean_s = self._unmeasured_s + elapsed_s / 2
+            self._guessed_m += MAX_ACCELERATION_M_PER_S2 * mean_s * elapsed_s
+            self._unmeasured_s += elapsed_s
+        if is_stall or not self.plant.is_current(self.now_s):
+            self.speed_check.interrupt()
+
+    def _choose_speed(self) -> None:
+        """A speed that is lost is never taken for a stop, unless the pictures show one."""
+        plant_m_per_s, pictures = self.plant.m_per_s, self._pictures
+        carried_until_s, carried_m_per_s = self._carried
+        if self.kind is StripKind.PLAYED:
+            m_per_s = 0.0
+        elif pictures and self._sees_pictures and not self.is_measured:
+            m_per_s = pictures.m_per_s or 0.0
+        elif plant_m_per_s is not None and not self.speed_check.is_doubted:
+            m_per_s = plant_m_per_s
+        elif carried_m_per_s is not None and self.now_s < carried_until_s:
+            m_per_s = carried_m_per_s
+        else:
+            m_per_s = self._moving_m_per_s
+        if m_per_s >= STOPPED_M_PER_S:
+            self._moving_m_per_s = max(m_per_s, 1 / 60)
+        if m_per_s < _REVERSING_M_PER_S:
+            self.reversed_s = self.now_s
+        self._reckoning.m_per_s = m_per_s
+
+    def _fix(self, offset_m: float, error_m: float) -> None:
+        self._offset_m = offset_m
+        self._base_error_m = error_m
+        self._guessed_m = self._by_speed_m = self._unmeasured_s = 0.0
+
+    def _is_believed(self, sighting: Sighting, *, agrees: bool) -> bool:
+        if agrees and (sighting.is_on_time or self.drift_m <= _MAX_GOOD_DRIFT_M):
+            self._disputed_s = None
+            return True
+        if self._disputed_s is None:
+            self._disputed_s = self.now_s
+        if sighting.is_on_time and self.now_s - self._disputed_s >= DISPUTE_S:
+            self._disputed_s = None
+            return True
+        return False
+
+    def _check_speed(self, sighting: Sighting) -> Mismatch | None:
+        if not sighting.is_on_time or sighting.m_per_s is None:
+            return None
+        plant_m = self._plant_m - (self.plant.m_per_s or 0.0) * (self.now_s - sighting.at_s)
+        return self.speed_check.compare(Comparison(sighting.head_m, plant_m, sighting.m_per_s))
+
+    def _pictures_are_better(self, gauged_m: float, timing: FeedTiming) -> bool:
+        if not self._is_confirmed or self.error_m > self._gauge_error_m + _MAX_GOOD_DRIFT_M:
+            return False
+        if abs(gauged_m - self.head_m) > 0.6 * self.tolerance_m:
+            return True
+        if timing.behind_s * abs(self.m_per_s) > 1.2 * self.tolerance_m and self.is_settled:
+            timing.confirm_on_time()  # A late gauge would be further behind the pictures.
+        return bool(timing.behind_s)
+
+    def _zero_gauge(self, value_m: float) -> None:
+        self._gauge_zero_m = self.head_m - value_m
+        self._gauge_error_m = self.error_m
+        self.gauge_leads = False
+
+    def _prove_gauge(self, value_m: float, timing: FeedTiming) -> None:
+        """A gauge that was wrong leads again once it has kept step with the pictures."""
+        self._zero_gauge(value_m)
+        head_m, zero_m = self._gauge_doubted or (self.head_m, math.inf)
+        if abs(self.gauge_zero_m - zero_m) > self.tolerance_m or timing.behind_s:
+            self._gauge_doubted = (self.head_m, self.gauge_zero_m)
+        elif abs(self.head_m - head_m) >= _GAUGE_PROOF_M:
+            self._gauge_doubted = None

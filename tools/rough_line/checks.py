@@ -1,0 +1,192 @@
+"""Compares what the station said and did with the truth. Each check yields its complaints."""
+
+import csv
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+
+import numpy as np
+
+from inspector.domain.alarms import AlarmEvent
+from inspector.domain.defects import Defect
+from inspector.sessions.export import COIL_COLUMNS, coil_rows, write_table
+from inspector.sessions.history import coil_records, find_coil
+from inspector.sessions.session import Sessions
+from tools.rough_line.cameras import hole_number
+from tools.rough_line.limits import Limits
+from tools.rough_line.shift import POLL_S, Shift
+from tools.rough_line.station import RULE_HOLES, RULE_WINDOW_M, RULES, SHIFT_STARTS_AT
+from tools.rough_line.strip import HOLE_M, ROW_M, Hole, TrueCoil
+
+POSITION_TOLERANCE_M = 0.2
+_MIN_UNSEEN_ROWS = 3  # Fewer are a rounding error between two pictures.
+_SHORTEST_PULSE_S = 0.25
+_PULSE_TOLERANCE_M = 0.45
+
+
+@dataclass(frozen=True)
+class Complaint:
+    rule: str
+    text: str
+
+
+class Outcome:
+    """What the station has stored, read as its users read it."""
+
+    def __init__(self, shift: Shift) -> None:
+        self.shift = shift
+        self.strip = shift.strip
+        self.limits = Limits(shift)
+        self.defects: dict[int, list[Defect]] = defaultdict(list)  # By the number of their hole.
+        self.events: list[AlarmEvent] = []
+        data_dir = shift.station.data_dir
+        with closing(Sessions(data_dir)) as sessions:
+            self.records = {record.coil.key: record for record in coil_records(sessions)}
+            for session in sessions:
+                self.events += session.alarm_events("action IN ('raised', 'repeated')")
+                for defect in session.defects("1"):
+                    self.defects[hole_number(defect.confidence)].append(defect)
+            ids = {record.coil.id for record in self.records.values()}
+            self.certified = {name: find_coil(sessions, name).verdict for name in ids}
+            write_table(data_dir / "coils.csv", COIL_COLUMNS, coil_rows(self.records.values()))
+        with (data_dir / "coils.csv").open(encoding="utf-8-sig") as file:
+            self.exported = [(row["coil"], row["verdict"]) for row in csv.DictReader(file)]
+
+    def complaints(self) -> list[Complaint]:
+        checks = {
+            "bad coil released": self._bad_coils_released,
+            "reject missed": self._rejects_missed,
+            "good strip marked": self._good_strip_marked,
+            "hole miscounted": self._holes_miscounted,
+            "hole misplaced": self._holes_misplaced,
+            "rule wrong": self._rules_wrong,
+            "good coil held": self._good_coils_held,
+            "false alarm": self._false_alarms,
+        }
+        return [Complaint(rule, text) for rule, check in checks.items() for text in check()]
+
+    def _bad_coils_released(self) -> Iterator[str]:
+        released = {name for name, verdict in self.exported if verdict == "release"}
+        released |= {name for name, verdict in self.certified.items() if verdict == "release"}
+        for name in released - {coil.id for coil in self.strip.coils}:
+            yield f"{name} is released, but there is no such coil"
+        for coil in self.strip.coils:
+            if not (flaw := self._flaw(coil)) or not self.limits.was_announced(coil):
+                continue
+            if coil.id in released:
+                yield f"{coil.id} is stored as released, but {flaw}"
+            for time_s, judged in self.shift.observed.published:
+                has_begun = self.strip.span_m(0, time_s)[1] > coil.start_m
+                if has_begun and (judged.coil.id, judged.judgement.verdict) == (coil.id, "release"):
+                    yield f"{coil.id} is published as released at {time_s:.1f} s, but {flaw}"
+
+    def _flaw(self, coil: TrueCoil) -> str:
+        for hole in self.strip.holes:
+            if coil.start_m <= hole.start_m + HOLE_M / 2 < coil.end_m:
+                return f"it has hole {hole.number}"
+        first, end = round(coil.start_m / ROW_M), round(coil.end_m / ROW_M)
+        shown_at_s = self.shift.model.shown_at_s
+        if end > shown_at_s.shape[1]:
+            return "its tail has not passed"
+        for camera, is_unseen in enumerate(np.isnan(shown_at_s[:, first:end])):
+            runs = np.convolve(is_unseen, np.ones(_MIN_UNSEEN_ROWS), "valid") == _MIN_UNSEEN_ROWS
+            if runs.any():
+                return f"camera {camera} never inspected {(first + runs.argmax()) * ROW_M:.2f} m"
+        return ""
+
+    def _rejects_missed(self) -> Iterator[str]:
+        for hole in self.strip.holes:
+            if not self.defects[hole.number] or self.limits.was_misled(hole):
+                continue
+            is_marked = any(
+                pulse.low_m <= hole.start_m and hole.start_m + HOLE_M <= pulse.high_m
+                for pulse in self.shift.observed.pulses
+            )
+            if not is_marked and not self._is_reported_unmarked(hole):
+                yield f"hole {hole.number} is not marked, and no alarm names its coil and metre"
+            elif not is_marked and self.limits.could_be_marked(hole):
+                yield f"hole {hole.number} is not marked, though its place was known"
+
+    def _is_reported_unmarked(self, hole: Hole) -> bool:
+        for defect in self.defects[hole.number]:
+            coil = self.records.get(defect.coil)
+            for alarm in (event.alarm for event in self.events):
+                if alarm.name != "rejects_lost" or not coil or coil.coil.id not in alarm.detail:
+                    continue
+                for low, high in re.findall(r"(\d+\.\d)(?: to (\d+\.\d))? m", alarm.detail):
+                    if float(low) - 0.3 <= defect.position_m <= float(high or low) + 0.3:
+                        return True
+        return False
+
+    def _good_strip_marked(self) -> Iterator[str]:
+        reach_m = self.shift.scenario.margin_m + _PULSE_TOLERANCE_M
+        for pulse in self.shift.observed.pulses:
+            if self.limits.was_misled_at(pulse.started_s):
+                continue
+            places_m = [pulse.first_m]
+            if not pulse.uncontrolled:
+                places_m += np.arange(pulse.low_m, pulse.high_m, 0.1).tolist()
+            shortest_m = abs(self.strip.speed(pulse.started_s)) * (_SHORTEST_PULSE_S + POLL_S)
+            for place_m in places_m:
+                if 0 < abs(place_m - pulse.first_m) <= shortest_m:
+                    continue
+                if all(abs(place_m - hole.start_m) > reach_m for hole in self.strip.holes):
+                    yield f"the pulse at {pulse.started_s:.2f} s marks {place_m:.2f} m"
+                    break
+
+    def _holes_miscounted(self) -> Iterator[str]:
+        for hole in self.strip.holes:
+            count = len(self.defects[hole.number])
+            if count > 1 and self.limits.can_be_recognised(hole):
+                yield f"hole {hole.number} is {count} defects"
+            elif count == 0 and self.limits.must_be_stored(hole):
+                yield f"hole {hole.number} was inspected, but is not stored"
+        for number in self.defects.keys() - {hole.number for hole in self.strip.holes}:
+            yield f"a defect has the number {number}, which no hole has"
+
+    def _holes_misplaced(self) -> Iterator[str]:
+        for hole in self.strip.holes:
+            coil = self.strip.coil_at(hole.start_m)
+            position_m = hole.start_m - coil.start_m
+            for defect in self.defects[hole.number][:1]:
+                record = self.records.get(defect.coil)
+                name = record.coil.id if record else "no coil"
+                said = f"hole {hole.number} is at {defect.position_m:.2f} m of {name}"
+                truth = f"{position_m:.2f} m of {coil.id}"
+                if not self.limits.coil_is_knowable(hole):
+                    continue
+                is_off = abs(defect.position_m - position_m) > POSITION_TOLERANCE_M
+                if name != coil.id or (is_off and self.limits.position_is_knowable(hole)):
+                    yield f"{said}, and not at {truth}"
+
+    def _rules_wrong(self) -> Iterator[str]:
+        """A cluster of holes raises each rule once, whichever cameras see it."""
+        found = [hole for hole in self.strip.holes if self.defects[hole.number]]
+        if not all(map(self.limits.spacing_is_knowable, found)):
+            return
+        spans_m = [
+            last.start_m - first.start_m
+            for first, last in zip(found, found[RULE_HOLES - 1 :], strict=False)
+        ]
+        min_count = min(sum(span_m < RULE_WINDOW_M - 0.4 for span_m in spans_m), 1)
+        max_count = sum(span_m < RULE_WINDOW_M + 0.4 for span_m in spans_m)
+        for rule in RULES:
+            count = sum(event.alarm.name == rule for event in self.events)
+            if not min_count <= count <= max_count:
+                yield f"'{rule}' is raised {count} times, and not {min_count} to {max_count}"
+
+    def _good_coils_held(self) -> Iterator[str]:
+        for coil in self.strip.coils:
+            if self.limits.must_be_released(coil) and self.certified.get(coil.id) != "release":
+                parts = (r for r in self.records.values() if r.coil.id == coil.id)
+                reasons = [reason for part in parts for reason in part.judgement.reasons]
+                yield f"{coil.id} is not released: {reasons}"
+
+    def _false_alarms(self) -> Iterator[str]:
+        first_s = min((episode.start_s for episode in self.shift.scenario.disturbances), default=99)
+        for event in self.events:
+            time_s = event.time - SHIFT_STARTS_AT
+            if time_s < first_s - 0.05 and event.alarm.name not in ("hole", *RULES):
+                yield f"{event.alarm.title} at {time_s:.1f} s: {event.alarm.detail}"

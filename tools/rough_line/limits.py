@@ -1,0 +1,213 @@
+"""What no station could know, given what its devices sent. The checks ask for nothing of this.
+
+No limit here excuses the release of a bad coil, except that of a coil whose id never arrived.
+"""
+
+from tools.rough_line.cameras import LINE_ROWS
+from tools.rough_line.scenario import (
+    CAMERA_FAULTS,
+    DURATION_S,
+    ENGINE_FAULTS,
+    FEED_FAULTS,
+    ID_FAULTS,
+    Episode,
+)
+from tools.rough_line.shift import Shift
+from tools.rough_line.strip import ROW_M, Hole, TrueCoil
+
+_BOUNDARY_M = 0.5  # A telegram's period and delay hide which coil this much strip belongs to.
+_RECOVERY_S = 1.5  # After a disturbance, devices need this long to connect and to be believed.
+_DOWN = ("kill", "restart")
+
+
+class Limits:
+    def __init__(self, shift: Shift) -> None:
+        self._shift = shift
+        self._scenario = shift.scenario
+        self._strip = shift.strip
+
+    def was_announced(self, coil: TrueCoil) -> bool:
+        return True
+
+    def was_misled(self, hole: Hole) -> bool:
+        """The feed was wrong while no camera could show it, with this hole on its way."""
+        return any(episode.overlaps(*self._journey_s(hole)) for episode in self._misleading())
+
+    def was_misled_at(self, time_s: float) -> bool:
+        return any(
+            self.was_misled(hole) and time_s > self._journey_s(hole)[0]
+            for hole in self._strip.holes
+        )
+
+    def could_be_marked(self, hole: Hole) -> bool:
+        """Nothing failed while it passed the marker, and its place was measured until then."""
+        seen_s, marked_s = self._journey_s(hole)
+        at_marker = self._touching(hole.start_m + self._scenario.marker_m, 1.5, _RECOVERY_S)
+        on_the_way = [e for e in self._scenario.disturbances if e.overlaps(seen_s - 2, marked_s)]
+        kinds = {episode.kind for episode in on_the_way} - {*ID_FAULTS, "disk_fails"}
+        if any(episode.kind not in (*ID_FAULTS, "disk_fails") for episode in at_marker):
+            return False
+        if not self._scenario.feed.has_gauge or self._scenario.feed.gauge_resets:
+            return not kinds
+        earlier = self._scenario.episodes(*FEED_FAULTS)
+        return not any(episode.start_s < marked_s for episode in earlier)
+
+    def can_be_recognised(self, hole: Hole) -> bool:
+        """A hole that passes a camera several times is known again only by its place."""
+        passes_s = self._passes_s(hole, reach_m=1.0)
+        if not any(move.kind == "reverse" for move in self._scenario.moves):
+            return True
+        if self._is_at_a_turn(hole):
+            return False
+        return not any(
+            episode.overlaps(passes_s[0] - _RECOVERY_S, passes_s[-1])
+            for episode in self._scenario.episodes(*FEED_FAULTS)
+        )
+
+    def must_be_stored(self, hole: Hole) -> bool:
+        """A kill may lose what was inspected just before it, unless an output has acted on it."""
+        shown_s = self._shift.shown_at_s(hole.number)
+        if shown_s is None:
+            return False
+        was_killed = any(0 <= end_s - shown_s < 0.15 for end_s in self._shift.observed.ended_s)
+        return not was_killed or hole.number in self._shift.observed.stopped_for
+
+    def coil_is_knowable(self, hole: Hole) -> bool:
+        coil = self._strip.coil_at(hole.start_m)
+        if min(hole.start_m - coil.start_m, coil.end_m - hole.start_m) < _BOUNDARY_M:
+            return False
+        return self._id_is_knowable(coil) and not self._was_misled_on(coil)
+
+    def position_is_knowable(self, hole: Hole) -> bool:
+        coil = self._strip.coil_at(hole.start_m)
+        has_head = coil is not self._strip.coils[0]
+        return self._scenario.feed.has_gauge and has_head and self.spacing_is_knowable(hole)
+
+    def spacing_is_knowable(self, hole: Hole) -> bool:
+        """The travel was measured, by a gauge or by a camera, up to this hole."""
+        coil = self._strip.coil_at(hole.start_m)
+        if self._was_misled_on(coil) or not self.can_be_recognised(hole):
+            return False
+        passes_s = self._passes_s(hole)
+        if self._scenario.feed.has_gauge and not self._scenario.feed.gauge_resets:
+            return not any(
+                blind.start_s < passes_s[0] < feed.end_s + _RECOVERY_S
+                for feed in self._scenario.episodes(*FEED_FAULTS)
+                for blind in self._without_pictures()
+                if feed.overlaps(blind.start_s - _RECOVERY_S, blind.end_s + _RECOVERY_S)
+            )
+        head_s = min(self._strip.times_at(coil.start_m - 4), default=0.0)
+        return not any(e.overlaps(head_s, passes_s[-1]) for e in self._without_pictures())
+
+    def must_be_released(self, coil: TrueCoil) -> bool:
+        """It is clean, has passed whole, and nothing went wrong while it was under a camera."""
+        last_camera_m = max(camera.downstream_m for camera in self._scenario.cameras)
+        has_passed = coil.end_m + last_camera_m < self._strip.travel_m(DURATION_S - 3)
+        if coil is self._strip.coils[0] or not has_passed:
+            return False
+        low_m = coil.start_m - _BOUNDARY_M
+        high_m = coil.end_m + _BOUNDARY_M
+        if any(low_m < hole.start_m < high_m for hole in self._strip.holes):
+            return False
+        if self._shares_its_id(coil):
+            return False
+        start_s = self._strip.times_at(low_m - 1)[0]
+        end_s = self._strip.times_at(high_m + last_camera_m + 1)[-1]
+        return not any(
+            episode.overlaps(start_s - _RECOVERY_S, end_s) or self._hides_id_of(episode, coil)
+            for episode in self._scenario.disturbances
+            if self._can_hold(episode)
+        )
+
+    def _can_hold(self, episode: Episode) -> bool:
+        """A failing output or disk costs no strip, unless the engine ends before it has saved."""
+        if episode.kind == "disk_fails":
+            ends_s = self._shift.observed.ended_s
+            return any(episode.start_s <= end_s <= episode.end_s + 0.5 for end_s in ends_s)
+        return episode.kind not in ("output_fails", "id_repeats")
+
+    def _hides_id_of(self, episode: Episode, coil: TrueCoil) -> bool:
+        return False
+
+    def _shares_its_id(self, coil: TrueCoil) -> bool:
+        """A coil between two with the same id may be the middle of one coil."""
+        coils = self._strip.coils
+        index = coils.index(coil)
+        around = [other.id for other in coils[index - 1 : index + 2]]
+        return sum(other.id == coil.id for other in coils) > 1 or len(set(around)) < len(around)
+
+    def _id_is_knowable(self, coil: TrueCoil) -> bool:
+        """The feed gave the coil's id, at its head and up to its tail."""
+        hiding = (*FEED_FAULTS, *ID_FAULTS, *_DOWN, "stall")
+        feed = self._scenario.feed
+        if feed.has_gauge and not feed.gauge_resets and len(self._scenario.disturbances) == 1:
+            hiding = tuple(kind for kind in hiding if kind not in ("feed_late", "stall"))
+        for place_m in (coil.start_m, coil.end_m):
+            if any(e.kind in hiding for e in self._touching(place_m, 0.3, _RECOVERY_S)):
+                return False
+        is_first = coil is self._strip.coils[0]
+        if is_first and (feed.id_on_change or self._scenario.episodes(*_DOWN)):
+            return False
+        start_s = min(self._strip.times_at(coil.start_m), default=0.0)
+        end_s = max(self._strip.times_at(coil.end_m), default=DURATION_S)
+        blanks = self._scenario.episodes("id_blank")
+        return not any(blank.overlaps(start_s, end_s) for blank in blanks)
+
+    def _misleading(self) -> list[Episode]:
+        """The times in which the feed was wrong, and no camera could show it."""
+        lies = self._scenario.episodes("feed_late", "feed_scaled")
+        if self._scenario.feed.gauge_resets:
+            resets_s = (t for c in self._strip.coils for t in self._strip.times_at(c.end_m)[:1])
+            lies += [Episode("gauge_reset", time_s, time_s) for time_s in resets_s]
+        blind = self._without_pictures()
+        if all(camera.scan == "line" for camera in self._scenario.cameras):
+            blind += [move for move in self._scenario.moves if move.kind == "reverse"]
+        return [
+            Episode("misled", min(lie.start_s, other.start_s), max(lie.end_s, other.end_s) + 3)
+            for lie in lies
+            for other in blind
+            if lie.overlaps(other.start_s - 2 * _RECOVERY_S, other.end_s + _RECOVERY_S)
+        ]
+
+    def _was_misled_on(self, coil: TrueCoil) -> bool:
+        start_s = min(self._strip.times_at(coil.start_m), default=0.0)
+        end_s = max(self._strip.times_at(coil.end_m + 5), default=DURATION_S)
+        return any(episode.overlaps(start_s, end_s) for episode in self._misleading())
+
+    def _without_pictures(self) -> list[Episode]:
+        return self._scenario.episodes(*CAMERA_FAULTS, *ENGINE_FAULTS)
+
+    def _is_at_a_turn(self, hole: Hole) -> bool:
+        """An encoder that counts both ways puts such a hole into one picture twice."""
+        frame_m = LINE_ROWS * ROW_M
+        for camera in self._scenario.cameras:
+            if (camera.scan, camera.encoder, camera.side) != ("line", "both_ways", hole.side):
+                continue
+            for move in self._scenario.moves:
+                turn_m = self._strip.span_m(move.start_s, move.end_s)[1] - camera.downstream_m
+                if move.kind == "reverse" and abs(turn_m - hole.start_m) < frame_m:
+                    return True
+        return False
+
+    def _passes_s(self, hole: Hole, reach_m: float = 0.0) -> list[float]:
+        """The times at which it passes the cameras on its side."""
+        return sorted(
+            time_s
+            for camera in self._scenario.cameras
+            if camera.side == hole.side
+            for offset_m in (0.0, reach_m)
+            for time_s in self._strip.times_at(hole.start_m + camera.downstream_m + offset_m)
+        )
+
+    def _journey_s(self, hole: Hole) -> tuple[float, float]:
+        """From its first pass of a camera to its last pass of the marker."""
+        at_marker_s = self._strip.times_at(hole.start_m + self._scenario.marker_m + 1)
+        return self._passes_s(hole)[0], at_marker_s[-1]
+
+    def _touching(self, travel_m: float, reach_m: float, after_s: float) -> list[Episode]:
+        """The disturbances during which, or just after which, the travel was near this value."""
+        spans = (
+            (episode, self._strip.span_m(episode.start_s, episode.end_s + after_s))
+            for episode in self._scenario.disturbances
+        )
+        return [e for e, (low_m, high_m) in spans if low_m - reach_m < travel_m < high_m + reach_m]
