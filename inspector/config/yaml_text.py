@@ -96,7 +96,7 @@ def _mark_possible_secrets(mapping: yaml.MappingNode) -> None:
 
 def _has_colon(key: yaml.Node) -> bool:
     end = key.end_mark
-    return str(end.buffer[end.pointer :]).lstrip().startswith(":")
+    return str(end.buffer)[end.pointer :].lstrip().startswith(":")
 
 
 def _refuse_repeated_keys(mapping: yaml.MappingNode, *, in_secret: bool) -> None:
@@ -133,7 +133,7 @@ def _number_or_text(_: _Loader, node: yaml.ScalarNode) -> int | float | Unquoted
 
 
 def _write_unquoted(dumper: yaml.SafeDumper, text: Unquoted) -> yaml.ScalarNode:
-    tag = dumper.resolve(yaml.ScalarNode, text, (True, False))  # type: ignore[no-untyped-call]
+    tag = dumper.resolve(yaml.ScalarNode, text, (True, False))
     return dumper.represent_scalar(tag, str(text))
 
 
