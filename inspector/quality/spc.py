@@ -148,16 +148,21 @@ def usual_subgroups(series: Series) -> Mask:
     spell_of = np.arange(len(values)) * count // len(values)
     levels = np.bincount(spell_of, values * series.sizes) / np.bincount(spell_of, series.sizes)
     # The latest quarter has no say in what is usual, since a change may have begun there.
-    older = slice(max(count * 3 // 4, MIN_SPELLS))
-    apart = np.abs(levels - np.median(levels[older]))
-    sigma = _SIGMAS_PER_MAD * float(np.median(apart[older]))
-    # A long change inflates that spread, but not the steps from one spell to the next.
-    sigma = min(sigma, 2 * float(np.median(np.abs(np.diff(levels)))))
-    # A few spells can also agree closely by chance.
-    sigma = max(sigma, _moving_sigma(values) / 3)
-    if sigma == 0:
+    reference = levels[: max(count * 3 // 4, MIN_SPELLS)]
+    # A long change inflates the spread of the levels, but not the steps between them.
+    max_sigma = 2 * float(np.median(np.abs(np.diff(levels))))
+    # Spells can agree closely by chance, above all if most of them have no defect.
+    min_sigma = math.sqrt(float(np.mean(np.diff(values) ** 2)) / 2) / 3
+    if min_sigma == 0:
         return np.ones(len(values), bool)
-    return np.asarray(apart[spell_of] <= MAX_SPELL_SIGMAS * sigma)
+    for _ in range(2):  # The second estimate is made without the spells that the first rejects.
+        centre = float(np.median(reference))
+        sigma = _SIGMAS_PER_MAD * float(np.median(np.abs(reference - centre)))
+        margin = MAX_SPELL_SIGMAS * max(min(sigma, max_sigma), min_sigma)
+        reference = reference[np.abs(reference - centre) <= margin]
+        if len(reference) == 0:
+            return np.ones(len(values), bool)
+    return np.asarray(np.abs(levels - centre)[spell_of] <= margin)
 
 
 def draw(kind: Kind, series: Series, limits: Limits, rules: Collection[int] = (1,)) -> Chart:

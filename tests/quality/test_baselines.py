@@ -1,7 +1,9 @@
 """A period is judged against earlier history, and each product against its own."""
 
+import numpy as np
 import pytest
 
+from inspector.quality.spc import Series, usual_subgroups
 from inspector.sessions.session import Sessions
 from inspector.simulation.line import SimulatedLine
 from inspector.supervision.overview import overview_of
@@ -58,6 +60,12 @@ def test_with_no_history_it_says_so_and_finds_a_change_in_the_second_half(tmp_pa
     found = overview(tmp_path)
     assert "rose to" in found.drift
     assert found.trend.basis(str).startswith("Judged against its own first 52 subgroups")
+
+
+def test_a_rare_defect_stays_in_the_baseline():
+    counts = np.zeros(1000)
+    counts[::97] = 1
+    assert usual_subgroups(Series("count", counts, np.ones(1000))).all()
 
 
 def three_products(coil):
