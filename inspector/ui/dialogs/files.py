@@ -48,7 +48,8 @@ def _picker(parent: QWidget, title: str, name_filter: str = "") -> QFileDialog:
     picker.setSizeGripEnabled(False)
     if name_filter:
         picker.setNameFilter(name_filter)
-    picker.setFocusProxy(picker.findChild(QLineEdit, "fileNameEdit"))
+    if name_field := picker.findChild(QLineEdit, "fileNameEdit"):
+        picker.setFocusProxy(name_field)
     picker.resize(820, 480)
     picker.installEventFilter(_NonModalMessages(picker))
     return picker
