@@ -17,12 +17,12 @@ import numpy as np
 
 from inspector.cameras.images import list_images, read_image
 from inspector.domain.findings import Findings
-from inspector.domain.pixels import Floats, Pixels
+from inspector.domain.pixels import Floats
 from inspector.simulation.line import SimulatedLine
 from inspector.vision.edges import find_strip
 from inspector.vision.health.monitor import CameraHealth, CameraMonitor
-from inspector.vision.health.picture import NO_STRIP, check_picture
 from inspector.vision.health.reference import CameraReference
+from inspector.vision.inspection import check_image
 
 FRAME_M = 0.128
 GOOD_FRAMES = 12
@@ -75,35 +75,27 @@ FAULTS: dict[str, Change] = {
 }
 
 
-def measured(image: Pixels) -> Findings:
-    """Returns a picture's findings without running the model."""
-    shape = (image.shape[0], image.shape[1])
-    strip = find_strip(image)
-    if not strip.area_px:
-        return Findings(shape, 0, (0, 0), (), fault=NO_STRIP, starts_dark=True, ends_dark=True)
-    check = check_picture(image, strip)
-    return Findings(
-        shape,
-        strip.area_px,
-        strip.columns,
-        (),
-        fault=check.fault,
-        lanes=check.lanes,
-        profile=check.profile,
-        starts_dark=check.starts_dark,
-        ends_dark=check.ends_dark,
-    )
-
-
 def photographed(steel: Floats, number: int) -> Findings:
     rows, columns = steel.shape
     noise = NOISE[number % 97 :, number % 47 :][:rows, :columns]
     image = np.maximum(np.roll(steel, 37 * number, axis=0) + noise, 0)
-    return measured(cv2.convertScaleAbs(image))
+    return check_image(cv2.convertScaleAbs(image))
 
 
 def line_of(steel: Floats, frames: int) -> list[Findings]:
     return [photographed(steel, number) for number in range(frames)]
+
+
+def slices_of(steel: Floats, count: int) -> Iterator[Findings]:
+    """Yields what an area camera gives: pictures of 16 to 128 rows, from a tiled frame."""
+    rng = np.random.default_rng(0)
+    top = 0
+    for number in range(count):
+        rows = int(rng.integers(16, 129))
+        piece = steel.take(range(top, top + rows), axis=0, mode="wrap")
+        noise = NOISE[7 * number % 900 :][:rows, : steel.shape[1]]
+        yield check_image(cv2.convertScaleAbs(np.maximum(piece + noise, 0)))
+        top += rows
 
 
 def run(
@@ -130,7 +122,8 @@ def covers(results: list[CameraHealth], first_bad: int) -> bool:
 def score_faults(steels: list[Floats]) -> None:
     print(f"\nFaults found, of {len(steels)} lines")
     print("| fault | sudden | after a restart | at a new coil | from the first frame ", end="")
-    print("| in a loop of 4 frames | gradual | warned first |")
+    print("| in a loop of 4 frames | among unrelated frames ", end="")
+    print("| in short pictures | gradual | warned first |")
     good = [line_of(steel, GOOD_FRAMES) for steel in steels]
     for name, change in FAULTS.items():
         bad = [line_of(change(steel, 1), BAD_FRAMES) for steel in steels]
@@ -144,6 +137,11 @@ def score_faults(steels: list[Floats]) -> None:
             loop = [good[(index + n % 4) % len(steels)][n] for n in range(GOOD_FRAMES)] * 2
             loop += [bad[(index + n % 4) % len(steels)][n] for n in range(BAD_FRAMES)] * 2
             found["loop"] += any(result.gap for result in run(loop)[2 * GOOD_FRAMES :])
+            mixed = [good[(index + n) % len(steels)][0] for n in range(2 * len(steels))]
+            mixed += [bad[(index + n) % len(steels)][0] for n in range(len(steels))]
+            found["mixed"] += any(result.gap for result in run(mixed)[2 * len(steels) :])
+            short = [*slices_of(steel, 50), *slices_of(change(steel, 1), 40)]
+            found["short"] += covers(run(short), 50)
             strengths = np.linspace(0, 1, GRADUAL_FRAMES)
             decline = [photographed(change(steel, s), n) for n, s in enumerate(strengths)]
             results = run(good[index] * 3 + decline + bad[index])
@@ -170,20 +168,21 @@ def report(name: str, runs: Iterable[list[CameraHealth]]) -> None:
 
 def simulated(seed: int) -> Iterator[Findings]:
     line = SimulatedLine(seed, coil_length_m=40 * FRAME_M, defect_rate=10)
-    return (measured(line.image(number)) for number in range(400))
+    return (check_image(line.image(number)) for number in range(400))
 
 
 def score_false_faults(data: Path, split: str, steels: list[Floats]) -> None:
     print("\nFalse faults")
     folders = [f"severstal/{split}", f"neu/{split}/images", f"cr7/{split}/images"]
     for folder in [*folders, "severstal/unlabelled", "new-lines/gc10", "new-lines/kolektor/clean"]:
-        frames = [measured(read_image(path)) for path in list_images(data / folder)]
+        frames = [check_image(read_image(path)) for path in list_images(data / folder)]
         report(f"{folder}, in order", [run(frames)])
         orders = (np.random.default_rng(seed).permutation(len(frames))[:100] for seed in range(20))
         report(f"{folder}, shuffled", (run(frames[index] for index in order) for order in orders))
     lines = [line_of(steel, GOOD_FRAMES) for steel in steels]
     count = len(lines)
     report("A line of one frame", (run(line * 4) for line in lines))
+    report("A tiled frame, in short pictures", (run(slices_of(steel, 100)) for steel in steels))
     pairs = (lines[index - 1] + lines[index] for index in range(count))
     report("A new coil of another frame", (run(pair, GOOD_FRAMES) for pair in pairs))
     for size in (2, 4):

@@ -32,7 +32,11 @@ class Strip:
 
     @property
     def columns(self) -> tuple[int, int]:
-        return int(self.left.mean()), int(self.right.mean())
+        """These are the mean edges. Rows before a head or after a tail do not count."""
+        steel = self.right > self.left
+        if not steel.any():
+            return int(self.left[0]), int(self.left[0])
+        return int(self.left[steel].mean()), int(self.right[steel].mean())
 
     @property
     def reach(self) -> tuple[int, int]:

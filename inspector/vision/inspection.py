@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from inspector.domain.findings import Findings
+from inspector.domain.findings import Findings, Region
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
-from inspector.vision.edges import find_strip
-from inspector.vision.health.picture import NO_STRIP, check_picture
+from inspector.vision.edges import Strip, find_strip
+from inspector.vision.health.picture import NO_STRIP, PictureCheck, check_picture
 from inspector.vision.model import Model
 from inspector.vision.regions import find_regions, marked_cells, stands_out
 
@@ -25,7 +25,7 @@ def inspect_image(
     strip = find_strip(image)
     lap("edges")
     if not strip.area_px:
-        return Findings(shape, 0, (0, 0), (), fault=NO_STRIP, starts_dark=True, ends_dark=True)
+        return _no_strip(image)
     check = check_picture(image, strip)
     lap("picture check")
     maps = model.predict_between(image, *strip.reach, readings)
@@ -42,8 +42,27 @@ def inspect_image(
     if model.card.baseline:
         regions = model.card.baseline.apply(image, strip, regions)
         lap("clean strip")
+    return _findings(image, strip, check, regions)
+
+
+def check_image(image: Pixels) -> Findings:
+    """Does all that `inspect_image` does without running a model, so it finds no defects."""
+    strip = find_strip(image)
+    if not strip.area_px:
+        return _no_strip(image)
+    return _findings(image, strip, check_picture(image, strip), ())
+
+
+def _no_strip(image: Pixels) -> Findings:
+    shape = (image.shape[0], image.shape[1])
+    return Findings(shape, 0, (0, 0), (), fault=NO_STRIP, starts_dark=True, ends_dark=True)
+
+
+def _findings(
+    image: Pixels, strip: Strip, check: PictureCheck, regions: tuple[Region, ...]
+) -> Findings:
     return Findings(
-        shape,
+        (image.shape[0], image.shape[1]),
         strip.area_px,
         strip.columns,
         check.believed(regions, image),

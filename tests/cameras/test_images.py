@@ -63,3 +63,33 @@ def test_a_hot_pixel_does_not_darken_a_twelve_bit_image(tmp_path):
     saved[5, 300] = 65_535
     write_image(tmp_path / "hot.png", saved)
     assert (read_image(tmp_path / "hot.png") != GREY).sum() == 1
+
+
+JPEG = cv2.imencode(".jpg", GREY)[1].tobytes()
+END = b"\xff\xd9"
+PADDED = JPEG.replace(b"\xff\xdb", b"\0\0\xff\xdb", 1)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        JPEG[: len(JPEG) // 2] + END,
+        JPEG[: len(JPEG) // 3] + JPEG[len(JPEG) // 2 :],
+        PADDED[: len(PADDED) // 2] + END,
+    ],
+    ids=["end lost", "middle lost", "padded and end lost"],
+)
+def test_a_jpeg_with_lost_data_is_refused_despite_its_end_marker(tmp_path, data):
+    (tmp_path / "a.jpg").write_bytes(data)
+    with pytest.raises(UnreadableError, match="damaged"):
+        read_image(tmp_path / "a.jpg")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [PADDED, JPEG + bytes(99), JPEG[:-2] + bytes(20) + END],
+    ids=["header", "after the end", "before the end"],
+)
+def test_a_padded_jpeg_is_read(tmp_path, data):
+    (tmp_path / "a.jpg").write_bytes(data)
+    assert cv2.absdiff(read_image(tmp_path / "a.jpg"), GREY).mean() < 2

@@ -62,3 +62,9 @@ def test_a_sliver_along_an_edge_is_not_on_the_strip(edge, left, width, held):
     box = Box(left, 50, left + width, 150)
     region = Region("hole", 3, 1, box, np.ones((100, width), bool), 100 * width)
     assert find_strip(picture(edge)).holds(region, 800) == held
+
+
+def test_the_dark_after_a_coils_end_does_not_move_its_edges():
+    image = picture()
+    image[100:] = 6
+    assert find_strip(image).columns == pytest.approx((100, 700), abs=3)

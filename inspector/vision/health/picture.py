@@ -29,6 +29,7 @@ MIN_LANE_FAULT_ROWS = 200
 MIN_LANE_FAULT_PX = 40
 MAX_DARK_LANE_SHARE = 0.4  # This is a share of the brightness of the steel at both sides.
 MAX_DARK_LANE_PEAK_SHARE = 0.6
+USUAL_STEEL_QUANTILE = 0.75
 MAX_BLURRED_GRAIN = 0.7
 MAX_BLURRED_SHARPNESS = 0.17
 # A picture with less coarse contrast than this has nothing in it that could show a blur.
@@ -125,6 +126,9 @@ def _lane_fault(
     beside = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
     dark = profile < MAX_DARK_LANE_SHARE * beside
     if np.count_nonzero(dark) >= MIN_LANE_FAULT_PX:
+        # A bright mark beside the lane must not make it look dark.
+        beside = np.minimum(beside, np.quantile(profile, USUAL_STEEL_QUANTILE))
+        dark = profile < MAX_DARK_LANE_SHARE * beside
         peaks = bands.sums[:, left:right].max(axis=0) / BAND_ROWS
         dark &= peaks < MAX_DARK_LANE_PEAK_SHARE * beside
     dark_spans = _wide_spans(dark, left)

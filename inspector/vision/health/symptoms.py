@@ -32,7 +32,7 @@ MIN_CONTRAST = math.log(0.7)
 MIN_COIL_SHARPNESS = math.log(0.5)
 RECOVERY_MARGIN = math.log(1.25)  # A lane must pass its limit by this much to have recovered.
 SPREADS_ALLOWED = 2.5  # Where frames differ from each other, the limits are this many spreads.
-MAX_SPREAD_FOR_GLARE = 0.15
+MAX_EVEN_SPREAD = 0.15  # With a greater spread, stray light cannot be told from brighter steel.
 
 MIN_GREY = 12.0
 MIN_VALLEY_SHARE = 0.4  # This is a share of the brightness of the lanes at both sides.
@@ -69,15 +69,19 @@ class Comparison:
     from_coil: Floats
     from_camera: Floats
     spread: float
-    may_be_close_up: bool  # One bright defect can fill a close-up.
+    may_be_close_up: bool
 
     def symptoms(self, margin: float = 0.0) -> Mask:
         """Returns a row of lanes for each kind of symptom. A margin makes every limit stricter."""
         found = np.zeros((len(FAULTS), len(self.lanes.brightness)), bool)
+        if self.lanes.has_grain:
+            found[BLUR] = self._blurred(margin)
+        # One defect can fill a close-up, so the brightness of unrelated close-ups says nothing.
+        if self.may_be_close_up and self.spread > MAX_EVEN_SPREAD:
+            return found
         found[DARK] = self._dark(margin)
         if self.lanes.has_grain:
             found[GLARE] = self._glaring(margin)
-            found[BLUR] = self._blurred(margin)
         return found
 
     def _limit(self, limit: float) -> float:
@@ -101,8 +105,8 @@ class Comparison:
 
     def _glaring(self, margin: float) -> Mask:
         white = self.lanes.white_share > MAX_WHITE_SHARE
-        if self.spread > MAX_SPREAD_FOR_GLARE:
-            return np.zeros_like(white) if self.may_be_close_up else white
+        if self.spread > MAX_EVEN_SPREAD:
+            return white
         # Stray light adds brightness but no grain, and it makes a hole grey.
         veiled = self.from_coil[BRIGHTNESS] > MAX_COIL_BRIGHTNESS - margin
         veiled &= self.from_coil[CONTRAST] < MIN_CONTRAST_IN_GLARE + margin
