@@ -53,8 +53,7 @@ def in_part(change: Change, first: float, last: float) -> Change:
         weight = np.zeros((1, image.shape[1]), np.float32)
         stop = left + int(last * (right - left)) if last < 1 else None
         weight[:, left + int(first * (right - left)) : stop] = 1
-        weight = cv2.blur(weight, (15, 1))
-        return np.asarray(image + (change(image, strength) - image) * weight)
+        return np.asarray(image + (change(image, strength) - image) * cv2.blur(weight, (15, 1)))
 
     return apply
 

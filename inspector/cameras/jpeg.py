@@ -2,7 +2,7 @@
 
 import re
 
-import simplejpeg
+import simplejpeg  # type: ignore[import-untyped]
 
 from inspector.domain.pixels import Pixels
 

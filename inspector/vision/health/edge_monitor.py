@@ -71,6 +71,7 @@ class EdgeMonitor:
         self._is_erratic = saved.is_erratic
         self._ended_dark = saved.ended_dark
         self._profile: Floats | None = None  # It is from the last frame of the usual width.
+        self._edge_frames = 0  # This counts the steady frames in a row with an edge in view.
         self._wider_frames = 0
         self._narrowing: _Narrowing | None = None
         self._boundary_loss: Tear | None = None  # This much width was lost near a coil boundary.
@@ -211,6 +212,8 @@ class EdgeMonitor:
         self._steady_frames = min(self._steady_frames + 1, MIN_RECOVERY_FRAMES)
         if self._steady_frames == MIN_RECOVERY_FRAMES:
             self._is_erratic = False
+        sees_an_edge = left > 0 or right < findings.shape[1]
+        self._edge_frames = self._edge_frames + 1 if sees_an_edge else 0
         sees_both_edges = left > 0 and right < findings.shape[1]
         if sees_both_edges:
             width = self._width + WIDTH_FOLLOW_RATE * (right - left - self._width)
@@ -227,6 +230,7 @@ class EdgeMonitor:
         self._narrowing = None
         self.dark_side = None
         if not is_steady:
+            self._edge_frames = 0
             self._steady_frames = 0
 
     def _is_continuous(self, findings: Findings) -> bool:
@@ -236,11 +240,11 @@ class EdgeMonitor:
             return True
         if self._is_erratic:
             return False
-        sees_an_edge = self._left >= 1 or self._right <= columns - 1
+        # Unrelated pictures often all fill the view, but they seldom share the place of an edge.
+        sees_an_edge = self._edge_frames >= MIN_STEADY_EDGE_FRAMES
         if self._may_be_close_ups:
             return sees_an_edge and self._steady_frames >= MIN_STEADY_FRAMES
-        min_frames = MIN_STEADY_EDGE_FRAMES if sees_an_edge else MIN_STEADY_FRAMES
-        if self._steady_frames >= min_frames:
+        if sees_an_edge or self._steady_frames >= MIN_STEADY_FRAMES:
             return True
         if self._profile is None or findings.profile is None:
             return self._steady_frames >= MIN_STEADY_EDGE_FRAMES

@@ -96,7 +96,7 @@ class LaneMonitor:
         levels = levels_of(lanes)
         on_strip = lanes.on_strip
         if self._coil_is_new and not self.has_fault:
-            self._start_coil()
+            self._start_coil(on_strip)
         comparison = Comparison(
             lanes,
             from_coil=self._coil.change(levels, on_strip),
@@ -124,9 +124,11 @@ class LaneMonitor:
     def _is_steady(self) -> bool:
         return self._variance < MAX_STEADY_SPREAD**2
 
-    def _start_coil(self) -> None:
+    def _start_coil(self, lanes: slice) -> None:
         self._coil_is_new = False
         self._coil.clear()
+        self._suspect_rows[:, : lanes.start] = 0
+        self._suspect_rows[:, lanes.stop :] = 0
         self._last_lanes = slice(0, 0)
         self.decline.start_coil()
 
@@ -137,10 +139,10 @@ class LaneMonitor:
         counts = self._suspect_rows[:, lanes.on_strip] * not_recovered + rows * symptoms
         factor = 1 if self._is_steady else UNSTEADY_FACTOR
         counts = np.minimum(counts, UNSTEADY_FACTOR * MIN_LANE_FAULT_ROWS)
-        self._suspect_rows[:] = 0
+        # A lane that is off the strip keeps its count, since a dim side can pass for an edge.
         self._suspect_rows[:, lanes.on_strip] = counts
-        self._is_suspect = bool(np.count_nonzero(counts))
-        if not self._is_suspect:
+        self._is_suspect = bool(np.count_nonzero(self._suspect_rows))
+        if not np.count_nonzero(counts):
             return HEALTHY
 
         suspect = counts > 0

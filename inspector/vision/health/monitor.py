@@ -63,6 +63,22 @@ class CameraMonitor:
         self._delay_m = boundary_delay_m
         self._restore(reference or CameraReference())
 
+    def _restore(self, reference: CameraReference) -> None:
+        self._columns = reference.columns
+        self._coil = reference.coil
+        self._saved_lanes: SavedLanes = reference.lanes
+        self._lanes: LaneMonitor | None = None
+        self._may_be_close_ups = self._is_played and self._columns < MIN_WHOLE_FRAME_COLUMNS
+        self._edges = EdgeMonitor(
+            reference.edges, self._delay_m, may_be_close_ups=self._may_be_close_ups
+        )
+        self._started_coil = False
+        self._has_dark_side = False
+        self._last_run_m: float | None = None
+        self._suspect_from_m: float | None = None
+        self._suspect_seen_m = 0.0
+        self._waiting: PictureFault | None = None  # It is confirmed, but may yet be a new coil.
+
     @property
     def reference(self) -> CameraReference:
         """This is the state to save, and to give to the monitor after a restart."""
@@ -125,22 +141,6 @@ class CameraMonitor:
             warning=lanes.decline.warning if lanes else None,
             chart_values=_chart_values(findings.lanes),
         )
-
-    def _restore(self, reference: CameraReference) -> None:
-        self._columns = reference.columns
-        self._coil = reference.coil
-        self._saved_lanes: SavedLanes = reference.lanes
-        self._lanes: LaneMonitor | None = None
-        self._may_be_close_ups = self._is_played and self._columns < MIN_WHOLE_FRAME_COLUMNS
-        self._edges = EdgeMonitor(
-            reference.edges, self._delay_m, may_be_close_ups=self._may_be_close_ups
-        )
-        self._started_coil = False
-        self._has_dark_side = False
-        self._last_run_m: float | None = None
-        self._suspect_from_m: float | None = None
-        self._suspect_seen_m = 0.0
-        self._waiting: PictureFault | None = None  # It is confirmed, but may yet be a new coil.
 
     def _lanes_for(self, measures: LaneMeasures | None) -> LaneMonitor | None:
         if self._lanes is None:

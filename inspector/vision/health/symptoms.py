@@ -101,7 +101,7 @@ class Comparison:
             from_right = np.maximum.accumulate(brightness[::-1])[::-1]
             valley = MIN_VALLEY_SHARE * np.minimum(from_left, from_right)
             dark |= brightness < np.maximum(valley, MIN_GREY)
-        return dark
+        return np.asarray(dark)
 
     def _glaring(self, margin: float) -> Mask:
         white = self.lanes.white_share > MAX_WHITE_SHARE
