@@ -4,9 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 UNKNOWN_TYPE = "unknown"  # Abnormal surface for which the model has no type.
-SHORT_DEFECT_M = (
-    0.25  # A critical defect up to this long stays one defect across a coil's boundary.
-)
+# A critical defect up to this long stays one defect across a coil's boundary.
+SHORT_DEFECT_M = 0.25
 
 
 @dataclass(frozen=True)

@@ -88,6 +88,8 @@ class Seams:
                 other.end_m, contact.end_m
             )
             is_short = max(whole.defect.length_mm, part.length_mm) <= 1000 * SHORT_DEFECT_M
-            if touches and (whole.defect.coil == part.coil or (are_critical and is_short)):
+            if apart_m < slack_m and (
+                whole.defect.coil == part.coil or (are_critical and is_short)
+            ):
                 facing.append(part_id)
         return facing

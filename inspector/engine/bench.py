@@ -267,7 +267,8 @@ def _stages(station: Station, model: Model, frames: list[Frame]) -> tuple[dict[s
             for number in range(len(frames)):
                 frame = source.read()
                 lap("decoding")
-                if (ticket := pipeline.admit(frame)) and frame.image is not None:
+                pipeline.admit(frame)
+                if (ticket := pipeline.take_waiting()) and frame.image is not None:
                     lap("booking")
                     findings = inspect_image(model, frame.image, lap=lap)
                     marks += len(findings.regions)

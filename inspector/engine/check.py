@@ -37,7 +37,8 @@ from inspector.plant.framing import CUT_AT_OPENING
 from inspector.sessions.model_choice import ModelChoice
 from inspector.simulation.process import PARAMETERS
 from inspector.vision.edges import find_strip
-from inspector.vision.exposure import is_repeat, is_saturated
+from inspector.vision.exposure import is_repeat
+from inspector.vision.inspection import check_image
 from inspector.vision.model import Model
 
 WAIT_S = 5.0
@@ -232,8 +233,6 @@ def _camera(
 
 
 def _picture_fault(images: list[Pixels], *, moving: bool) -> str:
-    if is_saturated(images[-1]):
-        return "the picture is saturated"
-    if not find_strip(images[-1]).area_px:
-        return "the picture is dark"
+    if fault := check_image(images[-1]).fault:
+        return fault.detail[0].lower() + fault.detail[1:]
     return "the picture is frozen" * (moving and len(images) > 1 and is_repeat(*images))

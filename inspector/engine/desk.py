@@ -51,6 +51,11 @@ class Desk:
                 )
             case commands.UseModel():
                 self._use_model(command, who)
+            case commands.AcceptView():
+                self._require_pin(command.pin, who, "accepting the cameras' view")
+                with pipeline.books() as ledger:
+                    ledger.camera_checks.accept_current_view()
+                pipeline.note(who, "Camera view accepted")
             case commands.Record(action, detail):
                 pipeline.note(who, action[:60], detail[: 8 * _MOST_TEXT])
         with pipeline.books() as ledger:

@@ -145,6 +145,7 @@ class Ledger:
         news, now = self._coils.take_news(), self._clock.time()
         for move in news.moves:
             self.journal.add(move)
+            self.unsaved.is_due.set()
         for defect in news.moved_defects:
             self.record(Found(now, defect))
         for coil in news.finished:

@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from inspector.config.plant import MAX_READINGS, OpcUaFeed, ParameterSettings
 from inspector.config.station import Station
@@ -29,6 +29,7 @@ from inspector.engine.tracking.gauge import MAX_SPEED_M_PER_S
 from inspector.engine.tracking.positioner import last_camera_m, strip_kind
 from inspector.engine.tracking.travel import Travel, TravelState
 from inspector.link.messages import ShownReading
+from inspector.vision.health.width import STRIP_WIDTH
 
 _BUILT_IN = {
     LINE_SPEED: Channel(
@@ -36,20 +37,12 @@ _BUILT_IN = {
     ),
     LINE_POSITION: Channel(LINE_POSITION, UNITS[LINE_POSITION], False),
     COIL_ID: Channel(COIL_ID, is_text=True),
+    STRIP_WIDTH: Channel(STRIP_WIDTH, "mm", False),
 }
 _PLAUSIBLE_WIDTHS = 2  # Beyond its training range by this many times that range, a sensor is bad.
 _UNKNOWN_BREAK_S = 60.0  # For a restart over which the PC's clock was set back.
 _RECORD_CHANGES_S = 0.2
 _RECORD_STEADY_S = 10.0
-
-
-@dataclass
-class _Feed:
-    """`timing` follows the telegrams with `timed_name`, since a device may send several kinds."""
-
-    opened_s: float
-    timing: FeedTiming = field(default_factory=FeedTiming)
-    timed_name: str | None = None
 
 
 class Line:
@@ -76,7 +69,7 @@ class Line:
         )
         self._furthest_m = self.travel.head_m
         self._signals: dict[str, Signal] = {}  # By the name in lower case.
-        self._feeds: dict[str, _Feed] = {}
+        self._feeds: dict[str, FeedTiming] = {}
         self._trained: dict[str, Parameter] = {}
         upstream_m = self._channel(COIL_ID).upstream_m
         self.coil_ids = CoilIdReader(before.coil_ids, self.travel, upstream_m)
@@ -106,10 +99,7 @@ class Line:
     def opened(self, source: str, reporting_delay_s: float = 0.0) -> None:
         """A subscription gives `reporting_delay_s`. Its silence means that nothing has changed."""
         with self._lock:
-            feed = self._feed(source)
-            feed.opened_s = self._now()[0]
-            feed.timing.reporting_delay_s = reporting_delay_s
-            feed.timing.is_connected = True
+            self._feed(source).connect(self._now()[0], reporting_delay_s)
 
     def put(self, values: Mapping[str, Value | None], source: str, max_age_s: float) -> None:
         """Takes one telegram. Its motion is read first, since that places its coil id."""
@@ -129,13 +119,13 @@ class Line:
     def refuse(self, source: str) -> None:
         """A telegram has come that could not be read."""
         with self._lock:
-            now_s, timing = self._now()[0], self._feed(source).timing
+            now_s, timing = self._now()[0], self._feed(source)
             timing.hear(now_s)
             timing.note_loss(now_s)
 
     def lose(self, source: str) -> None:
         with self._lock:
-            self._feed(source).timing.disconnect(self._now()[0])
+            self._feed(source).disconnect(self._now()[0])
             for signal in self._signals.values():
                 if signal.fed.source == source and signal.fed.quality is not Quality.STALE:
                     self._go_stale(signal)
@@ -224,9 +214,10 @@ class Line:
         self._furthest_m = max(self._furthest_m, self.travel.head_m)
         return self.travel.now_s, self._furthest_m
 
-    def _feed(self, source: str) -> _Feed:
+    def _feed(self, source: str) -> FeedTiming:
         if source not in self._feeds:
-            self._feeds[source] = _Feed(opened_s=self.travel.now_s)
+            self._feeds[source] = FeedTiming(source=source)
+            self._feeds[source].connect(self.travel.now_s)
         return self._feeds[source]
 
     def _signal(self, name: str) -> Signal:
@@ -251,11 +242,13 @@ class Line:
             self.travel.plant.gauge.lose()
         self._record(signal, now_s)
 
-    def _track(self, given: Mapping[str, Sample], feed: _Feed, max_age_s: float) -> None:
-        timing, travel = feed.timing, self.travel
-        feed.timed_name = feed.timed_name or next((name for name in given if name != COIL_ID), None)
+    def _track(self, given: Mapping[str, Sample], timing: FeedTiming, max_age_s: float) -> None:
+        travel = self.travel
+        timing.timed_name = timing.timed_name or next(
+            (name for name in given if name != COIL_ID), None
+        )
         timing.is_regular = timing.repeats_all and max_age_s <= MAX_DELAY_S
-        if feed.timed_name is None or feed.timed_name in given:
+        if timing.timed_name is None or timing.timed_name in given:
             timing.hear(travel.now_s)
         usable = {name: sample.value for name, sample in given.items() if sample.quality.usable}
         if isinstance(speed := usable.get(LINE_SPEED), float):
@@ -269,7 +262,7 @@ class Line:
             travel.plant.refuse_gauge(travel.now_s)
         if COIL_ID in given:
             text = str(usable[COIL_ID]) if COIL_ID in usable else None
-            self.coil_ids.read(text, timing, feed.opened_s, gauged_m)
+            self.coil_ids.read(text, timing, gauged_m)
         else:
             self.coil_ids.hear_feed(timing, gauged_m)
 

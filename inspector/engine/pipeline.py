@@ -109,12 +109,12 @@ class Pipeline:
 
     def inspect_waiting(self) -> None:
         """Inspects frames until none waits. Several threads may call it at once."""
-        while True:
-            try:
-                ticket = self._uninspected.popleft()
-            except IndexError:
-                return
+        while ticket := self.take_waiting():
             self.inspect(ticket)
+
+    def take_waiting(self) -> Ticket | None:
+        with self._lock:
+            return self._uninspected.popleft() if self._uninspected else None
 
     def inspect(self, ticket: Ticket) -> None:
         """A frame that cannot be inspected, for whatever reason, is booked as a gap."""

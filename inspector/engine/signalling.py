@@ -39,7 +39,7 @@ class Signalling:
     ) -> None:
         """This strip has met the alarm of this name, shelved or not.
 
-        A defect has to be marked whole. Of a longer stretch, the part that has not passed is enough.
+        A defect has to be marked whole. Of other strip, the part that has not passed is enough.
         """
         for name, queue in self._queues.items():
             if alarm not in self._names[name]:

@@ -71,7 +71,7 @@ def log_start(pipeline: Pipeline) -> None:
 def _with_lost_records(
     note: CrashNote, saved: Checkpoint, station: Station
 ) -> tuple[CrashNote, list[Gap]]:
-    """Strip that was inspected after the last save has no record. It is a gap, and holds its coil."""
+    """Strip inspected after the last save has no record. It is a gap, and holds its coil."""
     state = note.state
     finished = {j.coil.key: j.coil for serial, j in note.essentials.coils if serial > saved.serial}
     coils = sorted({**finished, **{coil.key: coil for coil in state.coils}}.items())
@@ -91,13 +91,12 @@ def _with_lost_records(
     def doubted(coil: Coil) -> Coil:
         return coil.doubted([_RECORDS_LOST], state.saved_at) if coil.key in lost else coil
 
-    verdicts = [
-        (
-            serial,
-            Judged(doubted(j.coil), judge(doubted(j.coil), station)) if j.coil.key in lost else j,
+    verdicts = []
+    for serial, judged in note.essentials.coils:
+        coil = doubted(judged.coil)
+        verdicts.append(
+            (serial, Judged(coil, judge(coil, station)) if coil.key in lost else judged)
         )
-        for serial, j in note.essentials.coils
-    ]
     state = replace(state, coils=tuple(map(doubted, state.coils)))
     return CrashNote(state, replace(note.essentials, coils=verdicts)), gaps
 

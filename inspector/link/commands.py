@@ -52,6 +52,12 @@ class UseModel(_Command, frozen=True):
     pin: str = ""
 
 
+class AcceptView(_Command, frozen=True):
+    """What the cameras see now becomes their reference, as after a change of lamp or lens."""
+
+    pin: str = ""
+
+
 class Record(_Command, frozen=True):
     """Something that was done elsewhere, and belongs in the session."""
 
@@ -59,4 +65,6 @@ class Record(_Command, frozen=True):
     detail: str
 
 
-Command = Acknowledge | Silence | Shelve | Unshelve | Enter | KeepFrames | UseModel | Record
+Command = (
+    Acknowledge | Silence | Shelve | Unshelve | Enter | KeepFrames | UseModel | AcceptView | Record
+)

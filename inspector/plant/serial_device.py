@@ -76,4 +76,5 @@ def _start_reading(
     # Bytes that come at once are the end of a telegram that began before the port was open.
     time.sleep(0.02 + 30 / feed.baud)
     early = port.read(65_536)
+    connection.start_feed()
     return SerialReader(feed, port.write, connection, time.monotonic, early)

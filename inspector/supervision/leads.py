@@ -8,6 +8,7 @@ import numpy as np
 from inspector.domain.defects import type_label
 from inspector.domain.pixels import Floats
 from inspector.quality.causes import LEAST_BLOCKS, find_associations, find_repeats
+from inspector.sessions.records import CAMERA_VALUE_PREFIX
 from inspector.supervision.selection import Selection
 from inspector.supervision.subgroups import Subgroups, load_subgroups, table_of
 
@@ -73,7 +74,9 @@ def leads_of(selection: Selection) -> Leads:
     rolls_mm = selection.station.quality.roll_diameters_mm
     blocks = _blocks(selection)
     counts = {name: blocks.tally("count", "type = ?", name) for name, _ in pareto}
-    levels = {name: _means(blocks.samples(name)) for name in reading_names(selection)}
+    # Defects change what a camera measures, so those values cannot be their causes.
+    names = [n for n in reading_names(selection) if not n.startswith(CAMERA_VALUE_PREFIX)]
+    levels = {name: _means(blocks.samples(name)) for name in names}
     models = (model for session in selection.sessions for _, model in session.models().values())
     taken = {parameter.name for model in models for parameter in model.parameters}
     return Leads(

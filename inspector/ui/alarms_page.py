@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QLineEdit
 
 from inspector.domain.alarms import Alarm
 from inspector.domain.errors import InspectorError
-from inspector.link.commands import Shelve, Unshelve
+from inspector.link.commands import AcceptView, Shelve, Unshelve
 from inspector.sessions.history import LogLine, latest_log
 from inspector.ui import theme
 from inspector.ui.console import Console
@@ -60,6 +60,7 @@ class AlarmsPage(Page):
             Button(
                 "Unshelve", self._with_selected(lambda alarm: console.send(Unshelve(alarm.key)))
             ),
+            Button("Accept camera view…", self._accept_view),
         )
         standing = card("STANDING ALARMS", self.standing, tools=tools)
         if console.station is None:
@@ -100,6 +101,18 @@ class AlarmsPage(Page):
             action(alarm)
 
         return act
+
+    def _accept_view(self) -> None:
+        if (pin := self.console.engineer_pin("accepting the cameras' view")) is None:
+            return
+        ask(
+            self,
+            "Accept camera view",
+            {},
+            lambda: self.console.carry_out(AcceptView(pin)),
+            "What the cameras see now becomes their normal brightness, sharpness and width. "
+            "Do this after a change of lamp, lens or product, and only if the picture is good.",
+        )
 
     def _shelve(self, alarm: Alarm) -> None:
         pin = (

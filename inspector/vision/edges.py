@@ -111,6 +111,8 @@ def _margins(bands: Pixels) -> NDArray[np.intp]:
 
 def _steadied(margins: NDArray[np.intp]) -> NDArray[np.float64]:
     """The edge as it runs, with bites out of it left on the strip, where they are defects."""
+    if not margins.any():
+        return margins.astype(np.float64)
     width = min(_STEADY_BANDS, len(margins))
     usual = np.quantile(sliding_window_view(margins, width), 0.2, axis=1, method="lower")
     usual = np.pad(usual, ((width - 1) // 2, width // 2), mode="edge")

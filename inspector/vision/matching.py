@@ -55,7 +55,7 @@ class Pattern:
     @cached_property
     def packed(self) -> bytes:
         steps = np.rint(self.levels * _PACKED_STEPS).astype(np.int8)
-        return bytes([self.levels.shape[1]]) + steps.tobytes()
+        return bytes([self.levels.shape[1]]) + bytes(steps.tobytes())
 
     @cached_property
     def has_detail(self) -> bool:
@@ -99,7 +99,7 @@ def find_shift(before: Pattern, after: Pattern, expected_rows: float) -> float |
     rivals = peaks[inner[peaks] >= _RIVAL_SHARE * inner[peaks].max()]
     best = int(rivals[np.abs(shifts[rivals] - expected_rows).argmin()])
     low, top, high = scores[best : best + 3].tolist()
-    return int(shifts[best]) + (high - low) / (2 * (2 * top - low - high))
+    return float(shifts[best] + (high - low) / (2 * (2 * top - low - high)))
 
 
 def _is_expected(shifts: Floats, expected_rows: float) -> bool:

@@ -90,4 +90,5 @@ def _garbled(values: dict[str, Value | None], random: Random) -> dict[str, Value
     name = random.choice(numbers)
     value = values[name]
     assert isinstance(value, float)
-    return {**values, name: random.choice([None, value + 900, value + 7000, -value - 4000])}
+    error = random.choice([-1, 1]) * random.uniform(400, 9000)
+    return {**values, name: random.choice([None, value + error, value + error])}

@@ -1,6 +1,6 @@
 """What no station could know, given what its devices sent. The checks ask for nothing of this.
 
-No limit here excuses the release of a bad coil, except that of a coil whose id never arrived.
+No limit here excuses the release of a bad coil.
 """
 
 from tools.rough_line.cameras import LINE_ROWS
@@ -17,7 +17,9 @@ from tools.rough_line.strip import ROW_M, Hole, TrueCoil
 
 _BOUNDARY_M = 0.5  # A telegram's period and delay hide which coil this much strip belongs to.
 _RECOVERY_S = 1.5  # After a disturbance, devices need this long to connect and to be believed.
+_BLIP_S = 2.3
 _DOWN = ("kill", "restart")
+_HIDING_ID = (*FEED_FAULTS, *ID_FAULTS, *ENGINE_FAULTS)
 
 
 class Limits:
@@ -25,9 +27,6 @@ class Limits:
         self._shift = shift
         self._scenario = shift.scenario
         self._strip = shift.strip
-
-    def was_announced(self, coil: TrueCoil) -> bool:
-        return True
 
     def was_misled(self, hole: Hole) -> bool:
         """The feed was wrong while no camera could show it, with this hole on its way."""
@@ -113,8 +112,11 @@ class Limits:
             return False
         start_s = self._strip.times_at(low_m - 1)[0]
         end_s = self._strip.times_at(high_m + last_camera_m + 1)[-1]
+        # Until the next id has lasted, it may be a blip, and this coil may not have ended.
+        settled_s = self._strip.times_at(coil.end_m)[-1] + _BLIP_S
         return not any(
-            episode.overlaps(start_s - _RECOVERY_S, end_s) or self._hides_id_of(episode, coil)
+            episode.overlaps(start_s - _RECOVERY_S, end_s)
+            or (episode.kind in _HIDING_ID and episode.overlaps(end_s, settled_s))
             for episode in self._scenario.disturbances
             if self._can_hold(episode)
         )
@@ -126,9 +128,6 @@ class Limits:
             return any(episode.start_s <= end_s <= episode.end_s + 0.5 for end_s in ends_s)
         return episode.kind not in ("output_fails", "id_repeats")
 
-    def _hides_id_of(self, episode: Episode, coil: TrueCoil) -> bool:
-        return False
-
     def _shares_its_id(self, coil: TrueCoil) -> bool:
         """A coil between two with the same id may be the middle of one coil."""
         coils = self._strip.coils
@@ -138,7 +137,7 @@ class Limits:
 
     def _id_is_knowable(self, coil: TrueCoil) -> bool:
         """The feed gave the coil's id, at its head and up to its tail."""
-        hiding = (*FEED_FAULTS, *ID_FAULTS, *_DOWN, "stall")
+        hiding: tuple[str, ...] = _HIDING_ID
         feed = self._scenario.feed
         if feed.has_gauge and not feed.gauge_resets and len(self._scenario.disturbances) == 1:
             hiding = tuple(kind for kind in hiding if kind not in ("feed_late", "stall"))
@@ -207,7 +206,7 @@ class Limits:
     def _touching(self, travel_m: float, reach_m: float, after_s: float) -> list[Episode]:
         """The disturbances during which, or just after which, the travel was near this value."""
         spans = (
-            (episode, self._strip.span_m(episode.start_s, episode.end_s + after_s))
+            (episode, self._strip.span_m(episode.start_s - 0.1, episode.end_s + after_s))
             for episode in self._scenario.disturbances
         )
         return [e for e, (low_m, high_m) in spans if low_m - reach_m < travel_m < high_m + reach_m]

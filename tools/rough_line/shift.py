@@ -76,7 +76,8 @@ class Shift:
 
     def run(self) -> None:
         with self._disk.mounted():
-            for self._now_s, step in self._steps():
+            for time_s, step in self._steps():
+                self._now_s = time_s
                 self.model.now_s = self._now_s
                 if self._engine:
                     self._engine.clock.now_s = self._now_s
@@ -84,8 +85,8 @@ class Shift:
             self._end_engine(orderly=True)
 
     def _steps(self) -> list[Step]:
-        """Steps that fall due together run in a random order, as threads would."""
-        threads = [
+        """Each device has a thread in the real engine, and so a list of steps here."""
+        threads: list[list[Step]] = [
             [
                 (t.arrives_s, partial(self._receive, t))
                 for t in telegrams(self.scenario, self.strip)

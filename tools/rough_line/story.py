@@ -28,7 +28,7 @@ def run_seed(seed: int) -> Result:
 
 def run_scenario(scenario: Scenario) -> Result:
     cv2.setNumThreads(0)
-    logging.disable(logging.WARNING)  # The story tells of every alarm.
+    logging.disable(logging.ERROR)  # The story tells of every alarm.
     try:
         with tempfile.TemporaryDirectory() as folder:
             shift = Shift(scenario, Path(folder))
@@ -65,7 +65,7 @@ def _truth(shift: Shift) -> Iterator[str]:
         yield f"  {plan}"
     yield "  Coils: " + ", ".join(f"{coil.id} from {coil.start_m:.2f} m" for coil in strip.coils)
     for hole in strip.holes:
-        yield f"  {hole.side.capitalize()} hole {hole.number} at {hole.start_m:.2f} m, column {hole.column}"
+        yield f"  Hole {hole.number} at {hole.start_m:.2f} m, {hole.side}, column {hole.column}"
     for episode in sorted((*scenario.moves, *scenario.disturbances), key=lambda e: e.start_s):
         low_m, high_m = strip.span_m(episode.start_s, episode.end_s)
         when = f"{episode.start_s:.2f} to {episode.end_s:.2f} s ({low_m:.1f} to {high_m:.1f} m)"

@@ -86,8 +86,8 @@ class Strip:
 @functools.cache
 def _texture() -> Pixels:
     grain = np.random.default_rng(0).normal(0, 1, (2 * _STRIP_ROWS, 176)).astype(np.float32)
-    grain = cv2.GaussianBlur(grain, (0, 0), 0.8)
-    return np.clip(120 + 12 * grain / grain.std(), 70, 170).astype(np.uint8)
+    smooth = cv2.GaussianBlur(grain, (0, 0), 0.8)
+    return np.asarray(np.clip(120 + 12 * smooth / smooth.std(), 70, 170), np.uint8)
 
 
 def _speeds(scenario: Scenario, times_s: Floats) -> Floats:

@@ -102,7 +102,7 @@ class StripRules:
         return [Breach(rule, end_m, f"Defects cover {percent:.2f}% of {rule.within_m:g} m")]
 
     def _limit(self, rule: StripRule) -> float:
-        """An area's limit is a share of all sides, so strip that is not seen yet counts as clean."""
+        """An area's limit is a share of all sides, so strip not yet seen counts as clean."""
         if isinstance(rule, DensityRule):
             return rule.count
         strip_mm2 = sum(self._widths_mm.values()) * 1000 * rule.within_m

@@ -10,7 +10,7 @@ _SPEED_WINDOW_S = 0.3
 
 
 class Arrivals:
-    """After a pause, frames count as late for as long as they show more travel than the line has."""
+    """After a pause, frames count as late while they show more travel than the line has."""
 
     def __init__(self) -> None:
         self.last_s = -math.inf

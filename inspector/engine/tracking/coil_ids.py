@@ -12,7 +12,7 @@ from inspector.engine.tracking.travel import Travel
 BLIP_S = 2.0  # An id that lasts less than this may be a fault of the plant.
 _PLACEHOLDER = re.compile(r"[\W_0]*|none|null|n/a|unknown", re.IGNORECASE)
 _REPEAT_S = 1.0  # An id that is sent again after this long is sent regularly.
-_GREETING_S = 0.5  # An id that comes this soon after connecting names the coil that is running.
+_GREETING_S = 0.7  # An id that comes this soon after connecting names the coil that is running.
 _REPORTING_DELAY_S = 0.15
 _MAX_BLANK_S = 15.0
 _MAX_SEEN_CHANGE_M = 0.5
@@ -35,6 +35,7 @@ class CoilChange:
 @dataclass(frozen=True)
 class CoilIdState:
     id: str | None = None
+    source: str = ""
     period_s: float | None = None  # None for a feed that sends an id only when it changes.
     head_m: float = 0.0
     gauged_m: float | None = None
@@ -58,8 +59,8 @@ class CoilIdReader:
         self._travel = travel
         self.upstream_m = upstream_m
         self._repeats = FeedTiming(saved.period_s)
-        self._feed = FeedTiming()
-        self._feed.note_loss(travel.now_s)  # The id may have changed while no engine listened.
+        self._feed = FeedTiming(source=saved.source)
+        self._feed.disconnect(travel.now_s)  # The id may have changed while no engine listened.
         self._heard_s = -math.inf
         self._changed_s = -math.inf
         self._confirmed = _Mark(-math.inf, saved.head_m, saved.gauged_m)
@@ -73,8 +74,15 @@ class CoilIdReader:
     def state(self) -> CoilIdState:
         period_s = (self._repeats.period_s or _REPEAT_S) if self._is_repeated else None
         mark = self._confirmed
-        changes = tuple(self.changes)
-        return CoilIdState(self.id, period_s, mark.head_m, mark.gauged_m, self._steady_s, changes)
+        return CoilIdState(
+            id=self.id,
+            source=self._feed.source,
+            period_s=period_s,
+            head_m=mark.head_m,
+            gauged_m=mark.gauged_m,
+            steady_s=self._steady_s,
+            changes=tuple(self.changes),
+        )
 
     @property
     def is_unsure(self) -> bool:
@@ -98,9 +106,7 @@ class CoilIdReader:
         """Whether the feed has given this id for too long for it to be a blip."""
         return coil_id != self.id or self._steady_s >= BLIP_S
 
-    def read(
-        self, text: str | None, feed: FeedTiming, connected_s: float, gauged_m: float | None
-    ) -> None:
+    def read(self, text: str | None, feed: FeedTiming, gauged_m: float | None) -> None:
         """Takes an id, or None for one that is bad. `gauged_m` is from the same telegram."""
         now = _Mark(self._travel.now_s, self._travel.head_m, gauged_m)
         self._adopt(feed)
@@ -109,7 +115,7 @@ class CoilIdReader:
                 self._blank_from = self._last_sure(now)
             return
         if self.id is None and not self._blank_from:
-            self._begin_first(text, now, connected_s)
+            self._begin_first(text, now)
         elif text == self.id:
             self._confirm(now)
         else:
@@ -121,8 +127,13 @@ class CoilIdReader:
 
     def hear_feed(self, feed: FeedTiming, gauged_m: float | None) -> None:
         """A telegram with no id confirms the id of a feed that sends only changes."""
-        if feed is self._feed and not self._is_repeated and not self._blank_from:
-            self._confirmed = _Mark(self._travel.now_s, self._travel.head_m, gauged_m)
+        if feed.source != self._feed.source:
+            return
+        self._adopt(feed)
+        now_s = self._travel.now_s
+        may_still_greet = now_s - feed.connected_s <= _GREETING_S
+        if not (self._is_repeated or self._blank_from or may_still_greet):
+            self._confirmed = _Mark(now_s, self._travel.head_m, gauged_m)
 
     def tick(self) -> None:
         now_s = self._travel.now_s
@@ -141,11 +152,11 @@ class CoilIdReader:
             feed.note_loss(self._feed.missing_s)
         self._feed = feed
 
-    def _begin_first(self, text: str, now: _Mark, connected_s: float) -> None:
+    def _begin_first(self, text: str, now: _Mark) -> None:
         """The first id may be a change, or a coil that is running. A repeat shows the second."""
         reported = self._reported_mark(now)
         change = self._place(text, reported, now)
-        if now.at_s - connected_s <= _GREETING_S:
+        if now.at_s - self._feed.connected_s <= _GREETING_S:
             change = replace(change, was_running=True)
         else:
             self._first_change = change

@@ -10,6 +10,7 @@ from inspector.domain.defects import Defect
 from inspector.domain.seams import Change
 from inspector.engine.clock import Clock
 from inspector.engine.tracking.boundaries import (
+    LOST_CHANGE,
     NEAR_CHANGE,
     REPEATED_ID,
     SHORT_ID,
@@ -25,6 +26,7 @@ from inspector.sessions.records import MovedStrip
 
 _NAMING_S = 10.0  # A feed that names the running coil within this time names it from its start.
 _BLIP_M = 1.0
+_SETTLING_DELAY_S = 0.5
 _SAME_PLACE_M = 0.01
 _REVERSAL_SLACK_M = 0.5
 _RETURN_S = 10.0
@@ -291,14 +293,22 @@ class CoilTracker:
                     boundary, early_m=earlier_boundary.early_m, was_unseen=was_unseen
                 )
         last, previous = self._last, self._previous
-        is_short = not self._boundary(last).is_settled and run_m - last.start_run_m > _SAME_PLACE_M
-        if is_short:
+        has_strip = run_m - last.start_run_m > _SAME_PLACE_M
+        is_unproven = has_strip and not self._boundary(last).is_settled
+        if is_unproven:
             self._settle(last)
         self._start(change.id, run_m, boundary)
-        if is_short:
+        if not is_unproven:
+            return
+        is_brief = self._clock.time() - last.started_at < BLIP_S + _SETTLING_DELAY_S
+        if is_brief or run_m - last.start_run_m < _BLIP_M:
             for coil in filter(None, (previous, last, self._last)):
                 self._doubt(coil.key, SHORT_ID)
             self._news.warnings.append(f"The id {last.id} lasted only a moment.")
+        else:
+            # The feed failed just after the last change, so the end of a blip may have been lost.
+            for coil in filter(None, (previous, last)):
+                self._doubt(coil.key, LOST_CHANGE)
 
     def _start(
         self, name: str | None, run_m: float, boundary: Boundary, *, partial: bool = False

@@ -18,7 +18,10 @@ class FeedTiming:
     the cameras show it to be on time, or it has had long enough to catch up.
     """
 
-    def __init__(self, period_s: float | None = None) -> None:
+    def __init__(self, period_s: float | None = None, source: str = "") -> None:
+        self.source = source
+        self.connected_s = -math.inf
+        self.timed_name: str | None = None  # A device may send several kinds of telegram in turn.
         self.heard_s: float | None = None
         self.behind_s = 0.0
         self.is_regular = True  # False for a feed whose silence means that nothing has changed.
@@ -70,6 +73,11 @@ class FeedTiming:
     def note_loss(self, now_s: float) -> None:
         """Notes that a telegram could not be read, or was never received."""
         self._lost_s = now_s
+
+    def connect(self, now_s: float, reporting_delay_s: float = 0.0) -> None:
+        self.connected_s = now_s
+        self.is_connected = True
+        self.reporting_delay_s = reporting_delay_s
 
     def disconnect(self, now_s: float) -> None:
         """A new connection starts with fresh telegrams."""

@@ -15,6 +15,7 @@ from inspector.engine.tracking.travel import DISPUTE_S, SAME_ERROR_M, Sighting, 
 CONTEXT_ROWS = 64
 _MIN_GAP_M = 0.01
 _FEED_WAIT_S = 2.0
+_FIRST_WAIT_S = 0.6
 _MAX_WAIT_S = 5.0
 _MAX_WAITING_SHOTS = 200
 _LEADER_SILENCE_S = 0.5
@@ -80,7 +81,7 @@ class LiveLane(Lane):
 
     @abstractmethod
     def _cut(self, shot: Shot) -> None:
-        """Books a shot that ends `_ahead_m` beyond the lane's end, now or together with the next."""
+        """Books a shot that ends `_ahead_m` beyond the lane's end, now or with the next one."""
 
     @abstractmethod
     def _flush(self) -> None:
@@ -148,8 +149,10 @@ class LiveLane(Lane):
     def _can_place_waiting(self) -> bool:
         travel = self._travel
         waited_s = travel.now_s - self._waiting[0].at_s
-        if self._is_new and not travel.has_feed:
-            return True
+        if self._is_new and self._lead.lane is None and not travel.has_gauge:
+            return True  # It is the first, so there is nothing yet that it has to agree with.
+        if self._is_new and waited_s < _FIRST_WAIT_S:
+            return False  # The first camera is still measuring the speed.
         if waited_s > _MAX_WAIT_S or len(self._waiting) > _MAX_WAITING_SHOTS:
             return True
         is_on_time = self._arrivals.is_on_time(travel.now_s)

@@ -1,7 +1,7 @@
 """The run that is under the first camera, and how well it is known."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ _CARRIED_SPEED_S = 3.0
 _SPEED_ACCURACY = 0.02
 _MAX_GOOD_DRIFT_M = 0.2
 _GAUGE_PROOF_M = 2.0
+_MAX_SPEED_LEAP_M_PER_S = 3.0
 _QUIET_GAUGE_S = 0.2
 _REVERSING_M_PER_S = -0.01
 
@@ -35,7 +36,7 @@ class TravelState:
     m_per_s: float | None = None
     error_m: float = 0.0
     has_feed: bool = False
-    gauge: GaugeState = GaugeState()
+    gauge: GaugeState = field(default_factory=GaugeState)
     gauge_zero_m: float | None = None
     gauge_error_m: float = 0.0
 
@@ -90,6 +91,7 @@ class Travel:
         self._by_speed_m = 0.0  # and the travel that only the speed gave.
         self._unmeasured_s = 0.0
         self._disputed_s: float | None = None
+        self._leapt_s = -math.inf  # When the speed last changed faster than any line can.
         self.advance(now_s)
         self.stalled_s = (-math.inf, -math.inf)
 
@@ -138,7 +140,8 @@ class Travel:
     @property
     def is_settled(self) -> bool:
         """False while devices contradict each other, or may be giving old news."""
-        return self._disputed_s is None and self.now_s > self.stalled_s[1] + _SETTLE_S
+        unsettled_s = max(self.stalled_s[1], self._leapt_s)
+        return self._disputed_s is None and self.now_s > unsettled_s + _SETTLE_S
 
     @property
     def is_measured(self) -> bool:
@@ -293,6 +296,11 @@ class Travel:
             self._moving_m_per_s = max(m_per_s, 1 / 60)
         if m_per_s < _REVERSING_M_PER_S:
             self.reversed_s = self.now_s
+        if (
+            abs(m_per_s) - abs(self.m_per_s) > _MAX_SPEED_LEAP_M_PER_S
+            and self.kind is StripKind.REAL
+        ):
+            self._leapt_s = self.now_s
         self._reckoning.m_per_s = m_per_s
 
     def _fix(self, offset_m: float, error_m: float) -> None:
