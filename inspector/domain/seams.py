@@ -84,9 +84,7 @@ class Seams:
                 continue
             are_critical = whole.defect.critical and part.critical
             slack_m = self._critical_slack_m if are_critical else _SLACK_M
-            touches = max(other.start_m, contact.start_m) - slack_m < min(
-                other.end_m, contact.end_m
-            )
+            apart_m = max(other.start_m, contact.start_m) - min(other.end_m, contact.end_m)
             is_short = max(whole.defect.length_mm, part.length_mm) <= 1000 * SHORT_DEFECT_M
             if apart_m < slack_m and (
                 whole.defect.coil == part.coil or (are_critical and is_short)

@@ -122,5 +122,5 @@ def _decoded(state: bytes) -> Checkpoint:
         coils = [coil for coil in checkpoint.coils if coil.start_run_m <= end_m]
         name = coils[-1].id if coils else "that ran last"
         position_m = max(start_m - coils[-1].start_run_m if coils else start_m, 0.0)
-        rejects.append(Reject("", start_m, end_m, name, position_m, 0.0, start_m, 0.0))
+        rejects.append(Reject("", start_m, end_m, name, position_m, 0.0, start_m, start_m, 0.0))
     return replace(checkpoint, pending_rejects=tuple(rejects))

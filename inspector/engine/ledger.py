@@ -89,7 +89,7 @@ class Ledger:
                 {index: view for index, view in enumerate(self._views) if view.side == side},
                 self._critical_types,
                 ids,
-                coils.totals.at,
+                coils.at,
                 _REGISTER_M if travel.kind is StripKind.REAL else 0.0,
             )
             for side in {view.side for view in self._views}
@@ -302,7 +302,7 @@ class Ledger:
         origin = passage.frame.origin if passage.frame else ""
 
         def place(defect: Defect) -> str:
-            coil = self._coils.totals.coils.get(defect.coil) or self._coils.totals.at(defect.run_m)
+            coil = self._coils.totals.coils.get(defect.coil) or self._coils.at(defect.run_m)
             side = f", {defect.side} side" if len(self._surfaces) > 1 else ""
             where = f"Coil {coil.id} at {defect.position_m:.2f} m{side}"
             where += f", {defect.across_mm:.0f} mm from the left edge"
@@ -357,7 +357,7 @@ class Ledger:
         self.watch.condition(fault, f"{self._of(camera)}{text}", self._views[camera].name)
 
     def _flag(self, name: str, start_m: float, end_m: float, *, is_defect: bool) -> None:
-        stretch = stretch_on(self._coils.totals.at(start_m), start_m, end_m - start_m)
+        stretch = stretch_on(self._coils.at(start_m), start_m, end_m - start_m)
         self.signalling.flag(name, stretch, self._error_m, self._clock.time(), is_defect=is_defect)
 
     def _sample(self, coil: Coil, stretch: Stretch, readings: dict[str, Value]) -> None:

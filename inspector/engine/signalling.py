@@ -10,6 +10,8 @@ from inspector.domain.frames import Stretch
 from inspector.engine.alarms.rejects import MarkerPlace, Reject, RejectQueue
 from inspector.engine.tracking.travel import Travel
 
+_REACTION_M = 0.5
+
 
 class Signalling:
     """It is not thread-safe."""
@@ -46,6 +48,7 @@ class Signalling:
                 continue
             marker_m = self._marker(name).run_m
             is_under_way = not is_defect and stretch.run_m < marker_m < stretch.end_m
+            needed_from_m = marker_m + _REACTION_M if is_under_way else stretch.run_m
             reject = Reject(
                 output=name,
                 start_m=stretch.run_m,
@@ -53,7 +56,8 @@ class Signalling:
                 coil=stretch.coil,
                 position_m=stretch.position_m,
                 error_m=error_m,
-                marked_to_m=marker_m if is_under_way else stretch.run_m,
+                needed_from_m=needed_from_m,
+                marked_to_m=needed_from_m,
                 flagged_at=now,
             )
             queue.add(reject)

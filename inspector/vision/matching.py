@@ -12,19 +12,22 @@ _MIN_OVERLAP_ROWS = 24
 _SMOOTH_ROWS = 3
 _BACKGROUND_ROWS = 15
 _MAX_LEVEL = 15.0  # So that one strong mark, or dirt on the lens, does not outweigh the texture.
+_MAX_DARK_LEVEL = 16
 _PACKED_STEPS = 8
 _MIN_SCORE = 0.3
 _MIN_SIGNIFICANCE = 7.0
 _MIN_STILL_SCORE = 0.75
+_STILL_ROWS = 2
 _RIVAL_SHARE = 0.75
-_MIN_DETAIL = 0.5
-_MIN_DETAIL_TO_NOISE = 2.5
+_MIN_DETAIL = 0.15
+_MIN_DETAIL_TO_NOISE = 1.2
 
 
 class Pattern:
     """A picture's fine detail along the strip, as the means of a few wide lanes."""
 
-    def __init__(self, levels: Floats, noise: float) -> None:
+    def __init__(self, levels: Floats, noise: float, *, is_dark: bool = False) -> None:
+        self.is_dark = is_dark  # It shows only the sensor.
         self.levels = levels
         self._noise = noise
 
@@ -45,7 +48,11 @@ class Pattern:
         np.clip(levels, -_MAX_LEVEL, _MAX_LEVEL, out=levels)
         sample = image[:: max(rows // 16, 1)]
         step = cv2.mean(cv2.absdiff(sample[:, 1:], sample[:, :-1]))[0] if columns > 1 else 0.0
-        return cls(levels, step / (lane_px * _SMOOTH_ROWS) ** 0.5)
+        return cls(
+            levels,
+            step / (lane_px * _SMOOTH_ROWS) ** 0.5,
+            is_dark=bool(means.max() < _MAX_DARK_LEVEL),
+        )
 
     @classmethod
     def unpacked(cls, packed: bytes) -> "Pattern":
@@ -61,7 +68,7 @@ class Pattern:
     def has_detail(self) -> bool:
         """Whether there is clearly more in it than the sensor's noise."""
         detail = 1.48 * float(np.median(np.abs(self.levels[::4])))
-        return detail > max(_MIN_DETAIL, _MIN_DETAIL_TO_NOISE * self._noise)
+        return not self.is_dark and detail > max(_MIN_DETAIL, _MIN_DETAIL_TO_NOISE * self._noise)
 
     @cached_property
     def spectrum(self) -> Floats:
@@ -82,6 +89,8 @@ def find_shift(before: Pattern, after: Pattern, expected_rows: float) -> float |
     rows, lanes = before.levels.shape
     if before.levels.shape != after.levels.shape or rows <= _MIN_OVERLAP_ROWS:
         return None
+    if before.is_dark or after.is_dark:
+        return None
     reach = rows - _MIN_OVERLAP_ROWS
     scores = _scores(before, after, reach)
     shifts = np.arange(1 - reach, reach)
@@ -92,7 +101,9 @@ def find_shift(before: Pattern, after: Pattern, expected_rows: float) -> float |
     peaks = np.flatnonzero((inner > needed) & (inner >= scores[:-2]) & (inner > scores[2:]))
     # Dirt on the lens and the sensor's own pattern match at no shift, however the strip moves.
     moving = peaks[shifts[peaks] != 0]
-    if inner[reach - 1] < _MIN_STILL_SCORE or _is_expected(shifts[moving], expected_rows):
+    is_standstill_plausible = not moving.size and abs(expected_rows) <= _STILL_ROWS
+    is_standstill_weak = inner[reach - 1] < _MIN_STILL_SCORE and not is_standstill_plausible
+    if is_standstill_weak or _is_expected(shifts[moving], expected_rows):
         peaks = moving
     if not peaks.size:
         return None
@@ -104,7 +115,7 @@ def find_shift(before: Pattern, after: Pattern, expected_rows: float) -> float |
 
 def _is_expected(shifts: Floats, expected_rows: float) -> bool:
     distances = np.abs(shifts - expected_rows)
-    return abs(expected_rows) > 2 and bool((distances < 0.2 * abs(expected_rows)).any())
+    return abs(expected_rows) > _STILL_ROWS and bool((distances < 0.2 * abs(expected_rows)).any())
 
 
 def _scores(before: Pattern, after: Pattern, reach: int) -> Floats:

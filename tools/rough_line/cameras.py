@@ -57,7 +57,8 @@ class Camera:
         if exposure.fault == "frozen" and self._last_picture is not None:
             return self._last_picture
         picture: Pixels = self._surface[exposure.rows]
-        noise = _noise()[self._random.randrange(1000) :][: len(picture)]
+        top, left = self._random.randrange(1000), self._random.randrange(1000)
+        noise = _noise()[top : top + len(picture), left : left + CAMERA_COLUMNS]
         if exposure.fault == "dark":
             picture = noise.copy()
         elif exposure.fault == "white":
@@ -115,7 +116,7 @@ def _line_exposures(plan: CameraPlan, strip: Strip) -> Iterator[Exposure]:
 
 @functools.cache
 def _noise() -> Pixels:
-    return np.random.default_rng(1).integers(0, 7, (1000 + AREA_ROWS, CAMERA_COLUMNS), np.uint8)
+    return np.random.default_rng(1).integers(0, 7, (1200, 1200), np.uint8)
 
 
 class WatchedModel:

@@ -73,7 +73,7 @@ class Outcome:
         for name in released - {coil.id for coil in self.strip.coils}:
             yield f"{name} is released, but there is no such coil"
         for coil in self.strip.coils:
-            if not (flaw := self._flaw(coil)):
+            if not (flaw := self._flaw(coil)) or self.limits.hides_behind_namesake(coil):
                 continue
             if coil.id in released:
                 yield f"{coil.id} is stored as released, but {flaw}"

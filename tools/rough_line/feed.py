@@ -6,7 +6,7 @@ from random import Random
 
 from inspector.domain.readings import COIL_ID, LINE_POSITION, LINE_SPEED, Value
 from tools.rough_line.scenario import DURATION_S, Episode, Scenario
-from tools.rough_line.strip import Strip
+from tools.rough_line.strip import Strip, TrueCoil
 
 _BLANK_IDS = (None, "", "0", "000000", "-----", "X" * 65)
 
@@ -17,6 +17,7 @@ class Telegram:
 
     arrives_s: float
     values: dict[str, Value | None] | None
+    coil: TrueCoil  # The coil that was at the first camera when it was sent.
 
 
 def telegrams(scenario: Scenario, strip: Strip) -> list[Telegram]:
@@ -31,11 +32,12 @@ def telegrams(scenario: Scenario, strip: Strip) -> list[Telegram]:
         if late := faults.get("feed_late"):
             arrives_s = min(time_s + late.amount, late.end_s)
         last_arrival_s = max(last_arrival_s, arrives_s)
+        coil = strip.coil_at(strip.travel_m(time_s))
         garbled = faults.get("feed_garbled")
         if garbled and random.random() < garbled.amount:
-            sent.append(Telegram(last_arrival_s, _garbled(values, random)))
+            sent.append(Telegram(last_arrival_s, _garbled(values, random), coil))
         else:
-            sent.append(Telegram(last_arrival_s, values))
+            sent.append(Telegram(last_arrival_s, values, coil))
     return sent
 
 

@@ -1,6 +1,6 @@
 """What no station could know, given what its devices sent. The checks ask for nothing of this.
 
-No limit here excuses the release of a bad coil.
+Only `hides_behind_namesake` has any bearing on the release of a bad coil.
 """
 
 from tools.rough_line.cameras import LINE_ROWS
@@ -27,6 +27,11 @@ class Limits:
         self._shift = shift
         self._scenario = shift.scenario
         self._strip = shift.strip
+
+    def hides_behind_namesake(self, coil: TrueCoil) -> bool:
+        """The station never heard of this coil, and the plant gave its id to another as well."""
+        has_namesake = sum(other.id == coil.id for other in self._strip.coils) > 1
+        return has_namesake and coil not in self._shift.observed.announced
 
     def was_misled(self, hole: Hole) -> bool:
         """The feed was wrong while no camera could show it, with this hole on its way."""

@@ -9,12 +9,13 @@ from random import Random
 import numpy as np
 
 from inspector.domain.frames import Frame
+from inspector.domain.readings import COIL_ID
 from inspector.sessions.records import Judged
 from tools.rough_line.cameras import LINE_ROWS, Camera, Exposure, WatchedModel
 from tools.rough_line.feed import Telegram, telegrams
 from tools.rough_line.scenario import DURATION_S, Scenario
 from tools.rough_line.station import FEED, Disk, Engine, PlantClock, station_for
-from tools.rough_line.strip import HOLE_PX, ROW_M, Strip
+from tools.rough_line.strip import HOLE_PX, ROW_M, Strip, TrueCoil
 
 TICK_S = 0.1
 POLL_S = 0.04
@@ -53,6 +54,7 @@ class Observed:
     pulses: list[Pulse] = field(default_factory=list)
     published: list[tuple[float, Judged]] = field(default_factory=list)
     stopped_for: set[int] = field(default_factory=set)  # The holes that switched the stop output.
+    announced: set[TrueCoil] = field(default_factory=set)  # An engine has heard their ids.
     ended_s: list[float] = field(default_factory=list)  # When an engine was killed or stopped.
 
 
@@ -162,6 +164,8 @@ class Shift:
             self._engine.pipeline.line.refuse(FEED)
         else:
             self._engine.pipeline.line.put(telegram.values, FEED, 5.0)
+            if telegram.values.get(COIL_ID) == telegram.coil.id:
+                self.observed.announced.add(telegram.coil)
 
     def _connect_feed(self, engine: Engine) -> bool:
         if self._is("feed_drops", self._now_s):

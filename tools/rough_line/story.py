@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+import traceback
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +35,10 @@ def run_scenario(scenario: Scenario) -> Result:
             shift = Shift(scenario, Path(folder))
             shift.run()
             outcome = Outcome(shift)
+    except Exception:  # A crash is a failure of this seed, and the other seeds still have to run.
+        complaint = Complaint("crash", traceback.format_exc())
+        story = f"Seed {scenario.seed}: {scenario}\nWRONG: crash: {complaint.text}"
+        return Result(scenario.seed, (complaint,), story, {})
     finally:
         logging.disable(logging.NOTSET)
     complaints = tuple(outcome.complaints())

@@ -11,6 +11,8 @@ _MAX_POLL_INTERVAL_S = 0.25  # An output that has not asked for this long is not
 _MAX_IMMEDIATE_DELAY_S = 1.0
 _MIN_ERROR_M = 0.2
 _SLACK_M = 0.02
+_MAX_UNNOTICED_ERROR_M = 0.45
+_MAX_SKIPPED_M = 0.1
 _MAX_UNSURE_S = 15.0
 _MAX_KEPT_S = 900.0
 _MAX_PENDING = 10_000
@@ -26,7 +28,8 @@ class Reject:
     coil: str
     position_m: float
     error_m: float
-    marked_to_m: float  # The marker has been on from `start_m` up to here.
+    needed_from_m: float  # It counts as marked if the marker was on from here to `end_m`.
+    marked_to_m: float
     flagged_at: float
     unsure_since: float | None = None
     is_reported: bool = False
@@ -53,7 +56,8 @@ class RejectQueue:
         self._margin_m = output.margin_m
         self._is_immediate = output.distance_m == 0  # The plant does the tracking itself.
         self._max_error_m = max(self._margin_m / 2, _MIN_ERROR_M)
-        self._last_poll: tuple[float, float] | None = None  # Its time, and the run at the marker.
+        self._polled_at = -float("inf")
+        self._polled_m: float | None = None  # The last run that was known to be at the marker.
         self._on_until = -float("inf")
         self._was_on = False
         self._has_failed = False
@@ -73,29 +77,35 @@ class RejectQueue:
     def set_failed(self, has_failed: bool) -> None:
         """The device has refused a write, so a pulse that is under way may not have arrived."""
         self._has_failed = has_failed
-        if has_failed and self._was_on:
+        if has_failed:
             for reject in self.pending:
-                reject.marked_to_m = min(reject.marked_to_m, reject.start_m)
+                self._interrupt(reject)
 
     def poll(self, marker: MarkerPlace, now: float) -> bool:
         """Says whether the output should be on. Only the thread that writes it may ask."""
-        from_m = self._last_poll[1] if self._last_poll and self._is_driven(now) else marker.run_m
+        from_m = self._polled_m if self._is_driven(now) else None
         is_due = False
         for reject in self._reached(marker):
             if self._is_immediate:
                 is_due |= self._pulse_at_once(reject, marker, now)
-            elif self._is_sure(reject, marker):
-                is_due |= self._follow(reject, from_m, marker.run_m)
+            else:
+                is_due |= self._follow(reject, from_m, marker)
         if is_due and not self._was_on:
             self._on_until = now + _MIN_PULSE_S
         self._was_on = is_due or now <= self._on_until
-        self._last_poll = (now, marker.run_m) if marker.is_settled else None
+        self._polled_at = now
+        if marker.is_settled:
+            self._polled_m = marker.run_m
+        elif from_m is None or not is_due:
+            self._polled_m = None
         self._remove_passed(marker)
         return self._was_on
 
     def tick(self, marker: MarkerPlace, now: float) -> None:
         """Reports what cannot be marked, even while nobody polls the output."""
         if not self._is_driven(now) and not self._is_immediate:
+            for reject in self.pending:
+                self._interrupt(reject)
             self._remove_passed(marker)
         for reject in list(self.pending):
             if self._is_immediate:
@@ -107,7 +117,7 @@ class RejectQueue:
                 self._wait_for_place(reject, marker, now)
 
     def _is_driven(self, now: float) -> bool:
-        return self._last_poll is not None and now - self._last_poll[0] <= _MAX_POLL_INTERVAL_S
+        return now - self._polled_at <= _MAX_POLL_INTERVAL_S
 
     def _is_sure(self, reject: Reject, marker: MarkerPlace) -> bool:
         return marker.is_settled and abs(marker.error_m - reject.error_m) <= self._max_error_m
@@ -120,16 +130,33 @@ class RejectQueue:
             reached.append(reject)
         return reached
 
-    def _follow(self, reject: Reject, from_m: float, to_m: float) -> bool:
-        """The marker has moved from one run to the other since it was last polled."""
+    def _follow(self, reject: Reject, from_m: float | None, marker: MarkerPlace) -> bool:
+        """Says whether this reject needs the output. The marker was last known at `from_m`."""
+        to_m = marker.run_m
         is_inside = to_m <= reject.end_m + self._margin_m
-        was_skipped = from_m < reject.start_m - self._margin_m and to_m - reject.end_m < 0.1
-        is_on = is_inside or was_skipped
-        was_on = self._was_on and from_m <= reject.marked_to_m + _SLACK_M
-        is_in_time = to_m <= reject.marked_to_m + _SLACK_M or from_m < reject.start_m
-        if (was_on or (is_on and is_in_time)) and not self._has_failed:
+        was_on = self._was_on and from_m is not None
+        if not self._is_sure(reject, marker):
+            # A pulse goes on through a moment of doubt, but none begins in one.
+            is_near = abs(marker.error_m - reject.error_m) <= self._max_error_m
+            if not (was_on and is_inside and is_near):
+                self._interrupt(reject)
+            return was_on and is_inside and is_near
+        if not was_on:
+            self._interrupt(reject)
+        came_from_before = from_m is not None and from_m < reject.start_m
+        can_begin = to_m <= reject.end_m + (_MAX_SKIPPED_M if came_from_before else 0.0)
+        is_on = can_begin or (self._was_on and is_inside)
+        goes_on = was_on and from_m is not None and from_m <= reject.marked_to_m + _SLACK_M
+        is_in_time = can_begin and (came_from_before or to_m <= reject.marked_to_m + _SLACK_M)
+        if (goes_on or is_in_time) and not self._has_failed:
             reject.marked_to_m = max(reject.marked_to_m, to_m)
         return is_on
+
+    def _interrupt(self, reject: Reject) -> None:
+        """A pulse that is cut short counts only if it has gone well past the defect."""
+        safe_m = reject.end_m + min(self._margin_m, _MAX_UNNOTICED_ERROR_M)
+        if reject.marked_to_m < safe_m and not self._is_immediate:
+            reject.marked_to_m = min(reject.marked_to_m, reject.needed_from_m)
 
     def _pulse_at_once(self, reject: Reject, marker: MarkerPlace, now: float) -> bool:
         is_fresh = now - reject.flagged_at <= _MAX_IMMEDIATE_DELAY_S

@@ -105,5 +105,6 @@ class StripRules:
         """An area's limit is a share of all sides, so strip not yet seen counts as clean."""
         if isinstance(rule, DensityRule):
             return rule.count
-        strip_mm2 = sum(self._widths_mm.values()) * 1000 * rule.within_m
+        widths_mm = list(self._widths_mm.values()) or [0.0]
+        strip_mm2 = sum(widths_mm) / len(widths_mm) * len(self._views) * 1000 * rule.within_m
         return rule.percent / 100 * max(strip_mm2, 1.0)

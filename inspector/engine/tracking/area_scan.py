@@ -129,6 +129,8 @@ class AreaScanLane(LiveLane):
         travel = self._travel
         step_m = self._travelled_m(at_s)
         is_prompt = at_s - self._arrivals.last_s <= _PAUSE_S and not frame.resumed
+        # Buffered pictures that do not match have lost some between them.
+        is_prompt &= self._arrivals.is_on_time(at_s) or not pattern.has_detail
         overlap_m = self.frame_m - abs(step_m) - 0.03 * abs(travel.m_per_s) - self.row_m
         self._flush()
         if is_prompt and overlap_m > 0:

@@ -67,6 +67,7 @@ class CoilIdReader:
         self._steady_s = saved.steady_s
         self._ticked_s = travel.now_s
         self._blank_from: _Mark | None = None
+        self._last_telegrams: dict[str, _Mark] = {}  # By source.
         self._first_change: CoilChange | None = None
         self._is_repeated = saved.period_s is not None
 
@@ -127,6 +128,7 @@ class CoilIdReader:
 
     def hear_feed(self, feed: FeedTiming, gauged_m: float | None) -> None:
         """A telegram with no id confirms the id of a feed that sends only changes."""
+        self._last_telegrams[feed.source] = _Mark(self._travel.now_s, self._travel.head_m, gauged_m)
         if feed.source != self._feed.source:
             return
         self._adopt(feed)
@@ -154,8 +156,10 @@ class CoilIdReader:
 
     def _begin_first(self, text: str, now: _Mark) -> None:
         """The first id may be a change, or a coil that is running. A repeat shows the second."""
-        reported = self._reported_mark(now)
-        change = self._place(text, reported, now)
+        last = self._last_telegrams.get(self._feed.source)
+        if last is None or self._feed.max_interval_s > 2 * BLIP_S:
+            last = self._reported_mark(now)
+        change = self._place(text, last, now)
         if now.at_s - self._feed.connected_s <= _GREETING_S:
             change = replace(change, was_running=True)
         else:

@@ -3,6 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from math import inf
 
 from inspector.config.station import Station
 from inspector.domain.coils import PARTIAL, SAME_COIL_S, Coil
@@ -98,6 +99,15 @@ class CoilTracker:
         news, self._news = self._news, CoilNews()
         return news
 
+    def at(self, run_m: float) -> Coil:
+        """The coil at this run, which may have finished."""
+        coil = self.totals.at(run_m)
+        if run_m + TINY_M >= coil.start_run_m or not self._finished:
+            return coil
+        last = self._finished[-1]
+        adjoins = last.start_run_m + last.length_m > coil.start_run_m - _BLIP_M
+        return last if adjoins and last.start_run_m <= run_m else coil
+
     def find(self, run_m: float) -> Coil | None:
         """The coil at this run, if it is still open."""
         coil = self.totals.at(run_m) if self._coils else None
@@ -130,11 +140,20 @@ class CoilTracker:
 
     def settle(self, head_m: float, ids: CoilIdReader) -> None:
         """Accepts the newest coil once its id has lasted too long to be a blip."""
-        if not self._coils or self._boundary(self._last).is_settled:
+        if not self._coils:
             return
         coil = self._last
+        boundary = self._boundary(coil)
+        if boundary.is_from_feed and ids.id not in (None, coil.id) and not ids.changes:
+            if head_m > boundary.late_m + 2 * _REVERSAL_SLACK_M:
+                # What looked like a reversal was none: the id has not come back.
+                start_m = coil.start_run_m
+                change = CoilChange(ids.id, head_m, start_m, head_m, was_unseen=True)
+                self.change(change, is_retracing=False)
+            return
         is_old = self._clock.time() - coil.started_at >= BLIP_S
-        if is_old and head_m - coil.start_run_m >= _BLIP_M and ids.has_lasted(coil.id):
+        is_long = head_m - coil.start_run_m >= _BLIP_M
+        if not boundary.is_settled and is_old and is_long and ids.has_lasted(coil.id):
             self._settle(coil)
 
     def count(self, change: Change) -> None:
@@ -143,13 +162,14 @@ class CoilTracker:
         if not defect.critical:
             return
         self.note_flaw(defect.run_m, defect.end_run_m)
-        if self.find(defect.end_run_m) is None:
-            # The line has backed up into a coil that has finished, and a second look found this.
-            earlier = [coil for coil in self._finished if coil.start_run_m <= defect.run_m]
-            for coil in earlier[-1:]:
-                self._amend(coil, NEAR_CHANGE)
+        for index, coil in enumerate(list(self._finished)):
+            if coil.key == defect.coil and not change.before:
+                # The line has backed up into a finished coil, and a second look has found this.
+                amended = replace(coil, defects=coil.defects + 1, critical=coil.critical + 1)
+                self._finished[index] = amended
+                self._news.amended.append(amended)
         for coil in self._between(defect.run_m + _BLIP_M, defect.end_run_m):
-            if not coil.critical:
+            if not coil.critical and defect.end_run_m > coil.start_run_m:
                 self._doubt(coil.key, NEAR_CHANGE)  # A long defect runs on into this coil.
 
     def note_flaw(self, start_m: float, end_m: float) -> None:
@@ -253,11 +273,9 @@ class CoilTracker:
         self._boundaries[coil.key] = replace(self._boundary(coil), is_from_feed=True)
 
     def _is_reversal(self, change: CoilChange, is_retracing: bool) -> bool:
-        """The line has backed up into the coil before, and the plant's tracking follows it."""
-        earlier = [*self._finished, *self._coils.values()][-2:-1]
+        """The line has backed up into an earlier coil, and the plant's tracking follows it."""
         is_back = change.run_m <= self._boundary(self._last).late_m + _REVERSAL_SLACK_M
-        names_earlier = any(coil.id == change.id for coil in earlier)
-        return names_earlier and is_back and (change.is_reversing or is_retracing)
+        return is_back and (change.is_reversing or is_retracing)
 
     def _is_end_of_blip(self, change: CoilChange) -> bool:
         previous, last = self._previous, self._last
@@ -389,7 +407,10 @@ class CoilTracker:
     def _finish(self, coil: Coil) -> None:
         del self._coils[coil.key]
         boundary = self._boundaries.pop(coil.key, None)
-        if coil.length_m:
-            self._news.finished.append(coil)
-            if coil.named and boundary and boundary.is_from_feed:
-                self._finished.append(coil)
+        if not (coil.length_m or coil.defects):
+            # It may have been recorded, before all its strip was moved to the next coil.
+            self._news.moves.append(MovedStrip(coil.key, coil.key, inf, inf, removes_source=True))
+            return
+        self._news.finished.append(coil)
+        if coil.named and boundary and boundary.is_from_feed:
+            self._finished.append(coil)

@@ -14,6 +14,7 @@ from inspector.vision.exposure import shows_the_same
 from inspector.vision.health.stale import StaleFrameDetector
 
 _UNKNOWN_DIRECTION_ERROR_M = 1.0
+_BURST_S = 0.1
 
 
 class LineScanLane(LiveLane):
@@ -56,6 +57,8 @@ class LineScanLane(LiveLane):
             self._add(shot)
 
     def tick(self) -> None:
+        if self._travel.reversed_s > self._arrivals.last_s - _BURST_S:
+            self._unchecked = None  # The line has left the place of the last frame, backwards.
         super().tick()
         if self._travel.has_feed and not self._travel.is_measured:
             self._unmeasured_s = self._travel.now_s
@@ -72,7 +75,7 @@ class LineScanLane(LiveLane):
         self._give_up_lead()
         ahead_m = self._travelled_ahead_m(shot.at_s)
         lost_m = self._ahead_m + shot.step_m - ahead_m
-        if self._is_retracing or lost_m > 0.4 * travel.tolerance_m:
+        if self._is_retracing or abs(lost_m) > 0.4 * travel.tolerance_m:
             self._ahead_m = min(ahead_m, shot.step_m + max(self._ahead_m, 0.0))
             self.error_m = max(self.error_m, travel.error_m)
         else:

@@ -132,7 +132,7 @@ class LiveLane(Lane):
         first, last = shots[0], shots[-1]
         self.error_m = travel.error_m
         self._is_confirmed = True
-        if not self._is_new and not self._arrivals.is_on_time(travel.now_s + DISPUTE_S):
+        if not self._is_new and not self._arrivals.is_on_time(travel.now_s):
             self.error_m += _STALE_ERROR_M
         self._ahead_m = self._travelled_ahead_m(last.at_s) - sum(s.step_m for s in shots[1:])
         self._book_gap_before(first)
