@@ -9,6 +9,7 @@ from inspector.domain.findings import Findings
 from inspector.engine.surface import Surface
 from inspector.engine.tracking.coils import CoilTracker
 from inspector.engine.tracking.passages import Passage
+from inspector.engine.tracking.positioner import last_camera_m
 from inspector.vision.health.monitor import CameraHealth, CameraMonitor, Doubt
 from inspector.vision.health.reference import CameraReference
 from inspector.vision.health.width import expected_width_mm, judge_width
@@ -25,8 +26,9 @@ class CameraChecks:
         self._coils = coils
         self._width_mm = station.line.strip_width_mm
         self._keys = [_key_of(camera) for camera in station.cameras]
-        has_boundaries = bool(station.feeds) or station.is_simulated
-        self._delay_m = _BOUNDARY_DELAY_M if has_boundaries else 0.0
+        # A simulated camera that stands apart announces a coil only after the frame with its head.
+        may_be_late = bool(station.feeds) or (station.is_simulated and last_camera_m(station) > 0)
+        self._delay_m = _BOUNDARY_DELAY_M if may_be_late else 0.0
         self._wrong_width_from_m: dict[int, float] = {}
         self._monitors = [
             CameraMonitor(

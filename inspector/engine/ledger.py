@@ -260,6 +260,8 @@ class Ledger:
             unknown = replace(findings, regions=tuple(regions))
             changes = surface.add_alone(passage.camera, _image(passage), unknown, overlap.start_m)
             self._add_defects(passage, changes, surface)
+            breaches = self.strip_rules.add_frame(passage.camera, unknown, overlap.start_m)
+            self._report_breaches(breaches)
 
     def _frame(self, outcome: Outcome, findings: Findings, surface: Surface) -> None:
         passage, frame = outcome.passage, outcome.passage.frame
@@ -281,7 +283,7 @@ class Ledger:
             KeptFrame(image, b"" if passage.overlap else frame.file, passage.readings),
         )  # fmt: skip
         self._add_defects(passage, changes, surface)
-        self._report_breaches(self.strip_rules.add_frame(camera, findings, stretch))
+        self._report_breaches(self.strip_rules.add_frame(camera, findings, stretch.run_m))
         self._check_band(passage, surface)
         self._sample(coil, stretch, passage.readings)
         # No eye follows a strip this fast, and the window's share of the cores is wanted here.

@@ -206,7 +206,7 @@ class Pipeline:
                 self._journal_news()
                 self._rising[output] = (ledger.unsaved.urgent_serial, now_s)
             serial, since_s = self._rising[output]
-            return ledger.unsaved.safe_serial >= serial or now_s - since_s > _MAX_OUTPUT_DELAY_S
+            return ledger.unsaved.is_noted(serial) or now_s - since_s > _MAX_OUTPUT_DELAY_S
 
     def update(self, request: Request) -> Update:
         with self._lock:

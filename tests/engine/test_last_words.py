@@ -4,18 +4,16 @@ import os
 import sys
 import threading
 from contextlib import suppress
-from dataclasses import replace
 
 import pytest
 
 from inspector.config.secrets import without_secrets
 from inspector.config.targets import load_station
-from inspector.engine.checkpoint import Checkpoint
 from inspector.engine.job import Job
-from inspector.engine.service import _announce, run_engine
+from inspector.engine.service import run_engine
 from inspector.plant.factory import connected
 from inspector.sessions.session import Sessions
-from tests.support import frames, make_pipeline, titles, write_station
+from tests.support import frames, make_pipeline, write_station
 
 
 @pytest.mark.parametrize("crashes", [False, True])
@@ -26,13 +24,6 @@ def test_only_an_orderly_stop_takes_back_a_stop_request(demo, crashes):
         if crashes:
             raise KeyError
     assert [high for _, high in port.changes(again=True, release=True)] == [crashes]
-
-
-def test_rejects_that_a_restart_drops_are_an_alarm(demo, tmp_path):
-    pipeline = make_pipeline(demo, data_dir=tmp_path)
-    found = replace(Checkpoint(), rejects={0: [(1.0, 2.0)]})
-    _announce(pipeline, found, found.resumed(pipeline.station, 0, trial=False))
-    assert titles(pipeline) == ["Rejects not marked"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux lets a name be any bytes")

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from inspector.domain.motion import Motion
 
 from inspector.domain.frames import Frame
 from inspector.link.commands import Enter
 from inspector.link.messages import Activity, Request
+from inspector.sessions.records import Judged
 from tests.support import HandClock, frames, make_pipeline, order, strip, titles
 
 FEED = {"feeds": [{"kind": "serial", "port": "x"}]}
@@ -19,22 +19,7 @@ def send(pipeline, **values):
 
 def in_force(pipeline, ago_s=0):
     at_s = pipeline._clock.now - ago_s
-    return pipeline.line.in_force(at_s, pipeline.line.travel_m(at_s))
-
-
-def test_a_gauge_gives_travel_through_resets_and_reversals():
-    motion = Motion(1.0)
-    for second, gauge_m in enumerate([500, 502, 504, 0, 2, 4, 3.5, 3, 3, 4, 6]):
-        motion.position(second, gauge_m)
-        assert motion.stopped == (second in (7, 8, 9))
-    assert motion.travel_m(10) == pytest.approx(12)
-
-
-def test_a_lost_speed_is_never_taken_for_a_stop():
-    motion = Motion(1.0)
-    for second, speed in enumerate([3.0, 0.0, None]):
-        motion.speed(second, speed)
-    assert (motion.stopped, motion.travel_m(3)) == (False, 6)
+    return pipeline.line.in_force(at_s, pipeline.line.travel_m())
 
 
 def test_a_frame_gets_what_was_in_force_when_it_was_taken_and_nothing_stale(demo):
@@ -115,9 +100,10 @@ def test_a_lost_cameras_gap_is_the_strip_that_passed_and_spans_a_coil_change(ste
         clock.now = tick / 10
         send(pipeline, line_speed=120.0, coil_id="A" if tick < 30 else "B")
         pipeline.camera_lost(0, "unplugged")
+        pipeline.tick()
     pipeline.step(Frame(2, second, resumed=True))
-    with pipeline.books() as ledger:
-        gaps_m = ledger.last_closed.coil.gap_m, pipeline.status().coil.gap_m
+    pipeline.finish()
+    gaps_m = [r.coil.gap_m for r in pipeline.drain()[0] if isinstance(r, Judged)]
     assert sum(gaps_m) == pytest.approx(8 - 0.128, abs=0.064)
     assert gaps_m[0] == pytest.approx(6, abs=0.5)
 
@@ -130,6 +116,7 @@ def test_an_area_camera_inspects_each_row_once_or_books_a_gap(steel, rows_a_fram
     for number, top in enumerate(range(0, 2500, rows_a_frame)):
         clock.now = top / 2000
         pipeline.step(Frame(number, whole[top : top + 480]))
+    pipeline.finish()
     update = pipeline.update(Request())
     (hole,) = (close_up.defect for close_up in update.close_ups)
     assert hole.length_mm == pytest.approx(20, abs=3)
@@ -204,24 +191,18 @@ def test_a_camera_beside_a_narrow_strip_is_no_fault_but_a_band_that_none_sees_is
     assert titles(apart) == ["Cameras do not meet"]
 
 
-def test_a_coarse_gauge_does_not_flap_and_a_garbled_one_moves_no_strip():
-    motion, stopped = Motion(1.0), []
-    for tenth in range(300):
-        motion.position(tenth / 10, 100 + tenth // 30 + 90 * (tenth == 200))
-        stopped.append(motion.stopped)
-    assert not any(stopped[30:])
-    assert motion.travel_m(30) == pytest.approx(10, abs=1.1)
-
-
-def test_strip_that_moves_under_an_area_camera_at_speed_zero_is_a_gap_and_an_alarm(steel):
-    pipeline = make_pipeline(
-        steel, clock := HandClock(), cameras=[{"source": {"kind": "usb"}}], **FEED
-    )
-    whole = strip(8)
-    for number in range(25):
+@pytest.mark.parametrize("m_per_min", [0.0, -9.0, 0.15, 4.5, 18.0])
+def test_an_area_camera_measures_the_strip_itself_and_doubts_a_wrong_speed(steel, m_per_min):
+    cameras = [{"source": {"kind": "usb"}}]
+    pipeline = make_pipeline(steel, clock := HandClock(), cameras=cameras, **FEED)
+    whole = strip(22, holes=[(300, 3000)])
+    for number in range(80):  # The true speed is 9 m/min.
         clock.now = number / 5
-        send(pipeline, line_speed=-12.0)
+        send(pipeline, line_speed=m_per_min)
         pipeline.step(Frame(number, whole[60 * number :][:480]))
+    pipeline.finish()
     status = pipeline.status()
-    assert (titles(pipeline), status.activity) == (["Speed signal doubted"], Activity.BLIND)
-    assert status.judgement.verdict == "hold"
+    assert sorted(titles(pipeline)) == ["Hole", "Speed signal doubted"]
+    assert status.coil.inspected_m == pytest.approx((79 * 60 + 480) / 2000, abs=0.01)
+    assert (status.coil.critical, status.coil.gap_m) == (1, 0)
+    assert "Speed signal doubted" in status.judgement.reasons

@@ -112,7 +112,7 @@ def test_the_reject_signal_comes_when_the_hole_is_at_the_gate(steel):
     )
     on_at_m = [0.128 * (number + 1) - 2 for number, on in enumerate(levels) if on]
     assert on_at_m[0] == pytest.approx(0.49 - 0.3 + 0.064, abs=0.065)
-    assert on_at_m[-1] == pytest.approx(0.51 + 0.3 + 0.064, abs=0.075)
+    assert on_at_m[-1] == pytest.approx(0.51 + 0.3 - 0.064, abs=0.075)
 
 
 @pytest.mark.parametrize("fault", [None, "blind", "stuck"])

@@ -161,17 +161,6 @@ def test_after_a_crash_the_session_is_closed_and_the_coil_and_alarms_go_on(demo,
     assert (record.coil.critical, sessions[1].gaps("1")[0].cause) == (2, "Engine restarted")
 
 
-def test_the_alarms_that_version_0_1_saved_still_stand(tmp_path):
-    (tmp_path / "engine-state.json").write_text(
-        '{"format":1,"saved_at":5.0,"running":true,"station":"Line 1","settings_digest":"ab",'
-        '"alarms":[{"key":"defect:hole","title":"Hole","detail":"At 3 m","raised_at":4.0,"total":7,'
-        '"count":2,"active":false,"cleared":false,"acknowledged":false}],"coil":null,'
-        '"next_frame":9,"frame_m":0.128,"next_defect_id":12}'
-    )
-    (alarm,) = recover(tmp_path).alarms
-    assert (alarm.title, alarm.count, alarm.sounds) == ("Hole", 2, True)
-
-
 @pytest.mark.parametrize("why", ["hours", "clock"])
 def test_a_new_session_carries_the_coil_and_its_alarms(steel, tmp_path, why):
     line = Line(steel, tmp_path, recording={"session_hours": 0.002 if why == "hours" else 8})

@@ -27,6 +27,8 @@ class Limits:
         self._shift = shift
         self._scenario = shift.scenario
         self._strip = shift.strip
+        feed = shift.scenario.feed
+        self._has_steady_gauge = feed.has_gauge and not feed.gauge_resets
 
     def hides_behind_namesake(self, coil: TrueCoil) -> bool:
         """The station never heard of this coil, and the plant gave its id to another as well."""
@@ -51,7 +53,7 @@ class Limits:
         kinds = {episode.kind for episode in on_the_way} - {*ID_FAULTS, "disk_fails"}
         if any(episode.kind not in (*ID_FAULTS, "disk_fails") for episode in at_marker):
             return False
-        if not self._scenario.feed.has_gauge or self._scenario.feed.gauge_resets:
+        if not self._has_steady_gauge:
             return not kinds
         earlier = self._scenario.episodes(*FEED_FAULTS)
         return not any(episode.start_s < marked_s for episode in earlier)
@@ -63,10 +65,10 @@ class Limits:
             return True
         if self._is_at_a_turn(hole):
             return False
-        return not any(
-            episode.overlaps(passes_s[0] - _RECOVERY_S, passes_s[-1])
-            for episode in self._scenario.episodes(*FEED_FAULTS)
-        )
+        hiding = [*self._scenario.episodes(*FEED_FAULTS), *self._misleading()]
+        if not self._has_steady_gauge:
+            hiding += self._without_pictures()
+        return not any(e.overlaps(passes_s[0] - _RECOVERY_S, passes_s[-1]) for e in hiding)
 
     def must_be_stored(self, hole: Hole) -> bool:
         """A kill may lose what was inspected just before it, unless an output has acted on it."""
@@ -93,7 +95,7 @@ class Limits:
         if self._was_misled_on(coil) or not self.can_be_recognised(hole):
             return False
         passes_s = self._passes_s(hole)
-        if self._scenario.feed.has_gauge and not self._scenario.feed.gauge_resets:
+        if self._has_steady_gauge:
             return not any(
                 blind.start_s < passes_s[0] < feed.end_s + _RECOVERY_S
                 for feed in self._scenario.episodes(*FEED_FAULTS)
@@ -144,7 +146,7 @@ class Limits:
         """The feed gave the coil's id, at its head and up to its tail."""
         hiding: tuple[str, ...] = _HIDING_ID
         feed = self._scenario.feed
-        if feed.has_gauge and not feed.gauge_resets and len(self._scenario.disturbances) == 1:
+        if self._has_steady_gauge and len(self._scenario.disturbances) == 1:
             hiding = tuple(kind for kind in hiding if kind not in ("feed_late", "stall"))
         for place_m in (coil.start_m, coil.end_m):
             if any(e.kind in hiding for e in self._touching(place_m, 0.3, _RECOVERY_S)):

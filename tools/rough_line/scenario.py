@@ -68,6 +68,9 @@ class Scenario:
     clock_step_s: float  # The resolution of the PC's clock.
     moves: tuple[Episode, ...]
     disturbances: tuple[Episode, ...]
+    # These are chosen from the seed, unless they are given.
+    coil_ends_m: tuple[float, ...] | None = None
+    holes: tuple[tuple[str, float], ...] | None = None  # The side and the place of each.
 
     def episodes(self, *kinds: str) -> list[Episode]:
         return [episode for episode in self.disturbances if episode.kind in kinds]

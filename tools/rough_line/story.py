@@ -28,23 +28,28 @@ def run_seed(seed: int) -> Result:
 
 
 def run_scenario(scenario: Scenario) -> Result:
+    try:
+        outcome = outcome_of(scenario)
+    except Exception:  # A crash is a failure of this seed, and the other seeds still have to run.
+        complaint = Complaint("crash", traceback.format_exc())
+        story = f"Seed {scenario.seed}: {scenario}\nWRONG: crash: {complaint.text}"
+        return Result(scenario.seed, (complaint,), story, {})
+    complaints = tuple(outcome.complaints())
+    lines = [*_truth(outcome.shift), *_what_the_station_did(outcome)]
+    lines += [f"WRONG: {complaint.rule}: {complaint.text}" for complaint in complaints]
+    return Result(scenario.seed, complaints, "\n".join(lines), _counts(outcome))
+
+
+def outcome_of(scenario: Scenario) -> Outcome:
     cv2.setNumThreads(0)
     logging.disable(logging.ERROR)  # The story tells of every alarm.
     try:
         with tempfile.TemporaryDirectory() as folder:
             shift = Shift(scenario, Path(folder))
             shift.run()
-            outcome = Outcome(shift)
-    except Exception:  # A crash is a failure of this seed, and the other seeds still have to run.
-        complaint = Complaint("crash", traceback.format_exc())
-        story = f"Seed {scenario.seed}: {scenario}\nWRONG: crash: {complaint.text}"
-        return Result(scenario.seed, (complaint,), story, {})
+            return Outcome(shift)
     finally:
         logging.disable(logging.NOTSET)
-    complaints = tuple(outcome.complaints())
-    lines = [*_truth(shift), *_what_the_station_did(outcome)]
-    lines += [f"WRONG: {complaint.rule}: {complaint.text}" for complaint in complaints]
-    return Result(scenario.seed, complaints, "\n".join(lines), _counts(outcome))
 
 
 def _counts(outcome: Outcome) -> dict[str, int]:

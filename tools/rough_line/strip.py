@@ -104,10 +104,12 @@ def _speeds(scenario: Scenario, times_s: Floats) -> Floats:
 
 
 def _choose_coils(scenario: Scenario, random: Random, strip: Strip) -> list[TrueCoil]:
-    coils = [TrueCoil("K100", 0.0, START_M + random.uniform(5.5, 9))]
+    first_end_m, *ends_m = scenario.coil_ends_m or (START_M + random.uniform(5.5, 9),)
+    coils = [TrueCoil("K100", 0.0, first_end_m)]
     while coils[-1].end_m < strip.travels_m.max() + 1:
         start_m = coils[-1].end_m
-        coils.append(TrueCoil(f"K{100 + len(coils)}", start_m, start_m + random.uniform(11, 20)))
+        end_m = ends_m.pop(0) if ends_m else start_m + random.uniform(11, 20)
+        coils.append(TrueCoil(f"K{100 + len(coils)}", start_m, end_m))
     for episode in scenario.episodes("id_repeats"):
         place_m = strip.travel_m(episode.start_s)
         index = next(index for index, coil in enumerate(coils) if place_m < coil.end_m) + 1
@@ -118,6 +120,8 @@ def _choose_coils(scenario: Scenario, random: Random, strip: Strip) -> list[True
 
 def _choose_holes(scenario: Scenario, random: Random, strip: Strip) -> list[Hole]:
     """Most holes lie where a fault would show: at a boundary, or near a disturbance."""
+    if scenario.holes is not None:
+        return [Hole(n, side, at_m, 40) for n, (side, at_m) in enumerate(scenario.holes, 1)]
     last_m = strip.travel_m(DURATION_S) - scenario.marker_m - 3
     episodes = (*scenario.moves, *scenario.disturbances)
     places_m = []

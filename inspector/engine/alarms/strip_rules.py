@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from inspector.config.rules import AlarmRules, AreaRule, DensityRule
 from inspector.domain.findings import Findings
-from inspector.domain.frames import Stretch, View
+from inspector.domain.frames import View
 from inspector.domain.seams import Change
 from inspector.engine.alarms.windows import WindowSum
 
@@ -58,7 +58,7 @@ class StripRules:
                 breaches += self._add(rule, defect.end_run_m, 1.0)
         return breaches
 
-    def add_frame(self, camera: int, findings: Findings, stretch: Stretch) -> list[Breach]:
+    def add_frame(self, camera: int, findings: Findings, start_m: float) -> list[Breach]:
         scale = self._views[camera].scale
         self._widths_mm[camera] = findings.strip_px / findings.shape[0] * scale.across
         breaches = []
@@ -68,7 +68,7 @@ class StripRules:
             regions = [r for r in findings.regions if not rule.types or r.type in rule.types]
             if area_px := sum(region.area_px for region in regions):
                 middle = sum(r.area_px * (r.box.top + r.box.bottom) / 2 for r in regions) / area_px
-                run_m = stretch.run_m + scale.metres(middle)
+                run_m = start_m + scale.metres(middle)
                 breaches += self._add(rule, run_m, scale.square_mm(area_px))
         return breaches
 

@@ -36,6 +36,7 @@ class CrashNoteWriter:
         self._slot = serials.index(min(serials))
         with pipeline.books() as ledger:
             self._is_due = ledger.unsaved.is_due
+            ledger.unsaved.noted_serial = 0
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_writing, name="crash note", daemon=True)
         with suppress(OSError), self._path.open("ab") as file:
@@ -65,7 +66,7 @@ class CrashNoteWriter:
                 file.flush()
                 self._slot = 1 - self._slot
         with self._pipeline.books() as ledger:
-            ledger.unsaved.safe_serial = max(ledger.unsaved.safe_serial, note.state.serial)
+            ledger.unsaved.noted_serial = note.state.serial
 
     def _keep_writing(self) -> None:
         while self._is_due.wait() and not self._closing.is_set():

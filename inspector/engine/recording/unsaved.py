@@ -25,8 +25,8 @@ class Unsaved:
     def __init__(self, serial: int) -> None:
         self.serial = serial  # Of the last checkpoint.
         self.is_due = threading.Event()  # There is something new for the crash note.
-        self.urgent_serial = 0  # Outputs wait for a crash note or a save with this number.
-        self.safe_serial = serial
+        self.urgent_serial = 0  # The first checkpoint that follows from all that is kept here.
+        self.noted_serial: int | None = None  # None while nothing writes crash notes.
         self._defects: dict[int, tuple[int, Found]] = {}
         self._coils: dict[int, tuple[int, Judged]] = {}
         self._alarms: list[tuple[int, AlarmEvent]] = []
@@ -49,13 +49,16 @@ class Unsaved:
         self.urgent_serial = serial
         self.is_due.set()
 
+    def is_noted(self, serial: int) -> bool:
+        """Whether there is no crash note to wait for, up to the checkpoint with this number."""
+        return self.noted_serial is None or self.noted_serial >= serial
+
     def next_serial(self) -> int:
         self.serial += 1
         return self.serial
 
     def forget_saved(self, serial: int) -> None:
         """A session now holds the checkpoint with this number."""
-        self.safe_serial = max(self.safe_serial, serial)
         self._defects = {key: entry for key, entry in self._defects.items() if entry[0] > serial}
         self._coils = {key: entry for key, entry in self._coils.items() if entry[0] > serial}
         self._alarms = [entry for entry in self._alarms if entry[0] > serial]

@@ -91,6 +91,9 @@ class AreaScanLane(LiveLane):
         if self._reference is None or not (self._is_placed or self._waiting):
             return None
         is_new_stream = is_resumed or self._last_image is None
+        is_too_far = not is_new_stream and abs(self._travelled_m(at_s)) > self.frame_m
+        if is_too_far and not (self._step_rows or self._travel.has_feed):
+            return None  # Only a likeness would speak against the speed in the station file.
         expected_rows = 0.0 if is_new_stream else self._expected_rows(at_s)
         shift_rows = find_shift(self._reference, pattern, self._shift_rows + expected_rows)
         if is_new_stream and abs(shift_rows or 0.0) > _NEW_REFERENCE_ROWS:
@@ -122,6 +125,9 @@ class AreaScanLane(LiveLane):
             self._set_reference(pattern)
         if at_s - self._arrivals.last_s > _PAUSE_S:
             self._is_confirmed = False  # Strip that repeats itself could give a false match.
+        if self._travel.speed_check.is_doubted:
+            # In case it is the match that is wrong, each picture is inspected whole.
+            self._unsure_until_m = self.end_m + self.frame_m
         self._add(Shot(frame, at_s, self.frame_m, self._step_rows * self.row_m))
 
     def _place_unmatched(self, frame: Frame, pattern: Pattern, at_s: float) -> None:

@@ -10,6 +10,7 @@ _MAX_UNKNOWN_SPEED_M_PER_S = 30.0
 _MAX_UNSEEN_REVERSAL_M = 20.0
 _SPEED_WINDOW_S = 0.2
 _FIRST_STEP_S = 0.75
+_COARSE_STEP_M = 0.3
 _MAX_STEP_S = 5.0
 
 
@@ -63,8 +64,9 @@ class Gauge:
     def note_silence(self, now_s: float) -> bool:
         """The value has not changed. Returns whether that has lasted long enough to be a stop."""
         has_stopped = now_s - self._changed_s > max(2 * self._step_s, 0.15) + 0.05
-        if has_stopped:
+        if has_stopped and self.value_m is not None:
             self.m_per_s = 0.0
+            self._changes = deque([(self._clock_s, self.value_m)])
         return has_stopped
 
     def lose(self) -> None:
@@ -105,6 +107,10 @@ class Gauge:
     def _note_change(self, now_s: float, value_m: float) -> None:
         self._step_s = min(now_s - self._changed_s, _MAX_STEP_S)
         self._changed_s = now_s
+        assert self.value_m is not None
+        if self.m_per_s == 0 and abs(value_m - self.value_m) > _COARSE_STEP_M:
+            # It was not standing, but on its way to this step.
+            self._changes = deque([(self._clock_s - self._step_s, self.value_m)])
         self.value_m = value_m
         changes = self._changes
         changes.append((self._clock_s, value_m))

@@ -17,6 +17,7 @@ _STALL_S = 0.5
 _SETTLE_S = 0.5  # After a stall, old telegrams and frames come out of buffers for this long.
 _CARRIED_SPEED_S = 3.0
 _SPEED_ACCURACY = 0.02
+_PICTURE_SPEED_ACCURACY = 0.4
 _MAX_GOOD_DRIFT_M = 0.2
 _GAUGE_PROOF_M = 2.0
 _MAX_SPEED_LEAP_M_PER_S = 3.0
@@ -205,7 +206,8 @@ class Travel:
         if reading.is_reset or self._gauge_zero_m is None:
             self._zero_gauge(value_m)
             return None
-        if self._gauge_doubted or self.speed_check.is_doubted:
+        is_on_trial = self._gauge_doubted is not None and self._sees_pictures
+        if is_on_trial or self.speed_check.is_doubted:
             self._prove_gauge(value_m, timing)
             return None
         gauged_m = value_m + self._gauge_zero_m
@@ -271,9 +273,12 @@ class Travel:
         if self.is_measured and not is_stall:
             self._by_speed_m += self.m_per_s * elapsed_s
             self._unmeasured_s = 0.0
-        elif is_stall or not self._sees_pictures:
-            mean_s = self._unmeasured_s + elapsed_s / 2
-            self._guessed_m += MAX_ACCELERATION_M_PER_S2 * mean_s * elapsed_s
+        else:
+            speed_error = MAX_ACCELERATION_M_PER_S2 * (self._unmeasured_s + elapsed_s / 2)
+            if self._sees_pictures and not is_stall:
+                # The next picture is not overdue yet, so the speed cannot be far off.
+                speed_error = min(speed_error, _PICTURE_SPEED_ACCURACY * abs(self.m_per_s))
+            self._guessed_m += speed_error * elapsed_s
             self._unmeasured_s += elapsed_s
         if is_stall or not self.plant.is_current(self.now_s):
             self.speed_check.interrupt()
@@ -326,7 +331,8 @@ class Travel:
         return self.speed_check.compare(Comparison(sighting.head_m, plant_m, sighting.m_per_s))
 
     def _pictures_are_better(self, gauged_m: float, timing: FeedTiming) -> bool:
-        if not self._is_confirmed or self.error_m > self._gauge_error_m + _MAX_GOOD_DRIFT_M:
+        is_firm = self._is_confirmed and self.error_m <= self._gauge_error_m + _MAX_GOOD_DRIFT_M
+        if not (is_firm and self._sees_pictures):
             return False
         if abs(gauged_m - self.head_m) > 0.6 * self.tolerance_m:
             return True

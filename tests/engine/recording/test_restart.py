@@ -1,0 +1,135 @@
+"""What a new engine takes over from the last one."""
+
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from inspector.domain.frames import Frame
+from inspector.engine.recorder import Recorder
+from inspector.engine.recording.crash_note import FILE_NAME, CrashNoteWriter
+from inspector.engine.startup import resume_pipeline
+from inspector.link.messages import Request
+from inspector.sessions.history import coil_records
+from inspector.sessions.replay import Replay
+from inspector.sessions.session import Sessions
+from tests.support import HandClock, Line, frames, make_station, titles
+
+IMAGES = frames(30, [(300, 1400)])
+PORT = {"kind": "serial", "port": "loop://"}
+OUTPUTS = [
+    {**PORT, "pin": "dtr", "signal": "stop"},
+    {**PORT, "pin": "rts", "signal": "reject", "distance_m": 5},
+]
+
+
+def killed_after_a_hole(steel, folder):
+    """The hole is in the crash note, and not yet in the session."""
+    line = Line(steel, folder, outputs=OUTPUTS, test_outputs=True)
+    notes = CrashNoteWriter(line.pipeline)
+    line.feed(*IMAGES[:5], coil="A")
+    line.pipeline.step(Frame(5, IMAGES[5], coil="A"))
+    stop = line.pipeline.station.outputs[0]
+    assert not line.pipeline.level(stop)
+    notes.write()
+    assert line.pipeline.level(stop)
+    return line
+
+
+def restarted(model, station):
+    pipeline = resume_pipeline(station, model, clock := HandClock(2.0), trial=False)
+    Recorder(pipeline, clock).save()
+    return pipeline
+
+
+def test_a_hole_that_has_switched_an_output_survives_a_kill(steel, tmp_path):
+    station = killed_after_a_hole(steel, tmp_path).pipeline.station
+    for _ in range(2):  # The second start must not add it again.
+        pipeline = restarted(steel, station)
+        assert titles(pipeline) == ["Hole", "Engine restarted"]
+        assert pipeline.level(station.outputs[0])
+        assert len(pipeline.drain()[1].pending_rejects) == 1
+        sessions = Sessions(tmp_path)
+        assert sum(len(session.defects("critical")) for session in sessions) == 1
+        (record,) = coil_records(sessions)
+        assert (record.coil.critical, record.verdict) == (1, "hold")
+    (evidence,) = pipeline.status().alarms[0].evidence
+    (session,) = (session for session in sessions if session.name == evidence.session)
+    assert session.close_up(session.defects("critical")[0]).picture.data
+
+
+def test_an_output_does_not_wait_for_a_disk_that_hangs(steel, tmp_path):
+    line = Line(steel, tmp_path, outputs=OUTPUTS, test_outputs=True)
+    CrashNoteWriter(line.pipeline)
+    line.pipeline.step(Frame(0, IMAGES[5]))
+    stop = line.pipeline.station.outputs[0]
+    assert not line.pipeline.level(stop)
+    line.clock.now += 0.11
+    assert line.pipeline.level(stop)
+
+
+def test_a_damaged_crash_note_is_passed_over(steel, tmp_path):
+    station = killed_after_a_hole(steel, tmp_path).pipeline.station
+    note = tmp_path / FILE_NAME
+    note.write_bytes(note.read_bytes()[:100])
+    assert titles(restarted(steel, station)) == ["Engine restarted"]
+
+
+def test_a_reject_whose_marker_is_gone_is_reported_with_its_place(steel, tmp_path):
+    killed_after_a_hole(steel, tmp_path)
+    pipeline = restarted(steel, make_station(data_dir=tmp_path, model="steel"))
+    pipeline.tick()
+    details = [alarm.detail for alarm in pipeline.status().alarms]
+    assert "Coil A is not marked at 0.7 m" in details
+
+
+def change_state(folder, change):
+    (session,) = folder.glob("*/session.db")
+    with closing(sqlite3.connect(session)) as database, database:
+        change(database)
+
+
+def test_the_state_of_version_0_2_0_opens_and_its_rejects_are_reported(steel, tmp_path):
+    Line(steel, tmp_path).stop()
+    coil = {"id": "K7", "inspected_m": 9.0, "key": 5, "start_run_m": 100.0, "doubts": []}
+    alarm = {"key": "defect:hole", "title": "Hole", "detail": "", "raised_at": 4.0, "name": "hole"}
+    state = {
+        **{"saved_at": 5.0, "running": True, "station": "Line 1", "settings_digest": "ab"},
+        **{"alarms": [alarm], "next_defect_id": 8, "entries": {"tension": [44.0, "Kim"]}},
+        **{"coils": [coil], "lanes": [{"next_number": 9, "end_m": 109.0, "frame_m": 0.128}]},
+        **{"travel_m": 109.0, "m_per_s": 1.0, "offset_m": 0.0, "rejects": {"0": [[102.5, 103.5]]}},
+    }
+    query = "REPLACE INTO about VALUES ('state', ?)"
+    change_state(tmp_path, lambda database: database.execute(query, (json.dumps(state).encode(),)))
+    pipeline = restarted(steel, make_station(data_dir=tmp_path, model="steel"))
+    pipeline.tick()
+    details = {alarm.title: alarm.detail for alarm in pipeline.update(Request()).status.alarms}
+    assert details["Rejects not marked"] == "Coil K7 is not marked at 2.5 to 3.5 m"
+    assert ("Hole" in details, pipeline.line.entries()) == (True, {"tension": (44, "Kim")})
+
+
+@pytest.mark.parametrize(("is_old", "verdict"), [(False, "hold"), (True, "release")])
+def test_a_replay_judges_by_the_coverage_that_was_the_default_then(demo, tmp_path, is_old, verdict):
+    line, clean = Line(demo, tmp_path), frames(70)
+    line.feed(*clean[:30], None, *clean[31:])
+    line.stop()
+    if is_old:
+        query = "DELETE FROM about WHERE key = 'min_coverage_percent'"
+        change_state(tmp_path, lambda database: database.execute(query))
+    replay = Replay(Sessions(tmp_path)[0])
+    replay.seek(1e12)
+    assert replay.poll().status.judgement.verdict == verdict
+
+
+def test_a_replay_shows_a_doubt_only_from_when_it_arose(demo, tmp_path):
+    line, clean = Line(demo, tmp_path), frames(25)
+    clean[24][:, 420:] = clean[24][:, -1:]
+    line.feed(*clean)
+    line.stop()
+    replay = Replay(Sessions(tmp_path)[0])
+    shown = []
+    for run_m in (2.0, 3.1):
+        replay.seek_run(run_m)
+        shown.append(replay.poll().status.judgement.reasons)
+    assert shown == [(), ("Strip torn or ended",)]
