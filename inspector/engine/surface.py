@@ -154,7 +154,10 @@ class Surface:
         if not 0 <= place < len(self._cameras) - 1:
             return math.copysign(math.inf, place)
         next_mm = self._cameras[place + 1].view.left_mm
-        return (next_mm + (self._cameras[place].right_mm or next_mm)) / 2
+        # Until a camera has given a picture, it is taken to be as wide as its neighbour.
+        camera, following = self._cameras[place : place + 2]
+        width_mm = (following.right_mm or next_mm) - next_mm
+        return (next_mm + (camera.right_mm or max(camera.view.left_mm + width_mm, next_mm))) / 2
 
     def _contacts(
         self, place: int, findings: Findings, tracks: list[Track], stretch: Stretch

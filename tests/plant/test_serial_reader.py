@@ -28,6 +28,9 @@ class Feed:
     def put(self, values, *_):
         self.values.append(values)
 
+    def refuse(self, _):
+        """`health` counts these."""
+
     def send(self, data, then_wait_s=0.0):
         self.reader.take(data)
         for _ in range(round(then_wait_s * 10)):

@@ -171,6 +171,8 @@ class Outcome:
             for first, last in zip(found, found[RULE_HOLES - 1 :], strict=False)
         ]
         min_count = min(sum(span_m < RULE_WINDOW_M - 0.4 for span_m in spans_m), 1)
+        if any(self.shift.shown_at_s(hole.number) is None for hole in found):
+            min_count = 0  # Only a part of some hole was in view, so its area is too small.
         max_count = sum(span_m < RULE_WINDOW_M + 0.4 for span_m in spans_m)
         for rule in RULES:
             count = sum(event.alarm.name == rule for event in self.events)

@@ -33,7 +33,8 @@ class Limits:
     def hides_behind_namesake(self, coil: TrueCoil) -> bool:
         """The station never heard of this coil, and the plant gave its id to another as well."""
         has_namesake = sum(other.id == coil.id for other in self._strip.coils) > 1
-        return has_namesake and coil not in self._shift.observed.announced
+        was_running = coil is self._strip.coils[0] and self._scenario.feed.id_on_change
+        return has_namesake and (was_running or coil not in self._shift.observed.announced)
 
     def was_misled(self, hole: Hole) -> bool:
         """The feed was wrong while no camera could show it, with this hole on its way."""
@@ -66,6 +67,9 @@ class Limits:
         if self._is_at_a_turn(hole):
             return False
         hiding = [*self._scenario.episodes(*FEED_FAULTS), *self._misleading()]
+        if any(camera.scan == "line" for camera in self._scenario.cameras):
+            # Only its time of arrival says where a line-scan frame lies after a reversal.
+            hiding += self._scenario.episodes("frames_late", "stall")
         if not self._has_steady_gauge:
             hiding += self._without_pictures()
         return not any(e.overlaps(passes_s[0] - _RECOVERY_S, passes_s[-1]) for e in hiding)
@@ -151,6 +155,8 @@ class Limits:
         for place_m in (coil.start_m, coil.end_m):
             if any(e.kind in hiding for e in self._touching(place_m, 0.3, _RECOVERY_S)):
                 return False
+        if feed.id_on_change and self._shares_its_id(coil):
+            return False  # If the id between the two is lost, they look like one coil.
         is_first = coil is self._strip.coils[0]
         if is_first and (feed.id_on_change or self._scenario.episodes(*_DOWN)):
             return False

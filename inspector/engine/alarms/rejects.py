@@ -42,6 +42,7 @@ class MarkerPlace(NamedTuple):
     error_m: float
     is_settled: bool
     may_improve: bool  # A gauge or a camera may yet take the error away again.
+    disputed_m: float = 0.0  # By another account, the strip is this much further on.
 
 
 class RejectQueue:
@@ -133,7 +134,7 @@ class RejectQueue:
     def _follow(self, reject: Reject, from_m: float | None, marker: MarkerPlace) -> bool:
         """Says whether this reject needs the output. The marker was last known at `from_m`."""
         to_m = marker.run_m
-        is_inside = to_m <= reject.end_m + self._margin_m
+        is_inside = to_m + max(marker.disputed_m, 0.0) <= reject.end_m + self._margin_m
         was_on = self._was_on and from_m is not None
         if not self._is_sure(reject, marker):
             # A pulse goes on through a moment of doubt, but none begins in one.

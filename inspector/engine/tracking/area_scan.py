@@ -18,6 +18,7 @@ _PAUSE_S = 0.5
 _STILL_ROWS = 1.0
 _NEW_REFERENCE_ROWS = 8  # Small shifts are all measured from one picture, so errors do not add up.
 _MOVING_M_PER_S = 0.05
+_FROZEN_M = 0.05
 _MIN_ROWS = 4
 _MAX_DELAY_S = 0.25
 _MAX_CONTRADICTIONS = 4
@@ -59,7 +60,8 @@ class AreaScanLane(LiveLane):
         self.frame_m = len(image) * self.row_m
         travel = self._travel
         is_known_to_stand = travel.is_measured and abs(travel.m_per_s) < _MOVING_M_PER_S
-        if self._stale_frames.is_stale(image) and not is_known_to_stand:
+        is_stale = self._stale_frames.is_stale(image)
+        if is_stale and not (is_known_to_stand and self._is_placed):
             self._book_unseen(Fault.FROZEN, FROZEN_DETAIL)
             return
         pattern = Pattern.of(image)
@@ -112,7 +114,9 @@ class AreaScanLane(LiveLane):
     def _seems_frozen(self, shift_rows: float, at_s: float) -> bool:
         """The picture stands still, though the plant says that the strip has moved on."""
         is_still = abs(shift_rows - self._shift_rows) < _STILL_ROWS
-        return is_still and self._travel.is_measured and abs(self._travelled_m(at_s)) > 0.05
+        travel = self._travel
+        is_moving = travel.is_measured and abs(travel.m_per_s) >= _MOVING_M_PER_S
+        return is_still and is_moving and abs(self._travelled_m(at_s)) > _FROZEN_M
 
     def _place_matched(
         self, frame: Frame, pattern: Pattern, shift_rows: float, at_s: float

@@ -188,6 +188,8 @@ class CoilIdReader:
             was_unseen=change.was_unseen or self.id is None,
             may_follow_lost_change=self._may_have_lost_change,
         )
+        if change.was_unseen and self._feed.missing_s > last.at_s:
+            self._travel.doubt_unseen_reset()
         self._start(change, now)
 
     def _begin_unnamed(self) -> None:
@@ -235,7 +237,9 @@ class CoilIdReader:
             travel.drift_m > _MAX_SEEN_CHANGE_M or not travel.is_settled
         )
         is_short = abs(now_m - last_m) <= _MAX_SEEN_CHANGE_M
-        was_unseen = is_guessed or not (is_prompt or is_short)
+        # Over an outage, a gauge that starts again with each coil can show little travel by chance.
+        has_outage = self._feed.missing_s > last.at_s and not travel.plant.is_stopped
+        was_unseen = is_guessed or not (is_prompt or (is_short and not has_outage))
         is_bracketed = now.at_s - last.at_s < 0.3 or (is_gauged and is_short)
         run_m = (last_m + now_m) / 2 if is_bracketed else now_m
         slack_m = 0.03 * abs(travel.m_per_s) + (0.04 if travel.m_per_s else 0.0)

@@ -32,7 +32,7 @@ class Gauge:
         self.value_m = saved.value_m
         self.m_per_s: float | None = None
         self.heard_s = saved_s  # When it last gave a value that is believed.
-        self._has_been_reset = saved.has_been_reset
+        self.has_been_reset = saved.has_been_reset
         self._changed_s = saved_s
         self._step_s = _FIRST_STEP_S
         self._leap: tuple[float, float] | None = None  # The time and value of a doubtful reading.
@@ -41,7 +41,7 @@ class Gauge:
 
     @property
     def state(self) -> GaugeState:
-        return GaugeState(self.value_m, self._has_been_reset)
+        return GaugeState(self.value_m, self.has_been_reset)
 
     def read(
         self, now_s: float, value_m: float, period_s: float, line_m_per_s: float | None
@@ -80,7 +80,7 @@ class Gauge:
         accelerated_m = MAX_ACCELERATION_M_PER_S2 * elapsed_s**2 / 2
         forward_m = 1.5 + min(fastest * elapsed_s + accelerated_m, MAX_SPEED_M_PER_S * elapsed_s)
         back_m = 0.3 + 2 * max(-min(speeds, default=0.0), 0.0) * elapsed_s
-        if not self._has_been_reset:
+        if not self.has_been_reset:
             # A fall by half is more likely to be the first reset than a reversal.
             back_m += min(accelerated_m, _MAX_UNSEEN_REVERSAL_M, abs(self.value_m) / 2)
         return -back_m <= value_m - self.value_m <= forward_m
@@ -94,7 +94,7 @@ class Gauge:
         elapsed_s = max(now_s - leap_s, period_s)
         if abs(value_m - leap_m) > 0.3 + _MAX_UNKNOWN_SPEED_M_PER_S * elapsed_s:
             return None
-        self._has_been_reset = True
+        self.has_been_reset = True
         return self._restart(now_s, value_m)
 
     def _restart(self, now_s: float, value_m: float) -> GaugeReading:
@@ -105,7 +105,8 @@ class Gauge:
         return GaugeReading(value_m, is_reset=True)
 
     def _note_change(self, now_s: float, value_m: float) -> None:
-        self._step_s = min(now_s - self._changed_s, _MAX_STEP_S)
+        # After an outage, the time since the last change says nothing of the gauge's steps.
+        self._step_s = min(now_s - self._changed_s, _MAX_STEP_S) if self._changes else 0.0
         self._changed_s = now_s
         assert self.value_m is not None
         if self.m_per_s == 0 and abs(value_m - self.value_m) > _COARSE_STEP_M:

@@ -20,8 +20,8 @@ _BURST_S = 0.1
 class LineScanLane(LiveLane):
     """Its frames do not show which way the strip moved.
 
-    After a reversal, each frame is therefore placed by the line's travel, until the strip is back
-    where it was. That is right whether the encoder counts back, is silent, or triggers both ways.
+    A frame during which the line has reversed is therefore placed by the line's travel. That is
+    right whether the encoder counts back, is silent, or triggers both ways.
     """
 
     def __init__(
@@ -30,7 +30,6 @@ class LineScanLane(LiveLane):
         super().__init__(index, camera, downstream_m, travel, lead)
         self._stale_frames = StaleFrameDetector(is_played=False)
         self._last_image: Pixels | None = None
-        self._is_retracing = False
         self._unmeasured_s = -math.inf
 
     def place(self, frame: Frame, at_s: float) -> None:
@@ -53,7 +52,6 @@ class LineScanLane(LiveLane):
         if self._is_placed:
             self._add_to_row(shot)
         else:
-            self._is_retracing = False
             self._add(shot)
 
     def tick(self) -> None:
@@ -65,8 +63,7 @@ class LineScanLane(LiveLane):
 
     def _add_to_row(self, shot: Shot) -> None:
         travel, started_s = self._travel, self._arrivals.last_s
-        has_reversed = travel.reversed_s > started_s
-        if not (has_reversed or self._is_retracing):
+        if travel.reversed_s <= started_s:
             self._doubt_direction(shot.at_s - started_s)
             self._add(shot)
             return
@@ -75,16 +72,15 @@ class LineScanLane(LiveLane):
         self._give_up_lead()
         ahead_m = self._travelled_ahead_m(shot.at_s)
         lost_m = self._ahead_m + shot.step_m - ahead_m
-        if self._is_retracing or abs(lost_m) > 0.4 * travel.tolerance_m:
+        if abs(lost_m) > 0.4 * travel.tolerance_m:
             self._ahead_m = min(ahead_m, shot.step_m + max(self._ahead_m, 0.0))
             self.error_m = max(self.error_m, travel.error_m)
         else:
             self._ahead_m += shot.step_m
-        self._is_retracing = self._ahead_m <= 0
         self._unsure_until_m = self.end_m + 2 * self.frame_m
-        if not (has_reversed and self._is_retracing and lost_m > 0.5 * self.frame_m):
-            self._cut(shot, reach_m=self.frame_m if has_reversed else 0.0)
-        elif abs(lost_m - 2 * shot.step_m) < 0.25 * self.frame_m:
+        if self._ahead_m > 0 or lost_m <= self.frame_m / 2:
+            self._cut(shot, reach_m=self.frame_m)
+        elif abs(lost_m - 2 * shot.step_m) < self.frame_m / 4:
             # It was taken backwards. This finds a hole even if the speed has the wrong sign.
             self._cut(shot, reach_m=2 * self.frame_m)
         # Any other frame holds a turn. All of it has been seen before, or will be seen again.

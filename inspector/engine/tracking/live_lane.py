@@ -182,7 +182,8 @@ class LiveLane(Lane):
     def _book_unseen(self, fault: Fault, detail: str) -> None:
         """Books what no later picture can show. While the travel is a guess, it only reports."""
         travel = self._travel
-        self._place_waiting(force=True)
+        if self._waiting:
+            return  # What comes before this gap has to be placed first.
         self._flush()
         self._unchecked = None
         self._give_up_lead()
@@ -246,7 +247,8 @@ class LiveLane(Lane):
     def _correct(self, shot: Shot) -> None:
         """A small deviation is taken up by the next frames' lengths, and a large one at once."""
         travel = self._travel
-        if travel.drift_m > travel.tolerance_m:
+        is_late_gauge = travel.gauge_leads and travel.may_improve
+        if travel.drift_m > travel.tolerance_m or (is_late_gauge and self.error_m < travel.error_m):
             return
         deviation_m = self._travelled_ahead_m(shot.at_s) - self._ahead_m
         is_firm = self._is_confirmed and self.error_m <= travel.error_m + SAME_ERROR_M

@@ -21,6 +21,8 @@ _PICTURE_SPEED_ACCURACY = 0.4
 _MAX_GOOD_DRIFT_M = 0.2
 _GAUGE_PROOF_M = 2.0
 _MAX_SPEED_LEAP_M_PER_S = 3.0
+_SPEEDS_DIFFER_S = 0.35
+_UNSEEN_RESET_M = 10.0
 _QUIET_GAUGE_S = 0.2
 _REVERSING_M_PER_S = -0.01
 
@@ -92,6 +94,8 @@ class Travel:
         self._by_speed_m = 0.0  # and the travel that only the speed gave.
         self._unmeasured_s = 0.0
         self._disputed_s: float | None = None
+        self._disputed_m = 0.0
+        self._speeds_agreed_s = now_s
         self._leapt_s = -math.inf  # When the speed last changed faster than any line can.
         self.advance(now_s)
         self.stalled_s = (-math.inf, -math.inf)
@@ -143,6 +147,11 @@ class Travel:
         """False while devices contradict each other, or may be giving old news."""
         unsettled_s = max(self.stalled_s[1], self._leapt_s)
         return self._disputed_s is None and self.now_s > unsettled_s + _SETTLE_S
+
+    @property
+    def disputed_m(self) -> float:
+        """How much further on a camera says that the strip is, while it is not yet believed."""
+        return 0.0 if self._disputed_s is None else self._disputed_m
 
     @property
     def is_measured(self) -> bool:
@@ -205,6 +214,8 @@ class Travel:
             return None
         if reading.is_reset or self._gauge_zero_m is None:
             self._zero_gauge(value_m)
+            if timing.behind_s:
+                self._gauge_doubted = (self.head_m, self.gauge_zero_m)  # This value may be old.
             return None
         is_on_trial = self._gauge_doubted is not None and self._sees_pictures
         if is_on_trial or self.speed_check.is_doubted:
@@ -228,14 +239,18 @@ class Travel:
         """Takes the leading camera's latest picture."""
         if sighting.m_per_s is not None:
             self._pictures = sighting
+            difference = abs(sighting.m_per_s - (self.plant.m_per_s or 0.0))
+            if self.gauge_leads or difference <= 0.3 + 0.2 * abs(sighting.m_per_s):
+                self._speeds_agreed_s = sighting.at_s
             self._choose_speed()
         deviation_m = sighting.head_m - self.head_at(sighting.at_s)
         agrees = abs(deviation_m) <= self.tolerance_m
-        is_firm = sighting.is_confirmed and sighting.error_m <= self._gauge_error_m + SAME_ERROR_M
+        is_trusted = sighting.is_confirmed or bool(self.plant.gauge_timing.behind_s)
+        is_firm = is_trusted and sighting.error_m <= self._gauge_error_m + SAME_ERROR_M
         is_better = is_firm and sighting.error_m < self._base_error_m - SAME_ERROR_M
         if self.gauge_leads and (not is_firm or (agrees and not is_better)):
             self._disputed_s = None
-        elif self._is_believed(sighting, agrees=agrees):
+        elif self._is_believed(sighting, deviation_m):
             self._fix(self._offset_m + deviation_m, sighting.error_m)
             self.gauge_leads = False
             self._is_confirmed = sighting.is_confirmed
@@ -261,6 +276,11 @@ class Travel:
         self._base_error_m += length_m
         self._gauge_error_m += length_m
 
+    def doubt_unseen_reset(self) -> None:
+        """The coil changed during an outage, so a gauge that is reset for each coil was reset."""
+        if self.plant.gauge.has_been_reset and self.gauge_leads and not self._sees_pictures:
+            self.doubt(_UNSEEN_RESET_M)
+
     @property
     def _sees_pictures(self) -> bool:
         last = self._pictures
@@ -278,6 +298,8 @@ class Travel:
             if self._sees_pictures and not is_stall:
                 # The next picture is not overdue yet, so the speed cannot be far off.
                 speed_error = min(speed_error, _PICTURE_SPEED_ACCURACY * abs(self.m_per_s))
+            elif self.plant.m_per_s is None:
+                speed_error += abs(self.m_per_s)  # The speed is only assumed.
             self._guessed_m += speed_error * elapsed_s
             self._unmeasured_s += elapsed_s
         if is_stall or not self.plant.is_current(self.now_s):
@@ -289,7 +311,7 @@ class Travel:
         carried_until_s, carried_m_per_s = self._carried
         if self.kind is StripKind.PLAYED:
             m_per_s = 0.0
-        elif pictures and self._sees_pictures and not self.is_measured:
+        elif pictures and self._sees_pictures and not self._is_plant_speed_best(pictures):
             m_per_s = pictures.m_per_s or 0.0
         elif plant_m_per_s is not None and not self.speed_check.is_doubted:
             m_per_s = plant_m_per_s
@@ -308,17 +330,22 @@ class Travel:
             self._leapt_s = self.now_s
         self._reckoning.m_per_s = m_per_s
 
+    def _is_plant_speed_best(self, pictures: Sighting) -> bool:
+        return self.is_measured and pictures.at_s - self._speeds_agreed_s <= _SPEEDS_DIFFER_S
+
     def _fix(self, offset_m: float, error_m: float) -> None:
         self._offset_m = offset_m
         self._base_error_m = error_m
         self._guessed_m = self._by_speed_m = self._unmeasured_s = 0.0
 
-    def _is_believed(self, sighting: Sighting, *, agrees: bool) -> bool:
+    def _is_believed(self, sighting: Sighting, deviation_m: float) -> bool:
+        agrees = abs(deviation_m) <= self.tolerance_m
         if agrees and (sighting.is_on_time or self.drift_m <= _MAX_GOOD_DRIFT_M):
             self._disputed_s = None
             return True
         if self._disputed_s is None:
             self._disputed_s = self.now_s
+        self._disputed_m = deviation_m
         if sighting.is_on_time and self.now_s - self._disputed_s >= DISPUTE_S:
             self._disputed_s = None
             return True
@@ -331,7 +358,8 @@ class Travel:
         return self.speed_check.compare(Comparison(sighting.head_m, plant_m, sighting.m_per_s))
 
     def _pictures_are_better(self, gauged_m: float, timing: FeedTiming) -> bool:
-        is_firm = self._is_confirmed and self.error_m <= self._gauge_error_m + _MAX_GOOD_DRIFT_M
+        is_trusted = self._is_confirmed or bool(timing.behind_s)
+        is_firm = is_trusted and self.error_m <= self._gauge_error_m + _MAX_GOOD_DRIFT_M
         if not (is_firm and self._sees_pictures):
             return False
         if abs(gauged_m - self.head_m) > 0.6 * self.tolerance_m:
