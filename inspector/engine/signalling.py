@@ -94,7 +94,9 @@ class Signalling:
     def _marker(self, name: str) -> MarkerPlace:
         travel = self._travel
         run_m = travel.head_m - self._distances_m[name]
-        return MarkerPlace(run_m, travel.error_m, travel.is_settled, travel.may_improve, travel.disputed_m)
+        return MarkerPlace(
+            run_m, travel.error_m, travel.is_settled, travel.may_improve, travel.disputed_m
+        )
 
     def _alarms_of(self, output: OutputSignal) -> tuple[str, ...]:
         return self._critical if output.alarms is None else output.alarms

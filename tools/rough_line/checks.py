@@ -17,10 +17,9 @@ from inspector.sessions.session import Sessions
 from tools.rough_line.cameras import hole_number
 from tools.rough_line.limits import Limits
 from tools.rough_line.shift import POLL_S, Shift
-from tools.rough_line.station import RULE_HOLES, RULE_WINDOW_M, RULES, SHIFT_STARTS_AT
+from tools.rough_line.station import AREA_RULE, RULE_HOLES, RULE_WINDOW_M, RULES, SHIFT_STARTS_AT
 from tools.rough_line.strip import HOLE_M, ROW_M, Hole, TrueCoil
 
-POSITION_TOLERANCE_M = 0.2
 _MIN_UNSEEN_ROWS = 3  # Fewer are a rounding error between two pictures.
 _SHORTEST_PULSE_S = 0.25
 _PULSE_TOLERANCE_M = 0.45
@@ -157,8 +156,10 @@ class Outcome:
                 truth = f"{position_m:.2f} m of {coil.id}"
                 if not self.limits.coil_is_knowable(hole):
                     continue
-                is_off = abs(defect.position_m - position_m) > POSITION_TOLERANCE_M
-                if name != coil.id or (is_off and self.limits.position_is_knowable(hole)):
+                error_m = abs(defect.position_m - position_m)
+                is_checked = self.limits.position_is_knowable(hole)
+                is_off = is_checked and error_m > self.limits.position_tolerance_m(hole)
+                if name != coil.id or is_off:
                     yield f"{said}, and not at {truth}"
 
     def _rules_wrong(self) -> Iterator[str]:
@@ -171,11 +172,11 @@ class Outcome:
             for first, last in zip(found, found[RULE_HOLES - 1 :], strict=False)
         ]
         min_count = min(sum(span_m < RULE_WINDOW_M - 0.4 for span_m in spans_m), 1)
-        if any(self.shift.shown_at_s(hole.number) is None for hole in found):
-            min_count = 0  # Only a part of some hole was in view, so its area is too small.
         max_count = sum(span_m < RULE_WINDOW_M + 0.4 for span_m in spans_m)
         for rule in RULES:
             count = sum(event.alarm.name == rule for event in self.events)
+            if rule == AREA_RULE and not all(map(self.limits.is_seen_whole, found)):
+                min_count = 0
             if not min_count <= count <= max_count:
                 yield f"'{rule}' is raised {count} times, and not {min_count} to {max_count}"
 

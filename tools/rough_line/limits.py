@@ -18,6 +18,8 @@ from tools.rough_line.strip import ROW_M, Hole, TrueCoil
 _BOUNDARY_M = 0.5  # A telegram's period and delay hide which coil this much strip belongs to.
 _RECOVERY_S = 1.5  # After a disturbance, devices need this long to connect and to be believed.
 _BLIP_S = 2.3
+_CATCH_UP_S = 15.5
+_MAX_DELAY_S = 5.5
 _DOWN = ("kill", "restart")
 _HIDING_ID = (*FEED_FAULTS, *ID_FAULTS, *ENGINE_FAULTS)
 
@@ -74,6 +76,12 @@ class Limits:
             hiding += self._without_pictures()
         return not any(e.overlaps(passes_s[0] - _RECOVERY_S, passes_s[-1]) for e in hiding)
 
+    def is_seen_whole(self, hole: Hole) -> bool:
+        """Otherwise a part of it may lie in a gap, and its area is too small."""
+        passes_s = self._passes_s(hole)
+        hiding = self._scenario.episodes(*CAMERA_FAULTS, *ENGINE_FAULTS, "feed_scaled")
+        return not any(e.overlaps(passes_s[0] - _RECOVERY_S, passes_s[-1] + 0.5) for e in hiding)
+
     def must_be_stored(self, hole: Hole) -> bool:
         """A kill may lose what was inspected just before it, unless an output has acted on it."""
         shown_s = self._shift.shown_at_s(hole.number)
@@ -125,12 +133,34 @@ class Limits:
         end_s = self._strip.times_at(high_m + last_camera_m + 1)[-1]
         # Until the next id has lasted, it may be a blip, and this coil may not have ended.
         settled_s = self._strip.times_at(coil.end_m)[-1] + _BLIP_S
+        if self._may_start_earlier(coil):
+            return False
+        # Just before its head, the last id of a short run may have been a blip.
+        unsure_s = self._strip.times_at(coil.start_m)[0] - _BLIP_S - _RECOVERY_S
         return not any(
             episode.overlaps(start_s - _RECOVERY_S, end_s)
-            or (episode.kind in _HIDING_ID and episode.overlaps(end_s, settled_s))
+            or (episode.kind in _HIDING_ID and episode.overlaps(unsure_s, settled_s))
             for episode in self._scenario.disturbances
             if self._can_hold(episode)
         )
+
+    def _may_start_earlier(self, coil: TrueCoil) -> bool:
+        """After a pause, a feed with no gauge may still be late, and a flaw lies in that length."""
+        if self._has_steady_gauge:
+            return False
+        head_s = self._strip.times_at(coil.start_m)[0]
+        pauses = self._scenario.episodes("feed_silent", "feed_late")
+        if not any(pause.overlaps(head_s - _CATCH_UP_S, head_s) for pause in pauses):
+            return False
+        earliest_m = self._strip.span_m(head_s - _MAX_DELAY_S, head_s)[0]
+        has_hole = any(earliest_m < hole.start_m < coil.start_m for hole in self._strip.holes)
+        gaps = self._without_pictures() + self._scenario.episodes("feed_scaled")
+        return has_hole or any(gap.overlaps(head_s - _MAX_DELAY_S, head_s) for gap in gaps)
+
+    def position_tolerance_m(self, hole: Hole) -> float:
+        """At high speed, half the travel between two telegrams takes up most of the 0.2 m."""
+        head_s = self._strip.times_at(self._strip.coil_at(hole.start_m).start_m)[0]
+        return max(0.2, self._strip.speed(head_s) * self._scenario.feed.period_s / 2 + 0.1)
 
     def _can_hold(self, episode: Episode) -> bool:
         """A failing output or disk costs no strip, unless the engine ends before it has saved."""

@@ -22,7 +22,9 @@ from tools.rough_line.strip import CAMERA_COLUMNS, COLUMN_MM, HOLE_PX, ROW_M
 FEED = "plc"
 RULE_HOLES = 3
 RULE_WINDOW_M = 4.0
-RULES = ("Many holes", "Large area")
+DENSITY_RULE = "Many holes"
+AREA_RULE = "Large area"
+RULES = (DENSITY_RULE, AREA_RULE)
 SHIFT_STARTS_AT = 1_800_000_000
 
 
@@ -117,8 +119,8 @@ def station_for(scenario: Scenario, data_dir: Path) -> Station:
     hole_percent = 100 * HOLE_PX**2 / (columns * RULE_WINDOW_M / ROW_M)
     window = {"within_m": RULE_WINDOW_M}
     rules = [
-        {"name": RULES[0], "kind": "density", "count": RULE_HOLES, **window},
-        {"name": RULES[1], "kind": "area", "percent": (RULE_HOLES - 0.4) * hole_percent, **window},
+        {"name": DENSITY_RULE, "kind": "density", "count": RULE_HOLES, **window},
+        {"name": AREA_RULE, "kind": "area", "percent": (RULE_HOLES - 0.4) * hole_percent, **window},
     ]
     port = {"kind": "serial", "port": "outputs"}
     marker = {"distance_m": scenario.marker_m, "margin_m": scenario.margin_m}

@@ -23,6 +23,7 @@ _GAUGE_PROOF_M = 2.0
 _MAX_SPEED_LEAP_M_PER_S = 3.0
 _SPEEDS_DIFFER_S = 0.35
 _UNSEEN_RESET_M = 10.0
+_MIN_OUTAGE_S = 1.0
 _QUIET_GAUGE_S = 0.2
 _REVERSING_M_PER_S = -0.01
 
@@ -208,11 +209,12 @@ class Travel:
     def read_gauge(self, value_m: float, timing: FeedTiming) -> float | None:
         """Returns the head that this value means, however late it has come, if that is known."""
         self.has_feed = True
+        silent_s = self.now_s - self.plant.gauge.heard_s
         reading = self.plant.read_gauge(self.now_s, value_m, timing)
         self._choose_speed()
         if reading is None or self.kind is StripKind.PLAYED:
             return None
-        if reading.is_reset or self._gauge_zero_m is None:
+        if reading.is_reset or self._gauge_zero_m is None or self._was_reset(value_m, silent_s):
             self._zero_gauge(value_m)
             if timing.behind_s:
                 self._gauge_doubted = (self.head_m, self.gauge_zero_m)  # This value may be old.
@@ -240,13 +242,17 @@ class Travel:
         if sighting.m_per_s is not None:
             self._pictures = sighting
             difference = abs(sighting.m_per_s - (self.plant.m_per_s or 0.0))
-            if self.gauge_leads or difference <= 0.3 + 0.2 * abs(sighting.m_per_s):
+            is_coarse = sighting.interval_s > _SPEEDS_DIFFER_S  # It is a mean over a long time.
+            if self.gauge_leads or is_coarse or difference <= 0.3 + 0.2 * abs(sighting.m_per_s):
                 self._speeds_agreed_s = sighting.at_s
             self._choose_speed()
         deviation_m = sighting.head_m - self.head_at(sighting.at_s)
         agrees = abs(deviation_m) <= self.tolerance_m
         is_trusted = sighting.is_confirmed or bool(self.plant.gauge_timing.behind_s)
         is_firm = is_trusted and sighting.error_m <= self._gauge_error_m + SAME_ERROR_M
+        if is_firm and agrees and self.gauge_leads and not self.plant.gauge_timing.behind_s:
+            # The pictures have shown the gauge to be as good as they are.
+            self._gauge_error_m = self._base_error_m = min(self._gauge_error_m, sighting.error_m)
         is_better = is_firm and sighting.error_m < self._base_error_m - SAME_ERROR_M
         if self.gauge_leads and (not is_firm or (agrees and not is_better)):
             self._disputed_s = None
@@ -356,6 +362,12 @@ class Travel:
             return None
         plant_m = self._plant_m - (self.plant.m_per_s or 0.0) * (self.now_s - sighting.at_s)
         return self.speed_check.compare(Comparison(sighting.head_m, plant_m, sighting.m_per_s))
+
+    def _was_reset(self, value_m: float, silent_s: float) -> bool:
+        """A gauge that is reset for each coil can come back from an outage with a likely value."""
+        has_leapt = abs(value_m + self.gauge_zero_m - self.head_m) > self.tolerance_m
+        may_be_reset = self.plant.gauge.has_been_reset and silent_s > _MIN_OUTAGE_S
+        return has_leapt and may_be_reset and self._sees_pictures
 
     def _pictures_are_better(self, gauged_m: float, timing: FeedTiming) -> bool:
         is_trusted = self._is_confirmed or bool(timing.behind_s)
