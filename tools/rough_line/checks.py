@@ -69,7 +69,8 @@ class Outcome:
     def _bad_coils_released(self) -> Iterator[str]:
         released = {name for name, verdict in self.exported if verdict == "release"}
         released |= {name for name, verdict in self.certified.items() if verdict == "release"}
-        for name in released - {coil.id for coil in self.strip.coils}:
+        named = {record.coil.id for record in self.records.values() if record.coil.named}
+        for name in released & named - {coil.id for coil in self.strip.coils}:
             yield f"{name} is released, but there is no such coil"
         for coil in self.strip.coils:
             if not (flaw := self._flaw(coil)) or self.limits.hides_behind_namesake(coil):

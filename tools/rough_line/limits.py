@@ -196,19 +196,42 @@ class Limits:
         return not any(blank.overlaps(start_s, end_s) for blank in blanks)
 
     def _misleading(self) -> list[Episode]:
-        """The times in which the feed was wrong, and no camera could show it."""
+        """The times in which the feed was wrong or absent, and no camera could stand in for it."""
         lies = self._scenario.episodes("feed_late", "feed_scaled")
-        if self._scenario.feed.gauge_resets:
+        if self._scenario.feed.gauge_resets and self._scenario.disturbances:
             resets_s = (t for c in self._strip.coils for t in self._strip.times_at(c.end_m)[:1])
             lies += [Episode("gauge_reset", time_s, time_s) for time_s in resets_s]
-        blind = self._without_pictures()
-        if all(camera.scan == "line" for camera in self._scenario.cameras):
-            blind += [move for move in self._scenario.moves if move.kind == "reverse"]
-        return [
-            Episode("misled", min(lie.start_s, other.start_s), max(lie.end_s, other.end_s) + 3)
+        blind = self._without_pictures() + self._standstills()
+        pairs = [
+            (lie, other)
             for lie in lies
             for other in blind
             if lie.overlaps(other.start_s - 2 * _RECOVERY_S, other.end_s + _RECOVERY_S)
+        ]
+        return [
+            Episode("misled", min(one.start_s, other.start_s), max(one.end_s, other.end_s) + 3)
+            for one, other in pairs + self._unmeasured_reversals(lies)
+        ]
+
+    def _standstills(self) -> list[Episode]:
+        """On a standing line, a line-scan camera is silent, and the same picture proves nothing."""
+        if any(camera.scan == "area" and camera.has_noise for camera in self._scenario.cameras):
+            return []
+        return [move for move in self._scenario.moves if move.kind in ("stop", "reverse")]
+
+    def _unmeasured_reversals(self, lies: list[Episode]) -> list[tuple[Episode, Episode]]:
+        """A line-scan camera needs the feed, and its frames on time, to follow a reversal."""
+        if all(camera.scan == "area" for camera in self._scenario.cameras):
+            return []
+        faults = lies + self._scenario.episodes(*FEED_FAULTS, "frames_late", "stall")
+        if not self._has_steady_gauge:
+            faults += self._without_pictures()
+        return [
+            (move, fault)
+            for move in self._scenario.moves
+            for fault in faults
+            if move.kind == "reverse"
+            and fault.overlaps(move.start_s - _RECOVERY_S, move.end_s + 2 * _RECOVERY_S)
         ]
 
     def _was_misled_on(self, coil: TrueCoil) -> bool:

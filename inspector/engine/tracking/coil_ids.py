@@ -227,6 +227,8 @@ class CoilIdReader:
         if last.gauged_m is not None and now.gauged_m is not None:
             last_m, now_m = last.gauged_m, now.gauged_m
         places_m = [last_m, now_m]
+        if travel.disputed_m:
+            places_m.append(now.head_m + travel.disputed_m)
         if behind_s := self._feed.behind_s:
             places_m.append(travel.head_at(now.at_s - behind_s) - abs(now_m - last_m))
         usual_s = self._repeats.max_interval_s if self._is_repeated else self._feed.max_interval_s

@@ -74,7 +74,7 @@ class CoilTracker:
         self._flaws = deque(saved.flaws, maxlen=_MAX_FLAWS)
         self._finished = deque(saved.finished, maxlen=_REMEMBERED_COILS)
         self._last_key = max([*self._coils, *(coil.key for coil in saved.finished)], default=0)
-        self._dissolved: tuple[Coil, Boundary] | None = None
+        self._dissolved: tuple[Coil, Boundary, float] | None = None
         self._news = CoilNews()
 
     @property
@@ -289,7 +289,7 @@ class CoilTracker:
         self._move(last.key, previous.key, last.start_run_m - _BLIP_M, removes=True)
         for doubt in self._coils.pop(last.key).doubts:
             self._doubt(previous.key, doubt)
-        self._dissolved = (last, self._boundaries.pop(last.key))
+        self._dissolved = (last, self._boundaries.pop(last.key), self._clock.time())
 
     def _start_from_plant(self, change: CoilChange) -> None:
         run_m = change.run_m
@@ -302,10 +302,11 @@ class CoilTracker:
             is_from_feed=True,
         )
         if self._dissolved and self._dissolved[0].id == change.id:
-            earlier, earlier_boundary = self._dissolved
-            if self._clock.time() - earlier.started_at < _RETURN_S:
-                # It was the old id that was the blip, so the coil began at the first change.
-                run_m = earlier.start_run_m
+            earlier, earlier_boundary, dissolved_at = self._dissolved
+            since_s = self._clock.time() - dissolved_at
+            if since_s < BLIP_S:
+                run_m = earlier.start_run_m  # It was the old id that was the blip.
+            if since_s < _RETURN_S:
                 was_unseen = boundary.was_unseen or earlier_boundary.was_unseen
                 boundary = replace(
                     boundary, early_m=earlier_boundary.early_m, was_unseen=was_unseen

@@ -30,6 +30,11 @@ class Lane(ABC):
     def state(self) -> LaneState:
         return LaneState(self.next_number, self.end_m, self.frame_m)
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether it has pictures after a break that it cannot place yet."""
+        return False
+
     def resume(self, saved: LaneState) -> None:
         self.next_number = saved.next_number
         self.end_m = saved.end_m

@@ -68,6 +68,9 @@ class LineScanLane(LiveLane):
             self._add(shot)
             return
         self._arrivals.add(shot.at_s, None, travel.m_per_s)
+        if not travel.is_settled:
+            self._break_row(None)  # It may have waited in a buffer, so its time says nothing.
+            return
         self._unchecked = None
         self._give_up_lead()
         ahead_m = self._travelled_ahead_m(shot.at_s)

@@ -63,6 +63,10 @@ class LiveLane(Lane):
         self._deviation_m = 0.0
         self._deviates_since_s: float | None = None
 
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._waiting) and not self._is_new
+
     def resume(self, saved: LaneState) -> None:
         super().resume(saved)
         self._is_new = False

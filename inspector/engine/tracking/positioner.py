@@ -61,6 +61,10 @@ class Positioner:
             return 0.0
         return self.placed_m - self._travel.head_m
 
+    @property
+    def is_waiting(self) -> bool:
+        return any(lane.is_waiting for lane in self._lanes)
+
     def standing_view(self, booked: LaneState, camera: int) -> StandingView | None:
         """None unless all that this camera has placed has been booked."""
         lane = self._lanes[camera]

@@ -33,6 +33,7 @@ class SpeedCheck:
         self.is_doubted = False
         self._last: Comparison | None = None
         self._start: Comparison | None = None  # Where the present difference began.
+        self._trial: Comparison | None = None  # From where a doubted speed has to agree.
         self._difference_m = 0.0
 
     def interrupt(self) -> None:
@@ -56,21 +57,21 @@ class SpeedCheck:
             self._begin(now)
             return Mismatch(start.pictures_m, now.pictures_m, now.plant_m - start.plant_m)
         if self.is_doubted:
-            self._look_for_agreement(start, now)
+            self._look_for_agreement(now)
         elif not self._difference_m:
             self._begin(now)
         return None
 
-    def _look_for_agreement(self, start: Comparison, now: Comparison) -> None:
+    def _look_for_agreement(self, now: Comparison) -> None:
+        start = self._trial or now
         pictures_m = now.pictures_m - start.pictures_m
-        plant_m = now.plant_m - start.plant_m
-        if abs(pictures_m) >= _AGREEMENT_M:
-            self.is_doubted = abs(pictures_m - plant_m) > _TOLERANCE * abs(pictures_m)
-            if abs(self._difference_m) < _MIN_DIFFERENCE_M:
-                self._start = now
-        if not self.is_doubted:
+        if abs(pictures_m) < _AGREEMENT_M:
+            return
+        self._trial = now
+        if abs(pictures_m - (now.plant_m - start.plant_m)) <= _TOLERANCE * abs(pictures_m):
+            self.is_doubted = False
             self._begin(now)
 
     def _begin(self, now: Comparison) -> None:
-        self._start = now
+        self._start = self._trial = now
         self._difference_m = 0.0

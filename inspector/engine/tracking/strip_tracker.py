@@ -1,6 +1,7 @@
 """Brings the cameras' frames and the plant's coil ids together, on one strip."""
 
 from collections import deque
+from dataclasses import replace
 
 from inspector.domain.frames import Frame
 from inspector.engine.tracking.coil_ids import CoilIdReader
@@ -55,5 +56,9 @@ class StripTracker:
         changes, head_m = self._ids.changes, self._travel.head_m
         is_retracing = self.positioner.retraced_m > _RETRACING_M
         while changes and (not self._ids.upstream_m or changes[0].early_m <= head_m):
-            self._coils.change(changes.popleft(), is_retracing=is_retracing)
+            change = changes.popleft()
+            if self.positioner.is_waiting and not self._travel.plant.is_stopped:
+                # Nothing shows yet where in those pictures the change lies.
+                change = replace(change, was_unseen=True)
+            self._coils.change(change, is_retracing=is_retracing)
         self._coils.settle(head_m, self._ids)

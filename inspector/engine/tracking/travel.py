@@ -226,6 +226,8 @@ class Travel:
         gauged_m = value_m + self._gauge_zero_m
         if self._pictures_are_better(gauged_m, timing):
             self.gauge_leads = False
+            if timing.behind_s and not self._could_be_late(gauged_m, timing.behind_s):
+                timing.confirm_on_time()
             if not timing.behind_s:
                 self._prove_gauge(value_m, timing)
                 return None
@@ -304,7 +306,7 @@ class Travel:
             if self._sees_pictures and not is_stall:
                 # The next picture is not overdue yet, so the speed cannot be far off.
                 speed_error = min(speed_error, _PICTURE_SPEED_ACCURACY * abs(self.m_per_s))
-            elif self.plant.m_per_s is None:
+            elif self.plant.m_per_s is None or self.speed_check.is_doubted:
                 speed_error += abs(self.m_per_s)  # The speed is only assumed.
             self._guessed_m += speed_error * elapsed_s
             self._unmeasured_s += elapsed_s
@@ -362,6 +364,12 @@ class Travel:
             return None
         plant_m = self._plant_m - (self.plant.m_per_s or 0.0) * (self.now_s - sighting.at_s)
         return self.speed_check.compare(Comparison(sighting.head_m, plant_m, sighting.m_per_s))
+
+    def _could_be_late(self, gauged_m: float, behind_s: float) -> bool:
+        """Whether the strip was at this place at some time within the feed's delay."""
+        past_m = [self.head_at(self.now_s - share * behind_s) for share in (0, 0.4, 0.8, 1.2)]
+        slack_m = 2 * self.tolerance_m
+        return min(past_m) - slack_m <= gauged_m <= max(past_m) + slack_m
 
     def _was_reset(self, value_m: float, silent_s: float) -> bool:
         """A gauge that is reset for each coil can come back from an outage with a likely value."""
