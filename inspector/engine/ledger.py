@@ -49,6 +49,7 @@ from inspector.vision.health.monitor import CameraHealth
 log = logging.getLogger(__name__)
 
 NOT_HERE = "Not at this camera during the run"
+_MISPLACED = "A critical defect was found whose place is not certain"
 _BLUR_FRAMES_PER_S = 70
 _GAP_ALARM_HOLD_S = 5.0  # So that a fault which comes and goes is one alarm.
 _ALARMED_ELSEWHERE = (None, Fault.CAMERA_LOST, Fault.RESTARTED)
@@ -260,6 +261,10 @@ class Ledger:
             unknown = replace(findings, regions=tuple(regions))
             changes = surface.add_alone(passage.camera, _image(passage), unknown, overlap.start_m)
             self._add_defects(passage, changes, surface)
+            first_m = min(change.defect.run_m for change, _ in changes)
+            if not overlap.is_exact and first_m < passage.run_m - _REGISTER_M:
+                # It should have been found when that strip first passed, so it may lie further on.
+                self._coils.doubt(first_m, passage.run_m, _MISPLACED)
             breaches = self.strip_rules.add_frame(passage.camera, unknown, overlap.start_m)
             self._report_breaches(breaches)
 

@@ -22,6 +22,8 @@ class Telegram:
 
 def telegrams(scenario: Scenario, strip: Strip) -> list[Telegram]:
     random = Random(f"feed {scenario.seed}")
+    # A delay lies in one connection's buffers, and a new connection starts without it.
+    reconnections = scenario.episodes("feed_drops", "kill", "restart")
     sent = []
     last_arrival_s = 0.0
     for time_s, values in _true_values(scenario, strip, random):
@@ -29,7 +31,8 @@ def telegrams(scenario: Scenario, strip: Strip) -> list[Telegram]:
         if "feed_silent" in faults or "feed_drops" in faults:
             continue
         arrives_s = time_s + random.uniform(0, 0.01)
-        if late := faults.get("feed_late"):
+        late = faults.get("feed_late")
+        if late and not any(e.overlaps(late.start_s - 1, time_s) for e in reconnections):
             arrives_s = min(time_s + late.amount, late.end_s)
         last_arrival_s = max(last_arrival_s, arrives_s)
         coil = strip.coil_at(strip.travel_m(time_s))

@@ -64,11 +64,14 @@ class Limits:
     def can_be_recognised(self, hole: Hole) -> bool:
         """A hole that passes a camera several times is known again only by its place."""
         passes_s = self._passes_s(hole, reach_m=1.0)
+        guesses = self._misleading() + self._without_any_measure()
+        if any(guess.overlaps(passes_s[0] - _RECOVERY_S, passes_s[-1]) for guess in guesses):
+            return False
         if not any(move.kind == "reverse" for move in self._scenario.moves):
             return True
         if self._is_at_a_turn(hole):
             return False
-        hiding = [*self._scenario.episodes(*FEED_FAULTS), *self._misleading()]
+        hiding = self._scenario.episodes(*FEED_FAULTS)
         if any(camera.scan == "line" for camera in self._scenario.cameras):
             # Only its time of arrival says where a line-scan frame lies after a reversal.
             hiding += self._scenario.episodes("frames_late", "stall")
@@ -108,12 +111,7 @@ class Limits:
             return False
         passes_s = self._passes_s(hole)
         if self._has_steady_gauge:
-            return not any(
-                blind.start_s < passes_s[0] < feed.end_s + _RECOVERY_S
-                for feed in self._scenario.episodes(*FEED_FAULTS)
-                for blind in self._without_pictures()
-                if feed.overlaps(blind.start_s - _RECOVERY_S, blind.end_s + _RECOVERY_S)
-            )
+            return True
         head_s = min(self._strip.times_at(coil.start_m - 4), default=0.0)
         return not any(e.overlaps(head_s, passes_s[-1]) for e in self._without_pictures())
 
@@ -145,11 +143,13 @@ class Limits:
         )
 
     def _may_start_earlier(self, coil: TrueCoil) -> bool:
-        """After a pause, a feed with no gauge may still be late, and a flaw lies in that length."""
-        if self._has_steady_gauge:
-            return False
+        """After a pause, a feed may still be late, and a flaw lies in that length."""
         head_s = self._strip.times_at(coil.start_m)[0]
         pauses = self._scenario.episodes("feed_silent", "feed_late")
+        if self._has_steady_gauge:
+            # Unbroken pictures show at once whether a gauge is late.
+            breaks = self._without_pictures() + list(self._scenario.moves)
+            pauses = [p for p in pauses if any(b.overlaps(p.start_s, p.end_s) for b in breaks)]
         if not any(pause.overlaps(head_s - _CATCH_UP_S, head_s) for pause in pauses):
             return False
         earliest_m = self._strip.span_m(head_s - _MAX_DELAY_S, head_s)[0]
@@ -238,6 +238,15 @@ class Limits:
         start_s = min(self._strip.times_at(coil.start_m), default=0.0)
         end_s = max(self._strip.times_at(coil.end_m + 5), default=DURATION_S)
         return any(episode.overlaps(start_s, end_s) for episode in self._misleading())
+
+    def _without_any_measure(self) -> list[Episode]:
+        """The pictures broke off while the feed was disturbed, so the next ones were guessed."""
+        return [
+            Episode("guessed", blind.start_s, max(blind.end_s, feed.end_s) + _RECOVERY_S)
+            for feed in self._scenario.episodes(*FEED_FAULTS)
+            for blind in self._without_pictures()
+            if feed.overlaps(blind.start_s - _RECOVERY_S, blind.end_s + _RECOVERY_S)
+        ]
 
     def _without_pictures(self) -> list[Episode]:
         return self._scenario.episodes(*CAMERA_FAULTS, *ENGINE_FAULTS)

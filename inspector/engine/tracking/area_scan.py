@@ -62,6 +62,7 @@ class AreaScanLane(LiveLane):
         is_known_to_stand = travel.is_measured and abs(travel.m_per_s) < _MOVING_M_PER_S
         is_stale = self._stale_frames.is_stale(image)
         if is_stale and not (is_known_to_stand and self._is_placed):
+            self._drop_frozen_shot()
             self._book_unseen(Fault.FROZEN, FROZEN_DETAIL)
             return
         pattern = Pattern.of(image)

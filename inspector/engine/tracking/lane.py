@@ -35,6 +35,11 @@ class Lane(ABC):
         """Whether it has pictures after a break that it cannot place yet."""
         return False
 
+    @property
+    def is_blind(self) -> bool:
+        """Whether its pictures have broken off."""
+        return False
+
     def resume(self, saved: LaneState) -> None:
         self.next_number = saved.next_number
         self.end_m = saved.end_m

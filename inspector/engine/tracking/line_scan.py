@@ -8,7 +8,7 @@ from inspector.domain.frames import Frame
 from inspector.domain.pixels import Pixels
 from inspector.engine.tracking.gauge import MAX_ACCELERATION_M_PER_S2
 from inspector.engine.tracking.lane import FROZEN_DETAIL
-from inspector.engine.tracking.live_lane import Leadership, LiveLane, Shot
+from inspector.engine.tracking.live_lane import MIN_GAP_M, Leadership, LiveLane, Shot
 from inspector.engine.tracking.travel import Travel
 from inspector.vision.exposure import shows_the_same
 from inspector.vision.health.stale import StaleFrameDetector
@@ -45,9 +45,14 @@ class LineScanLane(LiveLane):
         if image is not None:
             self.frame_m = len(image) * self.row_m
             if self._stale_frames.is_stale(image):
+                self._drop_frozen_shot()
                 self._break_row(Fault.FROZEN)
                 self._book_unseen(Fault.FROZEN, FROZEN_DETAIL)
                 return
+        may_retrace = self._ahead_m < 0 or self._travel.reversed_s > self._arrivals.last_s
+        if missed and may_retrace and self._is_placed:
+            # Only the feed says that the lost frames showed known strip.
+            self._skip(MIN_GAP_M, at_s, Fault.FRAMES_LOST, f"{missed} frames went by unseen")
         shot = Shot(frame, at_s, self.frame_m, (missed + 1) * self.frame_m)
         if self._is_placed:
             self._add_to_row(shot)

@@ -13,7 +13,7 @@ from inspector.engine.tracking.passages import LaneState, Overlap, PlaceDoubt
 from inspector.engine.tracking.travel import DISPUTE_S, SAME_ERROR_M, Sighting, Travel
 
 CONTEXT_ROWS = 64
-_MIN_GAP_M = 0.01
+MIN_GAP_M = 0.01
 _FEED_WAIT_S = 2.0
 _FIRST_WAIT_S = 0.6
 _MAX_WAIT_S = 5.0
@@ -67,6 +67,10 @@ class LiveLane(Lane):
     def is_waiting(self) -> bool:
         return bool(self._waiting) and not self._is_new
 
+    @property
+    def is_blind(self) -> bool:
+        return not self._is_new and (self.gap_cause is not None or not self._is_placed)
+
     def resume(self, saved: LaneState) -> None:
         super().resume(saved)
         self._is_new = False
@@ -104,6 +108,11 @@ class LiveLane(Lane):
         self.gap_cause = self.gap_cause or cause
         self._give_up_lead()
 
+    def _drop_frozen_shot(self) -> None:
+        """A camera that is frozen when it is opened starts with a picture of older strip."""
+        if len(self._waiting) == 1 and self._travel.is_measured and self._travel.m_per_s > 0.05:
+            self._waiting.clear()
+
     def _give_up_lead(self) -> None:
         if self._lead.lane is self:
             self._lead.lane = None
@@ -138,8 +147,10 @@ class LiveLane(Lane):
         self._is_confirmed = True
         if not self._is_new and not self._arrivals.is_on_time(travel.now_s):
             self.error_m += _STALE_ERROR_M
-        self._ahead_m = self._travelled_ahead_m(last.at_s) - sum(s.step_m for s in shots[1:])
-        self._book_gap_before(first)
+        row_m = sum(shot.step_m for shot in shots[1:])
+        self._ahead_m = self._travelled_ahead_m(last.at_s) - row_m
+        travelled_m = travel.head_at(last.at_s) - travel.head_at(first.at_s)
+        self._book_gap_before(first, abs(row_m - travelled_m))
         self._is_placed = True
         self._deviation_m = 0.0
         for shot in shots:
@@ -162,11 +173,14 @@ class LiveLane(Lane):
         is_on_time = self._arrivals.is_on_time(travel.now_s)
         return is_on_time and (travel.is_known or waited_s > _FEED_WAIT_S)
 
-    def _book_gap_before(self, first: Shot) -> None:
-        """A new row leaves a gap, unless it begins well inside the strip that has been booked."""
+    def _book_gap_before(self, first: Shot, mismatch_m: float) -> None:
+        """A new row leaves a gap, unless it begins well inside the strip that has been booked.
+
+        `mismatch_m` is how far the row and the line's travel have disagreed since it began.
+        """
         travel = self._travel
         unseen_m = self._ahead_m - first.length_m
-        unsure_m = 0.03 + 0.03 * abs(travel.m_per_s) + travel.drift_m
+        unsure_m = 0.03 + 0.03 * abs(travel.m_per_s) + travel.drift_m + 2 * mismatch_m
         if self._is_new and self.gap_cause is None:
             if abs(unseen_m) < 0.03:
                 self._ahead_m = first.length_m
@@ -176,7 +190,7 @@ class LiveLane(Lane):
         if unseen_m + unsure_m > 0:
             detail = "The strip between two pictures went by unseen"
             cause = self.gap_cause or Fault.FRAMES_LOST
-            self._skip(max(unseen_m, _MIN_GAP_M), first.at_s, cause, detail)
+            self._skip(max(unseen_m, MIN_GAP_M), first.at_s, cause, detail)
         self._unsure_until_m = self.end_m + first.length_m
 
     def _skip(self, length_m: float, at_s: float, fault: Fault | None, detail: str = "") -> None:
@@ -251,10 +265,11 @@ class LiveLane(Lane):
     def _correct(self, shot: Shot) -> None:
         """A small deviation is taken up by the next frames' lengths, and a large one at once."""
         travel = self._travel
-        is_late_gauge = travel.gauge_leads and travel.may_improve
-        if travel.drift_m > travel.tolerance_m or (is_late_gauge and self.error_m < travel.error_m):
-            return
         deviation_m = self._travelled_ahead_m(shot.at_s) - self._ahead_m
+        may_be_late = travel.gauge_leads and travel.may_improve
+        is_explained = self.error_m < travel.error_m or -travel.late_m < deviation_m < 0
+        if travel.drift_m > travel.tolerance_m or (may_be_late and is_explained):
+            return
         is_firm = self._is_confirmed and self.error_m <= travel.error_m + SAME_ERROR_M
         max_deviation_m = travel.tolerance_m + (0.3 + 0.2 * abs(travel.m_per_s) if is_firm else 0)
         if abs(deviation_m) <= max_deviation_m:

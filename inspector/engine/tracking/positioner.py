@@ -62,8 +62,10 @@ class Positioner:
         return self.placed_m - self._travel.head_m
 
     @property
-    def is_waiting(self) -> bool:
-        return any(lane.is_waiting for lane in self._lanes)
+    def is_unproven(self) -> bool:
+        """Whether no camera confirms the travel now, or one has pictures that it cannot place."""
+        lanes = self._lanes
+        return any(lane.is_waiting for lane in lanes) or all(lane.is_blind for lane in lanes)
 
     def standing_view(self, booked: LaneState, camera: int) -> StandingView | None:
         """None unless all that this camera has placed has been booked."""

@@ -168,6 +168,11 @@ class Travel:
         return self.is_measured or self._sees_pictures or not self.has_feed
 
     @property
+    def late_m(self) -> float:
+        """The strip may be this much further on than a late gauge says."""
+        return self.plant.gauge_timing.behind_s * max(abs(self.m_per_s), 1.0)
+
+    @property
     def may_improve(self) -> bool:
         """Whether a gauge or a camera may yet take away some of `error_m`."""
         if self.has_gauge:
@@ -232,8 +237,7 @@ class Travel:
                 self._prove_gauge(value_m, timing)
                 return None
         else:
-            late_m = timing.behind_s * max(abs(self.m_per_s), 1.0)
-            error_m = self._gauge_error_m + late_m if self.kind is StripKind.REAL else 0.0
+            error_m = self._gauge_error_m + self.late_m if self.kind is StripKind.REAL else 0.0
             self._fix(gauged_m - self._reckoning.travel_m, error_m)
             self.gauge_leads = True
             self._is_confirmed = False
