@@ -8,7 +8,7 @@ import numpy as np
 from inspector.domain.pixels import Floats, Pixels
 
 _LANES = 32
-_MIN_OVERLAP_ROWS = 24
+MIN_OVERLAP_ROWS = 24
 _SMOOTH_ROWS = 3
 _BACKGROUND_ROWS = 15
 _MAX_LEVEL = 15.0  # So that one strong mark, or dirt on the lens, does not outweigh the texture.
@@ -87,11 +87,11 @@ def find_shift(before: Pattern, after: Pattern, expected_rows: float) -> float |
     Of several shifts that match about equally well, it takes the nearest to the expected one.
     """
     rows, lanes = before.levels.shape
-    if before.levels.shape != after.levels.shape or rows <= _MIN_OVERLAP_ROWS:
+    if before.levels.shape != after.levels.shape or rows <= MIN_OVERLAP_ROWS:
         return None
     if before.is_dark or after.is_dark:
         return None
-    reach = rows - _MIN_OVERLAP_ROWS
+    reach = rows - MIN_OVERLAP_ROWS
     scores = _scores(before, after, reach)
     shifts = np.arange(1 - reach, reach)
     inner = scores[1:-1]

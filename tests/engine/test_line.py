@@ -1,5 +1,6 @@
 """Motion, readings, and where frames fall on the coil."""
 
+import cv2
 import numpy as np
 import pytest
 
@@ -206,3 +207,39 @@ def test_an_area_camera_measures_the_strip_itself_and_doubts_a_wrong_speed(steel
     assert status.coil.inspected_m == pytest.approx((79 * 60 + 480) / 2000, abs=0.01)
     assert (status.coil.critical, status.coil.gap_m) == (1, 0)
     assert "Speed signal doubted" in status.judgement.reasons
+
+
+def area_line(model):
+    cameras = [{"source": {"kind": "usb"}}]
+    return make_pipeline(model, HandClock(), cameras=cameras, **FEED)
+
+
+@pytest.mark.parametrize("signal", ["line_speed", "line_position"])
+@pytest.mark.parametrize("lost", [5, 6, 8])
+def test_a_dropout_is_a_gap_even_on_strip_that_repeats_itself(demo, signal, lost):
+    """The strip repeats every 512 rows, and moves 100 rows from one picture to the next."""
+    pipeline, random = area_line(demo), np.random.default_rng(0)
+    whole = np.vstack([strip(2)] * 20)
+    for number in range(80):
+        pipeline._clock.now = number / 20
+        send(pipeline, **{signal: 60.0 if signal == "line_speed" else number / 20})
+        if not 30 <= number < 30 + lost:
+            noise = random.integers(0, 8, (480, 640), np.uint8)
+            pipeline.step(Frame(number, whole[100 * number :][:480] + noise))
+        pipeline.tick()
+    pipeline.finish()
+    coil = pipeline.status().coil
+    assert coil.gap_m > 0
+    assert coil.length_m == pytest.approx((79 * 100 + 480) / 2000, abs=0.05)
+
+
+@pytest.mark.parametrize("share", [0.5, 0.68])
+def test_pictures_that_never_overlap_are_not_released_on_a_speed_that_reads_low(demo, share):
+    pipeline, random = area_line(demo), np.random.default_rng(0)
+    for number in range(30):  # The true step is 660 rows.
+        pipeline._clock.now = number / 5
+        send(pipeline, line_speed=share * 660 * 5 * 60 / 2000)
+        grain = cv2.GaussianBlur(random.normal(120, 30, (480, 640)), (0, 0), 1)
+        pipeline.step(Frame(number, grain.astype(np.uint8)))
+        pipeline.tick()
+    assert pipeline.status().judgement.verdict == "hold"

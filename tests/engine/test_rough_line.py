@@ -1,4 +1,4 @@
-"""The engine on a simulated plant that knows the truth. `tools.run_rough_shifts` runs more seeds."""
+"""The engine on a simulated plant that knows the truth. `run_rough_shifts` runs more seeds."""
 
 from dataclasses import replace
 
@@ -77,6 +77,15 @@ def test_a_clean_coil_is_released_through_a_stop_and_a_reversal(scan, clock_step
     outcome = shift(scan, *moves, holes=(), clock_step_s=clock_step_s, coil_ends_m=(15, 45, 55))
     assert_right(outcome, k101="release")
     assert alarms(outcome) == set()
+
+
+@pytest.mark.parametrize("scan", SCANS)
+@pytest.mark.parametrize("period_s", [0.5, 1.0])
+@pytest.mark.parametrize("has_gauge", [False, True])
+def test_a_stop_holds_no_coil_on_a_slow_feed(scan, period_s, has_gauge):
+    feed = replace(GAUGE, period_s=period_s, has_gauge=has_gauge)
+    outcome = shift(scan, Episode("stop", 9.1, 15, 0.0), feed=feed, holes=())
+    assert (outcome.certified["K101"], alarms(outcome)) == ("release", set())
 
 
 @pytest.mark.parametrize("scan", SCANS)

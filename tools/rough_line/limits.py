@@ -208,6 +208,13 @@ class Limits:
             for other in blind
             if lie.overlaps(other.start_s - 2 * _RECOVERY_S, other.end_s + _RECOVERY_S)
         ]
+        # A new engine cannot tell that a camera's first picture is an old one.
+        pairs += [
+            (frozen, down)
+            for frozen in self._scenario.episodes("frozen")
+            for down in self._scenario.episodes(*_DOWN)
+            if frozen.overlaps(down.end_s, down.end_s + _RECOVERY_S)
+        ]
         return [
             Episode("misled", min(one.start_s, other.start_s), max(one.end_s, other.end_s) + 3)
             for one, other in pairs + self._unmeasured_reversals(lies)
@@ -220,12 +227,10 @@ class Limits:
         return [move for move in self._scenario.moves if move.kind in ("stop", "reverse")]
 
     def _unmeasured_reversals(self, lies: list[Episode]) -> list[tuple[Episode, Episode]]:
-        """A line-scan camera needs the feed, and its frames on time, to follow a reversal."""
+        """A line-scan camera needs the feed, and all its frames on time, to follow a reversal."""
         if all(camera.scan == "area" for camera in self._scenario.cameras):
             return []
-        faults = lies + self._scenario.episodes(*FEED_FAULTS, "frames_late", "stall")
-        if not self._has_steady_gauge:
-            faults += self._without_pictures()
+        faults = lies + self._scenario.episodes(*FEED_FAULTS) + self._without_pictures()
         return [
             (move, fault)
             for move in self._scenario.moves

@@ -12,17 +12,19 @@ from inspector.engine.tracking.passages import LaneState, StandingView
 from inspector.engine.tracking.travel import Travel
 from inspector.vision.exposure import shows_the_same
 from inspector.vision.health.stale import StaleFrameDetector
-from inspector.vision.matching import Pattern, find_shift
+from inspector.vision.matching import MIN_OVERLAP_ROWS, Pattern, find_shift
 
 _PAUSE_S = 0.5
 _STILL_ROWS = 1.0
 _NEW_REFERENCE_ROWS = 8  # Small shifts are all measured from one picture, so errors do not add up.
 _MOVING_M_PER_S = 0.05
+_JITTER_S = 0.03
+_SIGNAL_LAG_S = 0.3
 _FROZEN_M = 0.05
 _MIN_ROWS = 4
 _MAX_DELAY_S = 0.25
 _MAX_CONTRADICTIONS = 4
-_NO_MATCH = "The pictures do not overlap as the line's speed says. Check the feed's scale"
+_NO_MATCH = "The pictures do not overlap as the line's speed says. Check the feed and the focus"
 
 
 class AreaScanLane(LiveLane):
@@ -39,6 +41,9 @@ class AreaScanLane(LiveLane):
         self._last_image: Pixels | None = None
         self._saved_view: StandingView | None = None
         self._is_still = False
+        self._has_matched = False
+        self._was_repeated = False  # Since the last picture that was placed.
+        self._moved_s = 0.0  # When the picture last agreed with the plant, or moved.
         self._contradictions = 0
         self._kept: Shot | None = None  # The latest picture, if it has not been inspected.
         self._inspected = (0.0, 0.0)  # When the last picture was inspected, and where it ended.
@@ -58,12 +63,12 @@ class AreaScanLane(LiveLane):
             self._book_unseen(Fault.UNREADABLE, frame.origin)
             return
         self.frame_m = len(image) * self.row_m
-        travel = self._travel
-        is_known_to_stand = travel.is_measured and abs(travel.m_per_s) < _MOVING_M_PER_S
         is_stale = self._stale_frames.is_stale(image)
-        if is_stale and not (is_known_to_stand and self._is_placed):
+        has_row = self._is_placed or bool(self._waiting)
+        if is_stale and not (has_row and self._may_stand()):
             self._drop_frozen_shot()
             self._book_unseen(Fault.FROZEN, FROZEN_DETAIL)
+            self._was_repeated = True
             return
         pattern = Pattern.of(image)
         self._recall_view()
@@ -93,31 +98,44 @@ class AreaScanLane(LiveLane):
     def _find_shift(self, pattern: Pattern, at_s: float, *, is_resumed: bool) -> float | None:
         if self._reference is None or not (self._is_placed or self._waiting):
             return None
-        is_new_stream = is_resumed or self._last_image is None
-        is_too_far = not is_new_stream and abs(self._travelled_m(at_s)) > self.frame_m
-        if is_too_far and not (self._step_rows or self._travel.has_feed):
-            return None  # Only a likeness would speak against the speed in the station file.
-        expected_rows = 0.0 if is_new_stream else self._expected_rows(at_s)
+        if is_resumed or self._last_image is None:
+            # After an outage, only a strip that has not moved is recognised.
+            shift_rows = find_shift(self._reference, pattern, self._shift_rows)
+            return shift_rows if abs(shift_rows or 0.0) <= _NEW_REFERENCE_ROWS else None
+        travelled_rows = self._travelled_m(at_s) / self.row_m
+        is_too_far = abs(travelled_rows) > len(pattern.levels) - MIN_OVERLAP_ROWS
+        expected_rows = max(self._step_rows, 0.0 if is_too_far else travelled_rows, key=abs)
         shift_rows = find_shift(self._reference, pattern, self._shift_rows + expected_rows)
-        if is_new_stream and abs(shift_rows or 0.0) > _NEW_REFERENCE_ROWS:
-            return None  # After an outage, the line's travel is safer than a likeness.
-        return shift_rows
+        if shift_rows is None or not is_too_far or self._could_have_stood(shift_rows):
+            return shift_rows
+        # By the line's travel these pictures do not overlap, and strip can repeat itself. So the
+        # match counts only as the next of a steady row: one that comes late, or has a wrong feed.
+        change_rows = abs(shift_rows - self._shift_rows - self._step_rows)
+        is_steady = change_rows <= 0.3 * abs(self._step_rows) + _NEW_REFERENCE_ROWS
+        return shift_rows if is_steady and self._has_matched else None
 
-    def _expected_rows(self, at_s: float) -> float:
-        travelled_m = self._travelled_m(at_s)
-        if abs(travelled_m) > self.frame_m:
-            return self._step_rows
-        return max(self._step_rows, travelled_m / self.row_m, key=abs)
+    def _could_have_stood(self, shift_rows: float) -> bool:
+        """The picture has stood still, and the travel since then is only a guess."""
+        is_still = abs(shift_rows - self._shift_rows) < _STILL_ROWS
+        return is_still or (self._was_repeated and self._travel.drift_m > self.frame_m)
 
     def _travelled_m(self, at_s: float) -> float:
         return self._travel.head_at(at_s) - self._travel.head_at(self._arrivals.last_s)
 
+    def _may_stand(self) -> bool:
+        """Whether the plant agrees with a picture that stands still, or is too slow to tell yet."""
+        travel = self._travel
+        if not travel.is_measured:
+            return False
+        if abs(travel.m_per_s) < _MOVING_M_PER_S:
+            return True
+        return travel.plant.is_slow and travel.plant.heard_moving_s < self._moved_s + _SIGNAL_LAG_S
+
     def _seems_frozen(self, shift_rows: float, at_s: float) -> bool:
         """The picture stands still, though the plant says that the strip has moved on."""
         is_still = abs(shift_rows - self._shift_rows) < _STILL_ROWS
-        travel = self._travel
-        is_moving = travel.is_measured and abs(travel.m_per_s) >= _MOVING_M_PER_S
-        return is_still and is_moving and abs(self._travelled_m(at_s)) > _FROZEN_M
+        has_moved = self._travel.is_measured and abs(self._travelled_m(at_s)) > _FROZEN_M
+        return is_still and has_moved and not self._may_stand()
 
     def _place_matched(
         self, frame: Frame, pattern: Pattern, shift_rows: float, at_s: float
@@ -125,42 +143,51 @@ class AreaScanLane(LiveLane):
         self._step_rows = shift_rows - self._shift_rows
         self._shift_rows = shift_rows
         self._is_still = abs(self._step_rows) < _STILL_ROWS
+        self._has_matched = True
+        self._was_repeated = False
         self._contradictions = 0
+        if not self._is_still or abs(self._travel.m_per_s) < _MOVING_M_PER_S:
+            self._moved_s = at_s
         if abs(shift_rows) >= _NEW_REFERENCE_ROWS:
             self._set_reference(pattern)
-        if at_s - self._arrivals.last_s > _PAUSE_S:
+        step_m = self._step_rows * self.row_m
+        is_far = abs(self._travelled_m(at_s) - step_m) > self.frame_m / 2
+        is_paused = at_s - self._arrivals.last_s > _PAUSE_S
+        if is_paused or (is_far and self._arrivals.is_pause(at_s) and not self._is_still):
             self._is_confirmed = False  # Strip that repeats itself could give a false match.
-        if self._travel.speed_check.is_doubted:
-            # In case it is the match that is wrong, each picture is inspected whole.
+        if is_far or self._travel.speed_check.is_doubted:
+            # In case it is the match that is wrong, the picture is inspected whole.
             self._unsure_until_m = self.end_m + self.frame_m
-        self._add(Shot(frame, at_s, self.frame_m, self._step_rows * self.row_m))
+        self._add(Shot(frame, at_s, self.frame_m, step_m))
 
     def _place_unmatched(self, frame: Frame, pattern: Pattern, at_s: float) -> None:
-        """Smooth steel gives no match, and the line's travel then places the picture."""
+        """The line's travel places the picture. Without detail, it has to be believed."""
         travel = self._travel
         step_m = self._travelled_m(at_s)
-        is_prompt = at_s - self._arrivals.last_s <= _PAUSE_S and not frame.resumed
-        # Buffered pictures that do not match have lost some between them.
-        is_prompt &= self._arrivals.is_on_time(at_s) or not pattern.has_detail
-        overlap_m = self.frame_m - abs(step_m) - 0.03 * abs(travel.m_per_s) - self.row_m
+        overlap_m = self.frame_m - abs(step_m)
+        has_detail = pattern.has_detail and bool(self._reference and self._reference.has_detail)
+        goes_on = at_s - self._arrivals.last_s <= _PAUSE_S and not frame.resumed
+        if has_detail:
+            # Buffered pictures that do not match have lost some between them.
+            goes_on &= self._arrivals.is_on_time(at_s)
+            goes_on &= overlap_m > 2 * MIN_OVERLAP_ROWS * self.row_m
         self._flush()
-        if is_prompt and overlap_m > 0:
-            self._check_contradiction(frame, pattern, overlap_m)
+        if goes_on and overlap_m > _JITTER_S * abs(travel.m_per_s) + self.row_m:
+            self._check_contradiction(frame, has_detail=has_detail)
             travel.trust_speed()
         else:
             self._break_row(None)
         self._set_reference(pattern)
         self._step_rows = 0.0
-        self._is_still = False
+        self._is_still = self._has_matched = False
+        self._was_repeated = False
         self._add(Shot(frame, at_s, self.frame_m, step_m, is_exact=False))
 
-    def _check_contradiction(self, frame: Frame, pattern: Pattern, overlap_m: float) -> None:
-        """Pictures with detail that overlap well must match, unless the speed is wrong."""
+    def _check_contradiction(self, frame: Frame, *, has_detail: bool) -> None:
+        """Pictures with detail that overlap must match, unless the speed is wrong."""
         assert frame.image is not None
-        has_detail = pattern.has_detail and bool(self._reference and self._reference.has_detail)
-        should_match = has_detail and overlap_m > self.frame_m / 3
         is_stopped = self._travel.plant.is_stopped
-        if not (should_match or (is_stopped and not shows_the_same(frame.image, self._last_image))):
+        if not (has_detail or (is_stopped and not shows_the_same(frame.image, self._last_image))):
             self._contradictions = 0
             return
         self._contradictions += 1

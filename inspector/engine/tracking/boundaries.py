@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from inspector.domain.coils import Coil
 
-UNSEEN_CHANGE = "The coil changed while its feed was lost, so the place of the change is a guess"
+UNSEEN_CHANGE = "The change of coil was not seen as it happened, so its place is a guess"
 LOST_CHANGE = "Its feed was interrupted, so a change of coil may have been missed"
 NEAR_CHANGE = "A critical defect or a gap lies where the coil changes, and may be on this one"
-SHORT_ID = "An id lasted only a moment, so the place of the change is a guess"
-REPEATED_ID = "Its id was given twice, so it may be one of several parts of a coil"
+SHORT_ID = "An id at its head or tail lasted only a moment, so that end is a guess"
+REPEATED_ID = "An id was given twice, so this may be one of several parts of a coil"
+UNSURE_END = "The station stopped before the next coil's id had lasted 2 s"
 UNKNOWN_ID = "The plant gave no id for some or all of it"
 
 

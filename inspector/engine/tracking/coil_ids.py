@@ -239,8 +239,8 @@ class CoilIdReader:
             travel.drift_m > _MAX_SEEN_CHANGE_M or not travel.is_settled
         )
         is_short = abs(now_m - last_m) <= _MAX_SEEN_CHANGE_M
-        # Over an outage, a gauge that starts again with each coil can show little travel by chance.
-        has_outage = self._feed.missing_s > last.at_s and not travel.plant.is_stopped
+        # Over an outage, a gauge that was reset or had stuck can show little travel.
+        has_outage = self._feed.missing_s > last.at_s
         was_unseen = is_guessed or not (is_prompt or (is_short and not has_outage))
         is_bracketed = now.at_s - last.at_s < 0.3 or (is_gauged and is_short)
         run_m = (last_m + now_m) / 2 if is_bracketed else now_m

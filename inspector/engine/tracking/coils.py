@@ -17,6 +17,7 @@ from inspector.engine.tracking.boundaries import (
     SHORT_ID,
     UNKNOWN_ID,
     UNSEEN_CHANGE,
+    UNSURE_END,
     Boundary,
     Flaw,
     boundary_doubts,
@@ -207,7 +208,9 @@ class CoilTracker:
                 is_cut = coil.named or cut_short or self.plant_names_coils
             else:
                 boundary = self._boundary(following)
-                is_cut = booked_m + TINY_M < boundary.late_m or not boundary.is_settled
+                is_cut = booked_m + TINY_M < boundary.late_m
+                if not (is_cut or boundary.is_settled):
+                    result = result.doubted([UNSURE_END], self._clock.time())
             ended.append(self._as_partial(result) if is_cut else result)
         return ended
 

@@ -83,6 +83,7 @@ class LineScanLane(LiveLane):
         if abs(lost_m) > 0.4 * travel.tolerance_m:
             self._ahead_m = min(ahead_m, shot.step_m + max(self._ahead_m, 0.0))
             self.error_m = max(self.error_m, travel.error_m)
+            self._placed_at_m = self.end_m + self._ahead_m
         else:
             self._ahead_m += shot.step_m
         self._unsure_until_m = self.end_m + 2 * self.frame_m

@@ -22,6 +22,8 @@ _LEADER_SILENCE_S = 0.5
 _BLIND_LAG_S = 0.5  # A gap is booked this late, so that a change of coil is known by then.
 _MAX_STRETCH = 0.1
 _STALE_ERROR_M = 5.0
+_PROOF_M = 1.5
+_FEED_WRONG = "After a break, the feed and the pictures disagree about the travel"
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,7 @@ class LiveLane(Lane):
         self._is_confirmed = False
         self._ahead_m = 0.0
         self._unsure_until_m = -math.inf  # Up to here, a picture may show known strip again.
+        self._placed_at_m: float | None = None  # Until the feed has agreed with the pictures.
         self._unchecked: Shot | None = None
         self._sighted_s = -math.inf
         self._deviation_m = 0.0
@@ -150,6 +153,8 @@ class LiveLane(Lane):
         row_m = sum(shot.step_m for shot in shots[1:])
         self._ahead_m = self._travelled_ahead_m(last.at_s) - row_m
         travelled_m = travel.head_at(last.at_s) - travel.head_at(first.at_s)
+        if not self._is_new:
+            self._placed_at_m = self.end_m + min(self._ahead_m, 0.0)
         self._book_gap_before(first, abs(row_m - travelled_m))
         self._is_placed = True
         self._deviation_m = 0.0
@@ -171,7 +176,11 @@ class LiveLane(Lane):
         if waited_s > _MAX_WAIT_S or len(self._waiting) > _MAX_WAITING_SHOTS:
             return True
         is_on_time = self._arrivals.is_on_time(travel.now_s)
-        return is_on_time and (travel.is_known or waited_s > _FEED_WAIT_S)
+        # The travel is known only from when the feed came back, so a picture since then is best.
+        is_recent = self._waiting[-1].at_s >= travel.guessed_s
+        is_overdue = travel.now_s - travel.guessed_s > _LEADER_SILENCE_S
+        is_known = travel.is_known and (is_recent or is_overdue or not travel.has_feed)
+        return is_on_time and (is_known or waited_s > _FEED_WAIT_S)
 
     def _book_gap_before(self, first: Shot, mismatch_m: float) -> None:
         """A new row leaves a gap, unless it begins well inside the strip that has been booked.
@@ -209,7 +218,7 @@ class LiveLane(Lane):
             self.gap_cause = self.gap_cause or fault
         passed_m = self._travelled_ahead_m(travel.now_s) - self.frame_m
         unseen_m = passed_m - _BLIND_LAG_S * abs(travel.m_per_s)
-        if unseen_m > self.frame_m and travel.is_known:
+        if unseen_m > self.frame_m and travel.is_followed:
             self._break_row(fault)
             self.error_m = travel.error_m
             self.add_gap(unseen_m, travel.now_s, fault, detail)
@@ -226,11 +235,24 @@ class LiveLane(Lane):
         if leads:
             self._report_sighting(shot, is_on_time=is_on_time)
         self._unchecked = None if is_on_time and travel.is_settled else shot
-        if is_on_time and travel.is_settled and (travel.gauge_leads or not leads):
+        self._prove_placing()
+        is_led = travel.gauge_leads or not leads or not (self._is_confirmed or travel.has_gauge)
+        if is_on_time and travel.is_settled and is_led:
             self._correct(shot)
         else:
             self._deviation_m = 0.0
             self._deviates_since_s = None
+
+    def _prove_placing(self) -> None:
+        """A row that the feed has placed is in doubt if the feed is wrong just afterwards."""
+        if self._placed_at_m is None:
+            return
+        place_m = self.end_m + self._ahead_m
+        if self._travel.is_contradicted:
+            self._doubt(min(self._placed_at_m, place_m) - 0.05, self.end_m, _FEED_WRONG)
+            self._placed_at_m = None
+        elif abs(place_m - self._placed_at_m) > _PROOF_M and self._travel.is_settled:
+            self._placed_at_m = None
 
     def _take_lead(self) -> bool:
         leader = self._lead.lane
@@ -268,7 +290,8 @@ class LiveLane(Lane):
         deviation_m = self._travelled_ahead_m(shot.at_s) - self._ahead_m
         may_be_late = travel.gauge_leads and travel.may_improve
         is_explained = self.error_m < travel.error_m or -travel.late_m < deviation_m < 0
-        if travel.drift_m > travel.tolerance_m or (may_be_late and is_explained):
+        is_vague = travel.drift_m > max(travel.tolerance_m, min(abs(deviation_m) / 2, 0.5))
+        if is_vague or (may_be_late and is_explained):
             return
         is_firm = self._is_confirmed and self.error_m <= travel.error_m + SAME_ERROR_M
         max_deviation_m = travel.tolerance_m + (0.3 + 0.2 * abs(travel.m_per_s) if is_firm else 0)

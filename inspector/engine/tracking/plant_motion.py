@@ -1,11 +1,14 @@
 """The line's speed as the plant's feeds give it, from a speed signal or a length gauge."""
 
+import math
+
 from inspector.engine.tracking.feed_timing import FeedTiming
 from inspector.engine.tracking.gauge import Gauge, GaugeReading
 
 STOPPED_M_PER_S = 0.1 / 60
 _MAX_SPEED_STEP_M_PER_S = 3.0
 _DISAGREEMENT_S = 1.0
+_SLOW_FEED_S = 0.7
 _MAX_BAD_S = 1.0
 
 
@@ -19,6 +22,7 @@ class PlantMotion:
         self._signal_m_per_s: float | None = None
         self._signal_heard_s = 0.0
         self._spike_m_per_s: float | None = None
+        self.heard_moving_s = -math.inf  # When a telegram last said that the line moves.
         self._agreed_s = 0.0
         self._prefers_gauge = False
 
@@ -30,6 +34,12 @@ class PlantMotion:
     @property
     def is_stopped(self) -> bool:
         return self.m_per_s is not None and abs(self.m_per_s) < STOPPED_M_PER_S
+
+    @property
+    def is_slow(self) -> bool:
+        """Whether the line can stop long before a telegram says so."""
+        timing = self.gauge_timing if self._uses_gauge else self._signal_timing
+        return timing.max_interval_s > _SLOW_FEED_S
 
     def is_current(self, now_s: float) -> bool:
         """Whether `m_per_s` is the line's speed now, and not an old or a delayed one."""
@@ -46,6 +56,8 @@ class PlantMotion:
         self._spike_m_per_s = None
         self._signal_m_per_s = m_per_s
         self._signal_heard_s = now_s
+        if abs(m_per_s) >= STOPPED_M_PER_S:
+            self.heard_moving_s = now_s
 
     def lose_speed(self) -> None:
         self._signal_m_per_s = None
@@ -62,6 +74,9 @@ class PlantMotion:
     def read_gauge(self, now_s: float, value_m: float, timing: FeedTiming) -> GaugeReading | None:
         self.gauge_timing = timing
         reading = self.gauge.read(now_s, value_m, timing.period_s or 0.0, self._signal_m_per_s)
+        if self._signal_m_per_s is None and reading and self.gauge.m_per_s:
+            # The strip has moved at some time since the telegram before.
+            self.heard_moving_s = now_s - (timing.period_s or 0.0)
         signal, gauged = self._signal_m_per_s, self.gauge.m_per_s
         if signal is None or gauged is None or abs(signal - gauged) <= 0.08 * abs(gauged) + 0.02:
             self._agreed_s = now_s

@@ -35,6 +35,7 @@ class SpeedCheck:
         self._start: Comparison | None = None  # Where the present difference began.
         self._trial: Comparison | None = None  # From where a doubted speed has to agree.
         self._difference_m = 0.0
+        self._speed_change = 0.0  # The largest since the start, in m/s.
 
     def interrupt(self) -> None:
         """The next comparison does not go on from the last one."""
@@ -51,7 +52,8 @@ class SpeedCheck:
         difference_m = self._difference_m + pictures_m - plant_m
         allowed_m = _TOLERANCE * max(abs(pictures_m), abs(plant_m))
         self._difference_m = math.copysign(max(abs(difference_m) - allowed_m, 0), difference_m)
-        lag_m = _SIGNAL_LAG_S * abs(now.m_per_s - start.m_per_s)
+        self._speed_change = max(self._speed_change, abs(now.m_per_s - start.m_per_s))
+        lag_m = _SIGNAL_LAG_S * self._speed_change
         if abs(self._difference_m) > _MIN_DIFFERENCE_M + _JITTER_S * abs(now.m_per_s) + lag_m:
             self.is_doubted = True
             self._begin(now)
@@ -74,4 +76,5 @@ class SpeedCheck:
 
     def _begin(self, now: Comparison) -> None:
         self._start = self._trial = now
+        self._speed_change = 0.0
         self._difference_m = 0.0

@@ -57,7 +57,7 @@ class StripTracker:
         is_retracing = self.positioner.retraced_m > _RETRACING_M
         while changes and (not self._ids.upstream_m or changes[0].early_m <= head_m):
             change = changes.popleft()
-            if self.positioner.is_unproven and not self._travel.plant.is_stopped:
+            if self.positioner.is_unproven:
                 # Only the feed says where the change lies among the pictures, and it may be wrong.
                 change = replace(change, was_unseen=True)
             self._coils.change(change, is_retracing=is_retracing)

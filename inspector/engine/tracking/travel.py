@@ -78,6 +78,7 @@ class Travel:
         self.speed_check = SpeedCheck()
         self.has_feed = saved.has_feed  # Whether the plant has ever given a speed or a position.
         self.gauge_leads = False
+        self.guessed_s = -math.inf  # When the speed last had to be guessed.
         self.reversed_s = -math.inf  # When the line was last seen to reverse.
         self.stalled_s = (-math.inf, -math.inf)  # When the engine's last stall began and ended.
         self._moving_m_per_s = nominal_m_per_s
@@ -155,6 +156,13 @@ class Travel:
         return 0.0 if self._disputed_s is None else self._disputed_m
 
     @property
+    def is_contradicted(self) -> bool:
+        """Whether the pictures have disagreed for a while with a feed that seems to work."""
+        is_lasting = self._disputed_s is not None and self.now_s - self._disputed_s >= DISPUTE_S / 2
+        is_calm = self.now_s > self.stalled_s[1] + _SETTLE_S
+        return is_lasting and is_calm and self.plant.is_current(self.now_s)
+
+    @property
     def is_measured(self) -> bool:
         return self.plant.is_current(self.now_s) and not self.speed_check.is_doubted
 
@@ -166,6 +174,11 @@ class Travel:
         if self.has_gauge:
             return self.error_m <= self._gauge_error_m + _MAX_GOOD_DRIFT_M + SAME_ERROR_M
         return self.is_measured or self._sees_pictures or not self.has_feed
+
+    @property
+    def is_followed(self) -> bool:
+        """Whether the travel since the last picture has been measured, or can only be assumed."""
+        return self.is_known and (self._guessed_m <= _MAX_GOOD_DRIFT_M or not self.has_feed)
 
     @property
     def late_m(self) -> float:
@@ -260,13 +273,19 @@ class Travel:
             # The pictures have shown the gauge to be as good as they are.
             self._gauge_error_m = self._base_error_m = min(self._gauge_error_m, sighting.error_m)
         is_better = is_firm and sighting.error_m < self._base_error_m - SAME_ERROR_M
-        if self.gauge_leads and (not is_firm or (agrees and not is_better)):
+        is_outranked = not sighting.is_confirmed and self._outranks_pictures(deviation_m)
+        if is_outranked or (self.gauge_leads and (not is_firm or (agrees and not is_better))):
             self._disputed_s = None
         elif self._is_believed(sighting, deviation_m):
             self._fix(self._offset_m + deviation_m, sighting.error_m)
             self.gauge_leads = False
             self._is_confirmed = sighting.is_confirmed
         return self._check_speed(sighting)
+
+    def _outranks_pictures(self, deviation_m: float) -> bool:
+        """Whether the speed has been followed too closely for pictures to be this far behind."""
+        is_behind = deviation_m < -self.tolerance_m
+        return is_behind and not self.has_gauge and self.drift_m < min(-deviation_m / 2, 0.5)
 
     def follow(self, head_m: float) -> None:
         """For files, which wait for the engine. The strip is wherever their frames have got to."""
@@ -313,6 +332,8 @@ class Travel:
             elif self.plant.m_per_s is None or self.speed_check.is_doubted:
                 speed_error += abs(self.m_per_s)  # The speed is only assumed.
             self._guessed_m += speed_error * elapsed_s
+            if is_stall or not self._sees_pictures:
+                self.guessed_s = self.now_s + elapsed_s
             self._unmeasured_s += elapsed_s
         if is_stall or not self.plant.is_current(self.now_s):
             self.speed_check.interrupt()

@@ -95,10 +95,19 @@ def test_the_state_of_version_0_2_0_opens_and_its_rejects_are_reported(steel, tm
     coil = {"id": "K7", "inspected_m": 9.0, "key": 5, "start_run_m": 100.0, "doubts": []}
     alarm = {"key": "defect:hole", "title": "Hole", "detail": "", "raised_at": 4.0, "name": "hole"}
     state = {
-        **{"saved_at": 5.0, "running": True, "station": "Line 1", "settings_digest": "ab"},
-        **{"alarms": [alarm], "next_defect_id": 8, "entries": {"tension": [44.0, "Kim"]}},
-        **{"coils": [coil], "lanes": [{"next_number": 9, "end_m": 109.0, "frame_m": 0.128}]},
-        **{"travel_m": 109.0, "m_per_s": 1.0, "offset_m": 0.0, "rejects": {"0": [[102.5, 103.5]]}},
+        "saved_at": 5.0,
+        "running": True,
+        "station": "Line 1",
+        "settings_digest": "ab",
+        "alarms": [alarm],
+        "next_defect_id": 8,
+        "entries": {"tension": [44.0, "Kim"]},
+        "coils": [coil],
+        "lanes": [{"next_number": 9, "end_m": 109.0, "frame_m": 0.128}],
+        "travel_m": 109.0,
+        "m_per_s": 1.0,
+        "offset_m": 0.0,
+        "rejects": {"0": [[102.5, 103.5]]},
     }
     query = "REPLACE INTO about VALUES ('state', ?)"
     change_state(tmp_path, lambda database: database.execute(query, (json.dumps(state).encode(),)))
