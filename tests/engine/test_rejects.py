@@ -60,3 +60,10 @@ def test_a_write_that_the_device_refuses_is_no_mark():
     queue.set_failed(True)
     marked_m(queue, RUNS_M[18:])
     assert len(queue.unmarked) == 1
+
+
+@pytest.mark.parametrize(("first_poll", "reported"), [(17, 0), (20, 1)])
+def test_a_pulse_that_begins_just_before_the_defect_is_reported_too(first_poll, reported):
+    queue = queue_with(2.05)
+    assert 2.1 in marked_m(queue, RUNS_M[first_poll:])
+    assert len(queue.unmarked) == reported

@@ -131,7 +131,7 @@ class Limits:
         end_s = self._strip.times_at(high_m + last_camera_m + 1)[-1]
         # Until the next id has lasted, it may be a blip, and this coil may not have ended.
         settled_s = self._strip.times_at(coil.end_m)[-1] + _BLIP_S
-        if self._may_start_earlier(coil):
+        if self._may_start_earlier(coil) or self._follows_unheard_coil(coil):
             return False
         # Just before its head, the last id of a short run may have been a blip.
         unsure_s = self._strip.times_at(coil.start_m)[0] - _BLIP_S - _RECOVERY_S
@@ -141,6 +141,12 @@ class Limits:
             for episode in self._scenario.disturbances
             if self._can_hold(episode)
         )
+
+    def _follows_unheard_coil(self, coil: TrueCoil) -> bool:
+        """After a time with no id, an id may be the running coil's own, and not a change."""
+        before = self._strip.coils[self._strip.coils.index(coil) - 1]
+        is_unheard = before not in self._shift.observed.announced
+        return is_unheard and bool(self._scenario.episodes("id_blank"))
 
     def _may_start_earlier(self, coil: TrueCoil) -> bool:
         """After a pause, a feed may still be late, and a flaw lies in that length."""

@@ -93,11 +93,10 @@ class Shift:
                 (t.arrives_s, partial(self._receive, t))
                 for t in telegrams(self.scenario, self.strip)
             ],
-            *(
-                [(e.arrives_s, partial(self._grab, camera, e)) for e in camera.exposures]
-                for camera in self.cameras
-            ),
         ]
+        for camera in self.cameras:
+            grab = partial(self._grab, camera)
+            threads.append([(e.arrives_s, partial(grab, e)) for e in camera.exposures])
         periodic = (
             (TICK_S, self._tick),
             (POLL_S, self._poll_outputs),

@@ -33,6 +33,7 @@ class Reject:
     flagged_at: float
     unsure_since: float | None = None
     is_reported: bool = False
+    began_late: bool = False  # The pulse began so near the defect that it may have missed it.
 
 
 class MarkerPlace(NamedTuple):
@@ -57,8 +58,10 @@ class RejectQueue:
         self._margin_m = output.margin_m
         self._is_immediate = output.distance_m == 0  # The plant does the tracking itself.
         self._max_error_m = max(self._margin_m / 2, _MIN_ERROR_M)
+        self._min_lead_m = min(self._margin_m / 2, _MIN_ERROR_M)
         self._polled_at = -float("inf")
         self._polled_m: float | None = None  # The last run that was known to be at the marker.
+        self._polled_error_m = 0.0
         self._on_until = -float("inf")
         self._was_on = False
         self._has_failed = False
@@ -84,7 +87,8 @@ class RejectQueue:
 
     def poll(self, marker: MarkerPlace, now: float) -> bool:
         """Says whether the output should be on. Only the thread that writes it may ask."""
-        from_m = self._polled_m if self._is_driven(now) else None
+        was_corrected = abs(marker.error_m - self._polled_error_m) > self._max_error_m
+        from_m = self._polled_m if self._is_driven(now) and not was_corrected else None
         is_due = False
         for reject in self._reached(marker):
             if self._is_immediate:
@@ -95,6 +99,7 @@ class RejectQueue:
             self._on_until = now + _MIN_PULSE_S
         self._was_on = is_due or now <= self._on_until
         self._polled_at = now
+        self._polled_error_m = marker.error_m
         if marker.is_settled:
             self._polled_m = marker.run_m
         elif from_m is None or not is_due:
@@ -144,6 +149,10 @@ class RejectQueue:
             return was_on and is_inside and is_near
         if not was_on:
             self._interrupt(reject)
+        if to_m <= reject.needed_from_m - self._min_lead_m:
+            reject.began_late = False
+        elif not was_on and reject.marked_to_m < reject.end_m:
+            reject.began_late = from_m is None or from_m >= reject.start_m - self._margin_m
         came_from_before = from_m is not None and from_m < reject.start_m
         can_begin = to_m <= reject.end_m + (_MAX_SKIPPED_M if came_from_before else 0.0)
         is_on = can_begin or (self._was_on and is_inside)
@@ -188,6 +197,7 @@ class RejectQueue:
         self._report(reject)
 
     def _report(self, reject: Reject) -> None:
-        if reject.marked_to_m < reject.end_m and not reject.is_reported:
+        is_unmarked = reject.marked_to_m < reject.end_m or reject.began_late
+        if is_unmarked and not reject.is_reported:
             reject.is_reported = True
             self.unmarked.append(reject)

@@ -89,8 +89,8 @@ def split_findings(
                 missed.append(region)
         elif region not in known or (continues_defect and part.box.top == 0):
             new.append(part)
-        elif overlap.is_exact and region.box.top >= overlap.rows:
-            new.append(part)  # It is near a known defect, but on strip that is certainly new.
+        elif overlap.is_exact and part.area_px > region.area_px / 2:
+            new.append(part)  # It is near a known defect, but mostly on strip that is new.
     strip_px = round(findings.strip_px * new_rows / rows)
     rest = replace(findings, shape=(new_rows, columns), strip_px=strip_px, regions=tuple(new))
     return Split(rest, tuple(missed))
