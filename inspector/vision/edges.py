@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from inspector.domain.findings import Region
 from inspector.domain.pixels import Mask, Pixels
+from inspector.vision.exposure import MAX_CLOSE_UP_COLUMNS
 
 _BAND_ROWS = 16
 _DARKEST_STEEL = 16  # A picture with nothing brighter than this shows no strip.
@@ -17,14 +18,24 @@ _EDGE_WIDTH_PX = 12
 _RIM_PX = 5
 _SLANT_PX = 14  # An edge is followed this far inwards of its usual line; more is a bite.
 _STEADY_BANDS = 33  # Darkness must last for most of this many bands to be an edge and not a hole.
+_MIN_STEP_PX = 5
+_STEP_ROWS = 2  # A square step is complete within this many rows of its middle.
+_STEP_RIM_ROWS = 8  # The model marks a few rows of steel beside the dark corner of a step.
+_STRAIGHT_PX = 2
+_MAX_STRAIGHT_SLOPE = 0.04
+_MIN_STRAIGHT_SHARE = 0.75  # The other rows may have a bite, which stays on the strip.
 
 
 @dataclass(frozen=True, eq=False)
 class Strip:
-    """For each row, the first column on the strip and the first beyond it."""
+    """For each row, the first column on the strip and the first beyond it.
+
+    Where an edge steps, `narrow_row` is the first or the last row, whichever has less strip.
+    """
 
     left: NDArray[np.int32]
     right: NDArray[np.int32]
+    narrow_row: int | None = None
 
     @property
     def area_px(self) -> int:
@@ -32,7 +43,12 @@ class Strip:
 
     @property
     def columns(self) -> tuple[int, int]:
-        """These are the mean edges. Rows before a head or after a tail do not count."""
+        """These are the mean edges. Rows before a head or after a tail do not count.
+
+        At a step they are the edges of the narrow part, because a mean could hide a tear.
+        """
+        if self.narrow_row is not None:
+            return int(self.left[self.narrow_row]), int(self.right[self.narrow_row])
         steel = self.right > self.left
         if not steel.any():
             return int(self.left[0]), int(self.left[0])
@@ -78,13 +94,84 @@ def find_strip(image: Pixels) -> Strip:
     between = np.maximum.accumulate(lit) & np.maximum.accumulate(lit[::-1])[::-1]
     row = np.arange(rows)
     centres = (np.flatnonzero(lit) + 0.5) * rows / count
-    left, right = (
-        np.interp(row, centres, _steadied(_margins(side))).astype(np.int32)
-        for side in (bands[lit], bands[lit, ::-1])
-    )
-    return Strip(
-        left, np.where(between[row * count // rows], np.maximum(columns - right, left), left)
-    )
+    steps: tuple[_Step | None, _Step | None] = (None, None)
+    if columns > MAX_CLOSE_UP_COLUMNS and rows > 1 and lit[0] and lit[-1]:
+        ends = cv2.blur(image[[0, -1]], (7, 1))
+        steps = _find_step(image, ends), _find_step(image[:, ::-1], ends[:, ::-1])
+    left = _edge(row, centres, _margins(bands[lit]), steps[0])
+    right = columns - _edge(row, centres, _margins(bands[lit, ::-1]), steps[1])
+    right = np.where(between[row * count // rows], np.maximum(right, left), left)
+    if not any(steps):
+        return Strip(left, right)
+    widens = right[-1] - left[-1] >= right[0] - left[0] + _MIN_STEP_PX
+    return Strip(left, right, narrow_row=0 if widens else rows - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class _Step:
+    """On one side, the strip is narrower in `rows`, which reach the first or the last row."""
+
+    rows: NDArray[np.intp]
+    margins: NDArray[np.float64]  # There is one for each of those rows.
+    wide_margin: int
+
+
+def _edge(
+    row: NDArray[np.intp],
+    centres: NDArray[np.float64],
+    margins: NDArray[np.intp],
+    step: _Step | None,
+) -> NDArray[np.int32]:
+    """Returns the margin of each row, from the margins of the bands at these centres."""
+    if step is None:
+        return np.interp(row, centres, _steadied(margins)).astype(np.int32)
+    reach = _BAND_ROWS // 2
+    wide = (centres < step.rows.min() - reach) | (centres > step.rows.max() + reach)
+    edge = np.full(len(row), step.wide_margin, np.int32)
+    if wide.any():
+        edge[:] = np.interp(row, centres[wide], _steadied(margins[wide]))
+    edge[step.rows] = step.margins
+    return edge
+
+
+def _find_step(image: Pixels, ends: Pixels) -> _Step | None:
+    """Finds a square step in the left edge, as at a coil boundary. A bite is round or jagged.
+
+    `ends` holds the first and the last row, smoothed.
+    """
+    first, last = _margins(ends).tolist()
+    if abs(first - last) < _MIN_STEP_PX:
+        return None
+    narrow, wide = max(first, last), min(first, last)
+    order = slice(None, None, 1 if first > last else -1)  # It puts the narrow end first.
+    stop = narrow + 3 * _EDGE_WIDTH_PX
+    steel = np.median(ends[:, narrow:stop], axis=1).min()
+    background = np.median(ends[order][0, wide:narrow])
+    is_steel = cv2.blur(image[order, :stop], (3, 1)) > (background + steel) / 2
+    margins = np.where(is_steel.any(axis=1), is_steel.argmax(axis=1), stop)
+    length = int((margins < (narrow + wide) / 2).argmax())
+    line = _straight_line(margins[: max(length - _STEP_ROWS, min(length, 2))])
+    if line is None:
+        return None
+    after = margins[min(length + _STEP_ROWS, len(margins) - 1) :][:_BAND_ROWS]
+    if after[0] > np.median(after) + _STRAIGHT_PX or line[-1] - after[0] < _MIN_STEP_PX - 1:
+        return None
+    # The rim leaves the last row to the wide part, so that the two ends can be compared.
+    rows = np.arange(len(image))[order][: min(length + _STEP_RIM_ROWS, len(image) - 1)]
+    return _Step(rows, np.pad(line, (0, len(rows) - len(line)), mode="edge"), wide)
+
+
+def _straight_line(margins: NDArray[np.intp]) -> NDArray[np.float64] | None:
+    """Returns the line that these margins follow to both ends, if it runs along the strip."""
+    count = len(margins)
+    if not count:
+        return None
+    before, after = np.median(margins[: (count + 1) // 2]), np.median(margins[count // 2 :])
+    slope = np.clip(2 * (after - before) / count, -_MAX_STRAIGHT_SLOPE, _MAX_STRAIGHT_SLOPE)
+    line = np.asarray((before + after) / 2 + slope * (np.arange(count) - (count - 1) / 2))
+    on_line = np.abs(margins - line) <= (_STRAIGHT_PX if count >= _BAND_ROWS else 1)
+    is_straight = on_line[0] and on_line[-1] and on_line.mean() >= _MIN_STRAIGHT_SHARE
+    return np.maximum(line, 0) if is_straight else None
 
 
 def _margins(bands: Pixels) -> NDArray[np.intp]:

@@ -5,6 +5,9 @@ import pytest
 from inspector.domain.findings import Region
 from inspector.domain.pixels import Box
 from inspector.vision.edges import find_strip
+from inspector.vision.inspection import inspect_image
+from tests.vision.health.pictures import filmed, lit
+from tests.vision.health.pictures import steel as clean
 
 
 def picture(left=100, right=700, level=120):
@@ -68,3 +71,68 @@ def test_the_dark_after_a_coils_end_does_not_move_its_edges():
     image = picture()
     image[100:] = 6
     assert find_strip(image).columns == pytest.approx((100, 700), abs=3)
+
+
+def stepped(row, before, after):
+    image = picture(*before)
+    image[row:] = picture(*after)[row:]
+    return image
+
+
+@pytest.mark.parametrize("row", [1, 3, 9, 100, 247, 253, 255])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ((0, 800), (20, 780)),
+        ((20, 780), (0, 800)),
+        ((100, 700), (108, 692)),
+        ((160, 640), (100, 700)),
+        ((100, 700), (140, 740)),
+    ],
+)
+def test_the_corners_at_a_step_in_width_are_not_strip(row, before, after, steel):
+    coils = [lit(clean(0)[:, 200:600].repeat(2, axis=1), share) for share in (1, 0.8)]
+    image = np.where(
+        stepped(row, before, after) > 6, np.vstack([coils[0][:row], coils[1][row:]]), 6
+    )
+    image = filmed(image, 2, 90)
+    strip = find_strip(image)
+    assert (strip.left[0], strip.right[0]) == pytest.approx(before, abs=2)
+    assert (strip.left[-1], strip.right[-1]) == pytest.approx(after, abs=2)
+    narrow = min(after, before, key=lambda edges: edges[1] - edges[0])
+    assert strip.columns == pytest.approx(narrow, abs=2)
+    assert not {"hole", "edge_crack"} & {r.type for r in inspect_image(steel, image).regions}
+
+
+@pytest.mark.parametrize("left", [0, 100])
+@pytest.mark.parametrize("flip", [1, -1])
+@pytest.mark.parametrize(
+    "outline",
+    [
+        cv2.ellipse2Poly((0, 0), (60, 60), 0, 0, 360, 2),
+        cv2.ellipse2Poly((0, -54), (60, 60), 0, 0, 360, 2),
+        cv2.ellipse2Poly((0, 20), (25, 25), 0, 0, 360, 2),
+        cv2.ellipse2Poly((0, 0), (25, 90), 0, 0, 360, 2),
+        [(0, 0), (40, 0), (30, 8), (45, 17), (28, 25), (42, 40), (0, 40)],
+        [(0, -6), (70, 0), (0, 6)],
+    ],
+    ids=["half", "cap", "most", "long", "jagged", "crack"],
+)
+def test_a_bite_that_a_border_cuts_is_no_step(outline, left, flip):
+    image = cv2.fillPoly(picture(left), [np.array(outline) + np.array([left, 0])], 6)
+    strip = find_strip(np.ascontiguousarray(image[::flip]))
+    assert strip.narrow_row is None
+    assert strip.left[::flip][0] <= left + 14
+
+
+def test_bites_beside_a_step_stay_on_the_strip():
+    image = stepped(100, (100, 700), (140, 660))
+    cv2.circle(image, (100, 50), 18, 6, -1)
+    cv2.circle(image, (140, 180), 18, 6, -1)
+    assert find_strip(image).left[[50, 130, 180]] == pytest.approx([100, 140, 140], abs=2)
+
+
+def test_a_square_notch_inside_the_picture_stays_on_the_strip():
+    image = picture()
+    image[80:160, :140] = 6
+    assert find_strip(image).left[120] == pytest.approx(100, abs=2)

@@ -11,6 +11,7 @@ from inspector.vision.health.decline import DARKER, DeclineMonitor
 from inspector.vision.health.picture import Span
 from inspector.vision.health.reference import BRIGHTNESS, Levels, SavedLanes
 from inspector.vision.health.symptoms import (
+    BLUR,
     DARK,
     DESCRIPTIONS,
     FAULTS,
@@ -25,6 +26,7 @@ CAMERA_REFERENCE_FRAMES = 256
 # A symptom must last this many rows, because a defect can look the same for a short time.
 MIN_WHOLE_FAULT_ROWS = 2 * FRAME_ROWS
 MIN_LANE_FAULT_ROWS = 3 * FRAME_ROWS
+MIN_GROSS_BLUR_ROWS = FRAME_ROWS // 2  # One picture of this many rows confirms a gross blur.
 MAX_STEADY_SPREAD = 0.12  # Frames that differ more than this may be unrelated pictures.
 UNSTEADY_FACTOR = 2  # With such frames, a symptom must last this many times as long.
 FIRST_SPREAD = 0.4  # This is assumed until frames have been compared.
@@ -149,6 +151,8 @@ class LaneMonitor:
         is_whole = 2 * np.count_nonzero(suspect.any(axis=0)) > len(lanes.brightness)
         min_rows = MIN_WHOLE_FAULT_ROWS if is_whole else MIN_LANE_FAULT_ROWS
         confirmed = counts >= min_rows * (1 if self.has_fault else factor)
+        if rows >= MIN_GROSS_BLUR_ROWS and comparison.is_grossly_blurred:
+            confirmed[BLUR] = True
         is_confirmed = bool(np.count_nonzero(confirmed))
         kind = int((confirmed if is_confirmed else suspect).any(axis=1).argmax())
         spans = _spans(lanes, suspect[kind])

@@ -1,5 +1,7 @@
 """Measures the brightness, grain and sharpness of a picture, lane by lane."""
 
+from dataclasses import dataclass, replace
+
 import cv2
 import numpy as np
 
@@ -16,6 +18,13 @@ COARSE_PX = 8
 EDGE_MARGIN_PX = 12  # The slope of the strip's edge is not grain.
 ROUNDING_GRAIN = 0.3  # Rounding to whole grey levels gives this much grain to any smooth slope.
 MIN_CONTRAST = 0.1
+CELL_PX = 4
+STACK_CELLS = 4  # This many cells, one below another, make a stack.
+MAX_STACKS = 16
+MIN_STACKS = 4
+SHAPE_CELLS = 6
+MAX_CELL_NOISE = 1.5  # A sensor's noise of 5 grey levels gives about 1.35, with or without JPEG.
+MAX_GRAIN_TO_DETAIL = 2.0
 
 
 class Bands:
@@ -48,6 +57,64 @@ class Bands:
         if not white.any():
             return np.zeros_like(self.profile)
         return np.asarray(white.mean(axis=0, dtype=np.float32))
+
+
+@dataclass(frozen=True, eq=False)
+class MiddleScale:
+    """These are contrasts of each lane, in grey levels, at a scale that JPEG hardly changes.
+
+    `detail` is over 4 pixels and `shape` is over 24. Both count only what goes on along the strip
+    for 16 rows. `noise` is what does not, and it has been taken out of both.
+    """
+
+    detail: Floats
+    shape: Floats
+    noise: Floats
+
+
+def measure_middle_scale(image: Pixels, lanes: LaneMeasures) -> MiddleScale | None:
+    """Measures the same lanes again, or returns None if the picture has too few rows."""
+    stack_rows = STACK_CELLS * CELL_PX
+    count = min(len(image) // stack_rows, MAX_STACKS)
+    first = lanes.columns(0)[0]
+    width = len(lanes.brightness) * lanes.width_px // CELL_PX
+    if count < MIN_STACKS or width < 3 * SHAPE_CELLS:
+        return None
+    step = len(image) // count
+    sample = image[: count * step, first : first + width * CELL_PX].reshape(count, step, -1)
+    rows = sample[:, :stack_rows].reshape(count * stack_rows, -1).astype(np.float32)
+    cells = cv2.resize(rows, (width, count * STACK_CELLS), interpolation=cv2.INTER_AREA)
+    even, odd = cells[0::4] + cells[2::4], cells[1::4] + cells[3::4]
+    starts = np.arange(len(lanes.brightness)) * lanes.width_px // CELL_PX
+
+    def contrast(stacks: Floats, distance: int) -> Floats:
+        sides = stacks[:, : -2 * distance] + stacks[:, 2 * distance :]
+        inner = np.abs(sides - 2 * stacks[:, distance:-distance]).mean(axis=0) / STACK_CELLS
+        columns = np.concatenate([inner[:distance], inner, inner[-distance:]])
+        return np.asarray(np.add.reduceat(columns[:width], starts) / (lanes.width_px / CELL_PX))
+
+    # Noise is as strong in the difference of the cells as in their sum. The steel's streaks cancel.
+    noise = contrast(even - odd, 1)
+    detail, shape = (
+        np.sqrt(np.maximum(contrast(even + odd, distance) ** 2 - noise**2, 0))
+        for distance in (1, SHAPE_CELLS)
+    )
+    return MiddleScale(detail, shape, noise)
+
+
+def without_false_grain(lanes: LaneMeasures, middle: MiddleScale) -> LaneMeasures:
+    """Noise that has been through JPEG passes for grain. Real grain comes with some detail."""
+    not_from_sensor = np.maximum(middle.noise**2 - MAX_CELL_NOISE**2, 0)
+    most = MAX_GRAIN_TO_DETAIL * np.sqrt(middle.detail**2 + 4 * not_from_sensor)
+    grain = np.minimum(lanes.grain, most)
+    sharpness = lanes.sharpness * grain / np.maximum(lanes.grain, 1e-6)
+    return replace(
+        lanes,
+        grain=grain,
+        sharpness=sharpness,
+        median_grain=median(grain),
+        median_sharpness=median(sharpness),
+    )
 
 
 def measure_lanes(bands: Bands, left: int, right: int) -> LaneMeasures | None:

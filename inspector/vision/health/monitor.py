@@ -7,13 +7,16 @@ from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings, LaneMeasures, PictureFault, Region
 from inspector.vision.health.edge_monitor import EdgeFrame, EdgeMonitor, Tear
 from inspector.vision.health.lane_monitor import HEALTHY, LaneMonitor, LaneResult
-from inspector.vision.health.picture import MIN_LANE_FAULT_ROWS, Span, touches
+from inspector.vision.health.picture import (
+    MIN_LANE_FAULT_ROWS,
+    MIN_WHOLE_FRAME_COLUMNS,
+    Span,
+    touches,
+)
 from inspector.vision.health.reference import CameraReference, SavedLanes
 from inspector.vision.health.width import width_tolerance_mm
 
 CHART_NAMES = ("brightness", "sharpness", "texture")
-# Narrower files may be cut from different places of one strip, and then look like that strip.
-MIN_WHOLE_FRAME_COLUMNS = 512
 
 
 @dataclass(frozen=True)
@@ -239,7 +242,8 @@ class CameraMonitor:
     def _describe(self, tear: Tear) -> Doubt:
         if tear.lost_px is None:
             return Doubt(Fault.TORN, "The strip is missing across its whole width", tear.run_m)
-        detail = f"The strip is {tear.lost_px * self._mm_per_column:.0f} mm narrower"
+        lost_mm = tear.lost_px * self._mm_per_column
+        detail = f"The strip is {lost_mm:.0f} mm narrower, or a lamp has failed at one side"
         return Doubt(Fault.TORN, detail, tear.run_m)
 
 

@@ -12,11 +12,16 @@ from inspector.vision.edges import Strip
 from inspector.vision.exposure import MAX_CLOSE_UP_COLUMNS, is_saturated
 from inspector.vision.health.lanes import (
     BAND_ROWS,
+    MAX_CELL_NOISE,
     MIN_COLUMNS,
     WHITE,
     Bands,
+    MiddleScale,
     measure_lanes,
+    measure_middle_scale,
     measure_small_picture,
+    median,
+    without_false_grain,
 )
 
 NO_STRIP = PictureFault(Fault.NO_STRIP, "The picture is dark: check the lamp and the lens")
@@ -24,6 +29,8 @@ SATURATED = PictureFault(Fault.SATURATED, "The picture is white: check the lamp 
 BLURRED = PictureFault(Fault.OUT_OF_FOCUS, "The picture has no fine detail: check the lens")
 
 MIN_BANDS = 3
+# A narrower picture may be a close-up, cut from any place of the strip. One soft stain can fill it.
+MIN_WHOLE_FRAME_COLUMNS = 512
 # In a shorter picture, an ordinary hole or mark can reach from the first row to the last.
 MIN_LANE_FAULT_ROWS = 200
 MIN_LANE_FAULT_PX = 40
@@ -37,6 +44,11 @@ MIN_COARSE_CONTRAST = 0.3
 MIN_COARSE_TO_NOISE = 1.3
 SHAPE_PX = 24  # A blur leaves the contrast at this distance.
 MAX_SENSOR_NOISE = 4.0  # More fine contrast than this comes from the steel.
+USUAL_GREY = 80.0  # Darker steel has less grain and less detail in proportion.
+MAX_BLURRED_DETAIL = 0.75
+MAX_BLURRED_DETAIL_TO_SHAPE = 0.33
+MAX_SMEARED_DETAIL_TO_SHAPE = 0.125  # Under this, the amount of detail does not matter.
+MIN_SHAPE_TO_NOISE = 1.0
 MAX_OPENING_GREY = 36
 MAX_OPENING_SHARE = 0.3  # This is a share of the brightness of the steel.
 
@@ -88,6 +100,14 @@ def check_picture(image: Pixels, strip: Strip) -> PictureCheck:
         profile = bands.profile
         if fault is None and lanes and _is_blurred(lanes, bands, left, right):
             fault = BLURRED
+        middle = measure_middle_scale(steel, lanes) if lanes and not is_close_up else None
+        if lanes and middle:
+            lanes = without_false_grain(lanes, middle)
+            is_whole_frame = image.shape[1] >= MIN_WHOLE_FRAME_COLUMNS
+            if fault is None and is_whole_frame and _is_blurred_under_noise(lanes, middle):
+                fault = BLURRED
+        if strip.narrow_row is not None:
+            profile = _beside_a_step(profile, image[strip.narrow_row], *strip.columns)
     return PictureCheck(
         fault,
         blind_columns,
@@ -114,6 +134,24 @@ def _is_blurred(lanes: LaneMeasures, bands: Bands, left: int, right: int) -> boo
     coarse = bands.contrast(SHAPE_PX)[left : max(right - 2 * SHAPE_PX, 0)]
     min_coarse = max(MIN_COARSE_CONTRAST, MIN_COARSE_TO_NOISE * lanes.median_contrast)
     return bool(coarse.size and np.median(coarse) > min_coarse)
+
+
+def _is_blurred_under_noise(lanes: LaneMeasures, middle: MiddleScale) -> bool:
+    """A blurred picture has shapes but no detail, and no more fine contrast than a sensor makes."""
+    detail, shape, noise = median(middle.detail), median(middle.shape), median(middle.noise)
+    if noise >= MAX_CELL_NOISE or shape <= max(MIN_COARSE_CONTRAST, MIN_SHAPE_TO_NOISE * noise):
+        return False
+    if detail < MAX_SMEARED_DETAIL_TO_SHAPE * shape:
+        return True
+    max_detail = MAX_BLURRED_DETAIL * min(lanes.median_brightness / USUAL_GREY, 1.0)
+    return detail < min(max_detail, MAX_BLURRED_DETAIL_TO_SHAPE * shape)
+
+
+def _beside_a_step(profile: Floats, narrow_row: Pixels, left: int, right: int) -> Floats:
+    """Gives the profile the dark of the narrow part, which may be too short to show in a mean."""
+    stepped = narrow_row.astype(np.float32)
+    stepped[left:right] = profile[left:right]
+    return stepped
 
 
 def _lane_fault(

@@ -9,7 +9,7 @@ from inspector.domain.faults import Fault
 from inspector.domain.findings import LaneMeasures
 from inspector.domain.pixels import Floats, Mask
 from inspector.vision.health.lanes import median
-from inspector.vision.health.picture import MAX_SENSOR_NOISE
+from inspector.vision.health.picture import MAX_SENSOR_NOISE, USUAL_GREY
 from inspector.vision.health.reference import BRIGHTNESS, CONTRAST, MEASURES, SHARPNESS, TEXTURE
 
 # These are the rows of an array of symptoms. Glare and darkness hide grain, so they come first.
@@ -30,9 +30,13 @@ MIN_CONTRAST_IN_GLARE = math.log(0.75)
 MIN_TEXTURE = math.log(0.4)
 MIN_CONTRAST = math.log(0.7)
 MIN_COIL_SHARPNESS = math.log(0.5)
+MIN_WHOLE_TEXTURE = math.log(0.45)
+MIN_WHOLE_SHARPNESS = math.log(0.6)
+MIN_GROSS_TEXTURE = math.log(0.25)
 RECOVERY_MARGIN = math.log(1.25)  # A lane must pass its limit by this much to have recovered.
 SPREADS_ALLOWED = 2.5  # Where frames differ from each other, the limits are this many spreads.
 MAX_EVEN_SPREAD = 0.15  # With a greater spread, stray light cannot be told from brighter steel.
+MAX_SAME_STRIP_SPREAD = 0.2  # With a greater spread, the frames may be unrelated pictures.
 
 MIN_GREY = 12.0
 MIN_VALLEY_SHARE = 0.4  # This is a share of the brightness of the lanes at both sides.
@@ -41,7 +45,6 @@ MAX_WHITE_SHARE = 0.5
 # Real steel in focus has more grain and more sharpness than this, however smooth it is.
 MIN_GRAIN = 1.0
 MIN_SHARPNESS = 0.2
-USUAL_GREY = 80.0  # Darker steel has less grain than `MIN_GRAIN` in proportion.
 MIN_MEASURED_GRAIN = 0.2
 MIN_MEASURED_SHARPNESS = 0.02
 
@@ -83,6 +86,26 @@ class Comparison:
         if self.lanes.has_grain:
             found[GLARE] = self._glaring(margin)
         return found
+
+    @property
+    def is_grossly_blurred(self) -> bool:
+        """No defect and no new finish takes this much grain from the whole of a steady picture."""
+        return (
+            self._is_wholly_blurred(0.0)
+            and self.lanes.median_sharpness < MIN_SHARPNESS
+            and median(self.from_coil[TEXTURE]) < MIN_GROSS_TEXTURE
+            and median(self.from_coil[BRIGHTNESS]) > MIN_COIL_BRIGHTNESS
+        )
+
+    def _is_wholly_blurred(self, margin: float) -> bool:
+        """Strong noise keeps up the contrast. The median lane is exact enough to do without it."""
+        return (
+            self.lanes.has_grain
+            and not self.may_be_close_up
+            and self.spread < MAX_SAME_STRIP_SPREAD
+            and median(self.from_coil[TEXTURE]) < MIN_WHOLE_TEXTURE + margin
+            and median(self.from_coil[SHARPNESS]) < MIN_WHOLE_SHARPNESS + margin
+        )
 
     def _limit(self, limit: float) -> float:
         return min(limit, -SPREADS_ALLOWED * self.spread)
@@ -126,4 +149,4 @@ class Comparison:
         brightness_share = np.minimum(lanes.brightness / max(lanes.median_brightness, 1.0), 1.0)
         min_contrast = factor * MIN_LANE_CONTRAST_SHARE * lanes.median_contrast
         lost |= lanes.contrast < min_contrast * brightness_share
-        return np.asarray(soft & lost)
+        return np.asarray(soft & lost | self._is_wholly_blurred(margin))

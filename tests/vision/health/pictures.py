@@ -45,3 +45,16 @@ def without(image, rows=slice(None), columns=slice(None)):
     changed = image.copy()
     changed[rows, columns] = 7
     return changed
+
+
+def filmed(image, noise, quality, blur=0, seed=0):
+    """Does what a camera does, in its order: the lens, the sensor's noise, and then JPEG."""
+    seen = image.astype(np.float32)
+    if blur:
+        seen = cv2.GaussianBlur(seen, (0, 0), blur)
+    seen += np.random.default_rng(seed).normal(0, noise, image.shape)
+    seen = np.clip(seen, 0, 255).round().astype(np.uint8)
+    if quality is None:
+        return seen
+    _, data = cv2.imencode(".jpg", seen, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return cv2.imdecode(data, cv2.IMREAD_GRAYSCALE)
