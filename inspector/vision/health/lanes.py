@@ -21,7 +21,6 @@ MIN_CONTRAST = 0.1
 CELL_PX = 4
 STACK_CELLS = 4  # This many cells, one below another, make a stack.
 MAX_STACKS = 16
-MIN_STACKS = 4
 SHAPE_CELLS = 6
 MAX_CELL_NOISE = 1.5  # A sensor's noise of 5 grey levels gives about 1.35, with or without JPEG.
 MAX_GRAIN_TO_DETAIL = 2.0
@@ -73,12 +72,12 @@ class MiddleScale:
 
 
 def measure_middle_scale(image: Pixels, lanes: LaneMeasures) -> MiddleScale | None:
-    """Measures the same lanes again, or returns None if the picture has too few rows."""
+    """Measures the same lanes again, or returns None if the picture is too small."""
     stack_rows = STACK_CELLS * CELL_PX
     count = min(len(image) // stack_rows, MAX_STACKS)
     first = lanes.columns(0)[0]
     width = len(lanes.brightness) * lanes.width_px // CELL_PX
-    if count < MIN_STACKS or width < 3 * SHAPE_CELLS:
+    if not count or width < 3 * SHAPE_CELLS:
         return None
     step = len(image) // count
     sample = image[: count * step, first : first + width * CELL_PX].reshape(count, step, -1)

@@ -49,6 +49,7 @@ MAX_BLURRED_DETAIL = 0.75
 MAX_BLURRED_DETAIL_TO_SHAPE = 0.33
 MAX_SMEARED_DETAIL_TO_SHAPE = 0.125  # Under this, the amount of detail does not matter.
 MIN_SHAPE_TO_NOISE = 1.0
+MIN_DETAIL_ROWS = 64  # Fewer rows give too few samples for one picture to prove a blur.
 MAX_OPENING_GREY = 36
 MAX_OPENING_SHARE = 0.3  # This is a share of the brightness of the steel.
 
@@ -103,8 +104,8 @@ def check_picture(image: Pixels, strip: Strip) -> PictureCheck:
         middle = measure_middle_scale(steel, lanes) if lanes and not is_close_up else None
         if lanes and middle:
             lanes = without_false_grain(lanes, middle)
-            is_whole_frame = image.shape[1] >= MIN_WHOLE_FRAME_COLUMNS
-            if fault is None and is_whole_frame and _is_blurred_under_noise(lanes, middle):
+            is_large = image.shape[1] >= MIN_WHOLE_FRAME_COLUMNS and len(steel) >= MIN_DETAIL_ROWS
+            if fault is None and is_large and _is_blurred_under_noise(lanes, middle):
                 fault = BLURRED
         if strip.narrow_row is not None:
             profile = _beside_a_step(profile, image[strip.narrow_row], *strip.columns)
