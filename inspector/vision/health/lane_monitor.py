@@ -151,7 +151,7 @@ class LaneMonitor:
         is_whole = 2 * np.count_nonzero(suspect.any(axis=0)) > len(lanes.brightness)
         min_rows = MIN_WHOLE_FAULT_ROWS if is_whole else MIN_LANE_FAULT_ROWS
         confirmed = counts >= min_rows * (1 if self.has_fault else factor)
-        if rows >= MIN_GROSS_BLUR_ROWS and comparison.is_grossly_blurred:
+        if rows >= MIN_GROSS_BLUR_ROWS and comparison.is_grossly_blurred():
             confirmed[BLUR] = True
         is_confirmed = bool(np.count_nonzero(confirmed))
         kind = int((confirmed if is_confirmed else suspect).any(axis=1).argmax())

@@ -32,7 +32,7 @@ MIN_CONTRAST = math.log(0.7)
 MIN_COIL_SHARPNESS = math.log(0.5)
 MIN_WHOLE_TEXTURE = math.log(0.45)
 MIN_WHOLE_SHARPNESS = math.log(0.6)
-MIN_GROSS_TEXTURE = math.log(0.25)
+MIN_GROSS_TEXTURE = math.log(0.35)
 RECOVERY_MARGIN = math.log(1.25)  # A lane must pass its limit by this much to have recovered.
 SPREADS_ALLOWED = 2.5  # Where frames differ from each other, the limits are this many spreads.
 MAX_EVEN_SPREAD = 0.15  # With a greater spread, stray light cannot be told from brighter steel.
@@ -45,6 +45,7 @@ MAX_WHITE_SHARE = 0.5
 # Real steel in focus has more grain and more sharpness than this, however smooth it is.
 MIN_GRAIN = 1.0
 MIN_SHARPNESS = 0.2
+MAX_GROSS_GRAIN = 1.6  # Noise and JPEG leave about this much grain in a blurred picture.
 MIN_MEASURED_GRAIN = 0.2
 MIN_MEASURED_SHARPNESS = 0.02
 
@@ -87,25 +88,31 @@ class Comparison:
             found[GLARE] = self._glaring(margin)
         return found
 
-    @property
-    def is_grossly_blurred(self) -> bool:
-        """No defect and no new finish takes this much grain from the whole of a steady picture."""
+    def is_grossly_blurred(self, margin: float = 0.0) -> bool:
+        """No defect takes nearly all the grain from the whole of a picture."""
         return (
-            self._is_wholly_blurred(0.0)
-            and self.lanes.median_sharpness < MIN_SHARPNESS
-            and median(self.from_coil[TEXTURE]) < MIN_GROSS_TEXTURE
+            self._is_comparable
+            and median(self.from_coil[TEXTURE]) < MIN_GROSS_TEXTURE + margin
             and median(self.from_coil[BRIGHTNESS]) > MIN_COIL_BRIGHTNESS
+            and self.lanes.median_grain < math.exp(margin) * MAX_GROSS_GRAIN * self._grey_share
         )
 
     def _is_wholly_blurred(self, margin: float) -> bool:
         """Strong noise keeps up the contrast. The median lane is exact enough to do without it."""
-        return (
-            self.lanes.has_grain
-            and not self.may_be_close_up
-            and self.spread < MAX_SAME_STRIP_SPREAD
+        return self.is_grossly_blurred(margin) or (
+            self._is_comparable
             and median(self.from_coil[TEXTURE]) < MIN_WHOLE_TEXTURE + margin
             and median(self.from_coil[SHARPNESS]) < MIN_WHOLE_SHARPNESS + margin
         )
+
+    @property
+    def _is_comparable(self) -> bool:
+        is_one_strip = not self.may_be_close_up and self.spread < MAX_SAME_STRIP_SPREAD
+        return self.lanes.has_grain and is_one_strip
+
+    @property
+    def _grey_share(self) -> float:
+        return min(self.lanes.median_brightness / USUAL_GREY, 1.0)
 
     def _limit(self, limit: float) -> float:
         return min(limit, -SPREADS_ALLOWED * self.spread)
@@ -138,7 +145,7 @@ class Comparison:
     def _blurred(self, margin: float) -> Mask:
         lanes = self.lanes
         factor = math.exp(margin)
-        min_grain = factor * MIN_GRAIN * min(lanes.median_brightness / USUAL_GREY, 1.0)
+        min_grain = factor * MIN_GRAIN * self._grey_share
         # A smoother finish loses texture too, but it keeps some grain and its sharpness.
         soft = (lanes.grain < min_grain) | (lanes.sharpness < factor * MIN_SHARPNESS)
         soft &= lanes.contrast < factor * MAX_SENSOR_NOISE

@@ -11,7 +11,7 @@ from inspector.simulation.line import SimulatedLine
 from inspector.vision.health.monitor import CHART_NAMES, CameraMonitor
 from inspector.vision.health.reference import CameraReference
 from inspector.vision.inspection import check_image, inspect_image
-from tests.vision.health.pictures import FRAME_M, blurred, holed, lit, without
+from tests.vision.health.pictures import FRAME_M, blurred, filmed, holed, lit, without
 from tests.vision.health.pictures import steel as clean
 
 LANE = slice(400, 520)
@@ -262,3 +262,39 @@ def test_tiny_pictures_show_a_failing_lamp():
 def test_a_folder_of_unrelated_real_images_is_inspected_whole(real_data, folder):
     camera = Camera(is_played=True)
     assert is_quiet([camera.show(read_image(path)) for path in list_images(real_data / folder)])
+
+
+@pytest.mark.parametrize(("noise", "quality"), [(0, 70), (2, 70), (3, 90), (5, 70), (5, None)])
+@pytest.mark.parametrize("blur", [6, 12])
+def test_one_grossly_blurred_frame_of_smooth_steel_is_a_gap(real_data, noise, quality, blur):
+    smooth = read_image(list_images(real_data / "new-lines" / "gc10")[0])[:480, 600:1400]
+    camera = Camera(boundary_delay_m=1.0)
+    results = [
+        camera.show(filmed(np.roll(smooth, 37 * n, axis=0), noise, quality, blur * (n == 8), n))
+        for n in range(12)
+    ]
+    assert is_quiet(results[:8] + results[10:])
+    (gap, *_) = (result.gap for result in results if result.gap)
+    assert gap.fault is Fault.OUT_OF_FOCUS
+    assert gap.from_run_m <= 8 * FRAME_M
+
+
+@pytest.mark.parametrize("rows", [2, 20, 150])
+def test_a_square_notch_across_a_frame_border_is_a_tear(camera, rows):
+    notch = slice(check_image(clean(16)).strip_columns[1] - 45, None)
+    images = [without(clean(16), slice(-rows, None), notch), without(clean(17), slice(rows), notch)]
+    results = [*map(camera.show, images), *camera.run(3)]
+    assert tears(results) == pytest.approx([16])
+
+
+@pytest.mark.parametrize("row", [2, 128, 254])
+def test_a_step_in_width_at_a_coil_boundary_is_no_fault(camera, row):
+    image = np.vstack([clean(16)[:row], narrower(clean(16))[row:]])
+    results = [camera.show(image, near_coil_boundary=True)]
+    camera.coil += 1
+    assert is_quiet(results + camera.run(8, narrower))
+
+
+def test_a_tear_at_one_side_names_the_lamp_as_a_cause(camera):
+    (result,) = camera.run(1, FAULTS["dark side"][0])
+    assert result.tear.detail.endswith("mm narrower, or a lamp has failed at one side")

@@ -10,7 +10,7 @@ from inspector.cameras.images import list_images, read_image, write_image
 from inspector.cli import main
 from inspector.domain.faults import Fault
 from inspector.vision.inspection import check_image, inspect_image
-from tests.vision.health.pictures import blurred, holed, lit, with_noise, without
+from tests.vision.health.pictures import blurred, filmed, holed, lit, with_noise, without
 from tests.vision.health.pictures import steel as clean
 
 LANE = slice(400, 520)
@@ -83,3 +83,18 @@ def test_a_blur_is_found_under_sensor_noise(real_data):
     images = [read_image(path) for path in list_images(real_data / "severstal" / "val")]
     faults = [fault_of(blurred(image, 6)) for image in images]
     assert faults.count(Fault.OUT_OF_FOCUS) >= 0.8 * len(images)
+
+
+@pytest.mark.parametrize("noise", [0, 1, 3, 5])
+@pytest.mark.parametrize("quality", [70, 90, 100, None])
+def test_a_blur_is_found_under_noise_and_jpeg(noise, quality):
+    assert fault_of(filmed(clean(0), noise, quality)) is None
+    assert fault_of(filmed(clean(0), noise, quality, blur=6)) is Fault.OUT_OF_FOCUS
+
+
+@pytest.mark.parametrize(("noise", "quality"), [(2, 70), (3, 90), (5, 70)])
+def test_real_smooth_steel_shows_a_blur_under_noise_and_jpeg(real_data, noise, quality):
+    images = [read_image(path)[:512] for path in list_images(real_data / "new-lines" / "gc10")]
+    assert [fault_of(filmed(image, noise, quality)) for image in images] == [None] * 12
+    faults = [fault_of(filmed(image, noise, quality, blur=6)) for image in images]
+    assert faults.count(Fault.OUT_OF_FOCUS) >= 11
