@@ -21,6 +21,7 @@ _STEADY_BANDS = 33  # Darkness must last for most of this many bands to be an ed
 _MIN_STEP_PX = 5
 _STEP_ROWS = 2  # A square step is complete within this many rows of its middle.
 _STEP_RIM_ROWS = 8  # The model marks a few rows of steel beside the dark corner of a step.
+_MAX_CORNER_SHARE = 0.3  # A corner with more of the steel's brightness than this is dark steel.
 _STRAIGHT_PX = 2
 _MAX_STRAIGHT_SLOPE = 0.04
 _MIN_STRAIGHT_SHARE = 0.75  # The other rows may have a bite, which stays on the strip.
@@ -147,6 +148,8 @@ def _find_step(image: Pixels, ends: Pixels) -> _Step | None:
     stop = narrow + 3 * _EDGE_WIDTH_PX
     steel = np.median(ends[:, narrow:stop], axis=1).min()
     background = np.median(ends[order][0, wide:narrow])
+    if background > _MAX_CORNER_SHARE * steel:
+        return None
     is_steel = cv2.blur(image[order, :stop], (3, 1)) > (background + steel) / 2
     margins = np.where(is_steel.any(axis=1), is_steel.argmax(axis=1), stop)
     length = int((margins < (narrow + wide) / 2).argmax())

@@ -90,29 +90,32 @@ class Comparison:
 
     def is_grossly_blurred(self, margin: float = 0.0) -> bool:
         """No defect takes nearly all the grain from the whole of a picture."""
+        if not self._is_comparable:
+            return False
+        grey_share = min(self._median_of_known(self.lanes.brightness) / USUAL_GREY, 1.0)
+        max_grain = math.exp(margin) * MAX_GROSS_GRAIN * grey_share
         return (
-            self._is_comparable
-            and median(self.from_coil[TEXTURE]) < MIN_GROSS_TEXTURE + margin
-            and median(self.from_coil[BRIGHTNESS]) > MIN_COIL_BRIGHTNESS
-            and self.lanes.median_grain < math.exp(margin) * MAX_GROSS_GRAIN * self._grey_share
+            self._median_of_known(self.from_coil[TEXTURE]) < MIN_GROSS_TEXTURE + margin
+            and self._median_of_known(self.from_coil[BRIGHTNESS]) > MIN_COIL_BRIGHTNESS
+            and self._median_of_known(self.lanes.grain) < max_grain
         )
 
     def _is_wholly_blurred(self, margin: float) -> bool:
         """Strong noise keeps up the contrast. The median lane is exact enough to do without it."""
         return self.is_grossly_blurred(margin) or (
             self._is_comparable
-            and median(self.from_coil[TEXTURE]) < MIN_WHOLE_TEXTURE + margin
-            and median(self.from_coil[SHARPNESS]) < MIN_WHOLE_SHARPNESS + margin
+            and self._median_of_known(self.from_coil[TEXTURE]) < MIN_WHOLE_TEXTURE + margin
+            and self._median_of_known(self.from_coil[SHARPNESS]) < MIN_WHOLE_SHARPNESS + margin
         )
 
     @property
     def _is_comparable(self) -> bool:
         is_one_strip = not self.may_be_close_up and self.spread < MAX_SAME_STRIP_SPREAD
-        return self.lanes.has_grain and is_one_strip
+        return self.lanes.has_grain and is_one_strip and bool(self.from_coil.any())
 
-    @property
-    def _grey_share(self) -> float:
-        return min(self.lanes.median_brightness / USUAL_GREY, 1.0)
+    def _median_of_known(self, values: Floats) -> float:
+        """A blur can hide an edge. The lanes beyond it have no reference, and are left out."""
+        return median(values[self.from_coil.any(axis=0)])
 
     def _limit(self, limit: float) -> float:
         return min(limit, -SPREADS_ALLOWED * self.spread)
@@ -145,7 +148,7 @@ class Comparison:
     def _blurred(self, margin: float) -> Mask:
         lanes = self.lanes
         factor = math.exp(margin)
-        min_grain = factor * MIN_GRAIN * self._grey_share
+        min_grain = factor * MIN_GRAIN * min(lanes.median_brightness / USUAL_GREY, 1.0)
         # A smoother finish loses texture too, but it keeps some grain and its sharpness.
         soft = (lanes.grain < min_grain) | (lanes.sharpness < factor * MIN_SHARPNESS)
         soft &= lanes.contrast < factor * MAX_SENSOR_NOISE
