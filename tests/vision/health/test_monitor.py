@@ -267,7 +267,7 @@ def test_a_folder_of_unrelated_real_images_is_inspected_whole(real_data, folder)
 @pytest.mark.parametrize(("noise", "quality"), [(0, 70), (2, 70), (3, 90), (5, 70), (5, None)])
 @pytest.mark.parametrize("blur", [6, 12])
 def test_one_grossly_blurred_frame_of_smooth_steel_is_a_gap(real_data, noise, quality, blur):
-    smooth = read_image(list_images(real_data / "new-lines" / "gc10")[0])[:480, 600:1400]
+    smooth = read_image(list_images(real_data / "new-lines" / "gc10")[8])[:480, 600:1400]
     camera = Camera(boundary_delay_m=1.0)
     results = [
         camera.show(filmed(np.roll(smooth, 37 * n, axis=0), noise, quality, blur * (n == 8), n))
