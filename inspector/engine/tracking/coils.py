@@ -74,7 +74,7 @@ class CoilTracker:
         self._boundaries = {key: b for key, b in saved.boundaries.items() if key in self._coils}
         self._flaws = deque(saved.flaws, maxlen=_MAX_FLAWS)
         self._finished = deque(saved.finished, maxlen=_REMEMBERED_COILS)
-        self._passed: deque[Coil] = deque(maxlen=_REMEMBERED_COILS)  # Those with no id as well.
+        self._closed: deque[Coil] = deque(maxlen=_REMEMBERED_COILS)  # Those with no id as well.
         self._last_key = max([*self._coils, *(coil.key for coil in saved.finished)], default=0)
         self._dissolved: tuple[Coil, Boundary, float] | None = None
         self._news = CoilNews()
@@ -112,7 +112,7 @@ class CoilTracker:
 
     def find(self, run_m: float) -> Coil | None:
         """The coil at this run, if it is open or has finished since the engine started."""
-        newest_first = reversed([*self._passed, *self._coils.values()])
+        newest_first = reversed([*self._closed, *self._coils.values()])
         return next((coil for coil in newest_first if coil.start_run_m <= run_m + TINY_M), None)
 
     def is_near_boundary(self, run_m: float) -> bool:
@@ -351,7 +351,6 @@ class CoilTracker:
 
     def _add(self, name: str | None, run_m: float, boundary: Boundary, *, partial: bool) -> Coil:
         now = self._clock.time()
-        self._passed: deque[Coil] = deque(maxlen=_REMEMBERED_COILS)  # Those with no id as well.
         self._last_key = max(self._last_key + 1, round(1000 * now))
         coil = Coil(
             name or self._clock.stamp("%Y%m%d-%H%M"),
@@ -418,6 +417,6 @@ class CoilTracker:
             self._news.moves.append(MovedStrip(coil.key, coil.key, inf, inf, removes_source=True))
             return
         self._news.finished.append(coil)
-        self._passed.append(coil)
+        self._closed.append(coil)
         if coil.named and boundary and boundary.is_from_feed:
             self._finished.append(coil)
