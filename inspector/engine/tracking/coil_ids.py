@@ -229,8 +229,8 @@ class CoilIdReader:
         places_m = [last_m, now_m]
         if travel.disputed_m:
             places_m.append(now.head_m + travel.disputed_m)
-        if behind_s := self._feed.behind_s:
-            places_m.append(travel.head_at(now.at_s - behind_s) - abs(now_m - last_m))
+        if late_s := self._feed.max_late_s(now.at_s):
+            places_m.append(travel.head_at(now.at_s - late_s) - abs(now_m - last_m))
         usual_s = self._repeats.max_interval_s if self._is_repeated else self._feed.max_interval_s
         if math.isinf(usual_s):
             usual_s = 2 * _REPORTING_DELAY_S + self._feed.reporting_delay_s

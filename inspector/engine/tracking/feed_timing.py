@@ -32,6 +32,7 @@ class FeedTiming:
         self._paused_s = -math.inf
         self._pause_length_s = 0.0
         self._lost_s = -math.inf
+        self._unproven_until_s = -math.inf
 
     @property
     def max_interval_s(self) -> float:
@@ -49,6 +50,10 @@ class FeedTiming:
     def missing_s(self) -> float:
         """The latest time at which telegrams went missing, or may have."""
         return max(self._lost_s, self._paused_s) if self.behind_s else self._lost_s
+
+    def max_late_s(self, now_s: float) -> float:
+        """After a long pause, a feed is taken to be fresh, but it may still have a delay."""
+        return max(self.behind_s, MAX_DELAY_S if now_s < self._unproven_until_s else 0.0)
 
     def is_silent(self, now_s: float) -> bool:
         if self.heard_s is None or not self.is_connected:
@@ -85,6 +90,7 @@ class FeedTiming:
         self.is_connected = False
         self.heard_s = None
         self.behind_s = 0.0
+        self._unproven_until_s = -math.inf
 
     def confirm_on_time(self) -> None:
         """The feed is not late, so the telegrams of its pause were lost."""
@@ -112,3 +118,4 @@ class FeedTiming:
             self.behind_s = 0.0
         elif now_s - self._paused_s > wait_s:
             self.confirm_on_time()
+            self._unproven_until_s = self._paused_s + _MAX_CATCH_UP_S

@@ -21,6 +21,8 @@ _MAX_WAITING_SHOTS = 200
 _LEADER_SILENCE_S = 0.5
 _BLIND_LAG_S = 0.5  # A gap is booked this late, so that a change of coil is known by then.
 _MAX_STRETCH = 0.1
+_SMOOTHING = 0.4
+_STEADY_M_PER_S = 1.0  # More slowly, a late gauge differs too little to be told from a wrong scale.
 _STALE_ERROR_M = 5.0
 _PROOF_M = 1.5
 _FEED_WRONG = "After a break, the feed and the pictures disagree about the travel"
@@ -291,12 +293,17 @@ class LiveLane(Lane):
         may_be_late = travel.gauge_leads and travel.may_improve
         is_explained = self.error_m < travel.error_m or -travel.late_m < deviation_m < 0
         is_vague = travel.drift_m > max(travel.tolerance_m, min(abs(deviation_m) / 2, 0.5))
-        if is_vague or (may_be_late and is_explained):
+        if is_vague:
+            return
+        if may_be_late and is_explained:
+            # This proves nothing about the place, but the camera's scale still has to be followed.
+            if abs(deviation_m) <= travel.tolerance_m and abs(travel.m_per_s) > _STEADY_M_PER_S:
+                self._deviation_m += _SMOOTHING * (deviation_m - self._deviation_m)
             return
         is_firm = self._is_confirmed and self.error_m <= travel.error_m + SAME_ERROR_M
         max_deviation_m = travel.tolerance_m + (0.3 + 0.2 * abs(travel.m_per_s) if is_firm else 0)
         if abs(deviation_m) <= max_deviation_m:
-            self._deviation_m += 0.4 * (deviation_m - self._deviation_m)
+            self._deviation_m += _SMOOTHING * (deviation_m - self._deviation_m)
             self._deviates_since_s = None
             if abs(deviation_m) <= travel.tolerance_m:
                 self.error_m = min(self.error_m, travel.error_m - travel.drift_m)
