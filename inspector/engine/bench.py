@@ -9,6 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
+from typing import NoReturn
 
 import cv2
 import numpy as np
@@ -43,6 +44,7 @@ from inspector.vision.model import Model
 
 _MOST_PIXELS = 80_000_000
 _WARM_UP_S = 0.5
+_MAX_IDLE_S = 20.0
 
 
 @dataclass(frozen=True)
@@ -144,10 +146,12 @@ class _Looping:
 
     def read(self) -> Frame:
         self._pacer.wait(self.period_s)
-        frame = self._frames[(number := next(self._numbers)) % len(self._frames)]
-        return replace(
-            frame, number=number, image=decode_image(frame.file) if frame.file else frame.image
-        )
+        number = next(self._numbers)
+        index = number % len(self._frames)
+        frame = self._frames[index]
+        image = decode_image(frame.file) if frame.file else frame.image
+        # By its origin, the engine knows that this is a loop and not a frozen camera.
+        return replace(frame, number=number, image=image, origin=f"frame {index + 1}")
 
     def close(self) -> None:
         """It holds nothing but memory."""
@@ -157,10 +161,28 @@ class _Timed(Pipeline):
     def __init__(self, station: Station, model: Model, clock: Clock) -> None:
         super().__init__(station, model, clock, Checkpoint())
         self.latencies_s: list[float] = []
+        self._inspected_s = clock.uptime_s()
 
     def inspect(self, ticket: Ticket) -> None:
         super().inspect(ticket)
-        self.latencies_s.append(self._clock.uptime_s() - ticket.passage.at_s)
+        self._inspected_s = self._clock.uptime_s()
+        self.latencies_s.append(self._inspected_s - ticket.passage.at_s)
+
+    def check_progress(self) -> None:
+        if self._clock.uptime_s() - self._inspected_s > _MAX_IDLE_S:
+            self._refuse()
+
+    def check_bookings(self) -> None:
+        """Frames that are booked as gaps cost little, so they would give a false speed."""
+        with self.books() as ledger:
+            booked = ledger.meter.totals.frames
+        if booked < 0.9 * len(self.latencies_s):
+            self._refuse()
+
+    def _refuse(self) -> NoReturn:
+        with self.books() as ledger:
+            causes = [alarm.detail for alarm in ledger.watch.alarms.standing]
+        raise InspectorError(": ".join(["the frames are not being inspected", *causes[:1]]))
 
 
 def bench(workload: Workload, seconds: float) -> Result:
@@ -227,17 +249,15 @@ def _run(
             recorder.start()
             while clock.uptime_s() < _WARM_UP_S or not pipeline.latencies_s:
                 time.sleep(0.05)
+                pipeline.check_progress()
             first, started_s = len(pipeline.latencies_s), clock.uptime_s()
             while clock.uptime_s() - started_s < seconds or len(pipeline.latencies_s) < first + 2:
                 time.sleep(0.1)
                 pipeline.tick()
+                pipeline.check_progress()
             latencies_s, elapsed_s = pipeline.latencies_s[first:], clock.uptime_s() - started_s
             memory_mb = psutil.Process().memory_info().rss / 1e6
-        with pipeline.books() as ledger:
-            if ledger.meter.totals.frames < 0.9 * len(pipeline.latencies_s):
-                raise InspectorError(
-                    f"the frames are not being inspected: {ledger.watch.alarms.standing[0].detail}"
-                )
+        pipeline.check_bookings()
         with closing(Sessions(Path(folder))) as sessions:
             stored = sum(session.size_bytes for session in sessions) / len(pipeline.latencies_s)
     return len(latencies_s) / elapsed_s, latencies_s, memory_mb, stored

@@ -78,6 +78,7 @@ def test_bench_reports_each_figure_at_the_stations_scale(tmp_path, capsys):
     assert (result["frame_px"], result["defects_per_frame"]) == ([256, 640], 1 / 25)
     assert set(result["stage_ms"]) == {
         "decoding",
+        "picture check",
         "edges",
         "network",
         "regions",
