@@ -230,13 +230,16 @@ class CoilIdReader:
         if travel.disputed_m:
             places_m.append(now.head_m + travel.disputed_m)
         if late_s := self._feed.max_late_s(now.at_s):
-            places_m.append(travel.head_at(now.at_s - late_s) - abs(now_m - last_m))
+            # The travel of the past may have been a guess, so the present speed is tried as well.
+            then_m = min(travel.head_at(now.at_s - late_s), now.head_m - late_s * travel.m_per_s)
+            places_m.append(then_m - abs(now_m - last_m))
         usual_s = self._repeats.max_interval_s if self._is_repeated else self._feed.max_interval_s
         if math.isinf(usual_s):
             usual_s = 2 * _REPORTING_DELAY_S + self._feed.reporting_delay_s
         is_prompt = now.at_s - last.at_s <= usual_s
+        may_lie_in_stall = late_s > 0 and now.at_s - late_s < travel.stalled_s[1]
         is_guessed = not is_gauged and (
-            travel.drift_m > _MAX_SEEN_CHANGE_M or not travel.is_settled
+            travel.drift_m > _MAX_SEEN_CHANGE_M or not travel.is_settled or may_lie_in_stall
         )
         is_short = abs(now_m - last_m) <= _MAX_SEEN_CHANGE_M
         # Over an outage, a gauge that was reset or had stuck can show little travel.
