@@ -60,7 +60,11 @@ def assert_marked(outcome):
     assert "Rejects not marked" not in alarms(outcome)
 
 
-@pytest.mark.parametrize("seed", range(80))
+# Each of these has a rare overlap of disturbances that the first 80 seeds do not have.
+RARE_SEEDS = [531, 6187, 6353, 6393, 6935, 7992, 9329, 9601]
+
+
+@pytest.mark.parametrize("seed", [*range(80), *RARE_SEEDS])
 def test_a_random_rough_shift(seed):
     result = run_seed(seed)
     assert not result.complaints, result.story

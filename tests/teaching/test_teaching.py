@@ -220,7 +220,8 @@ def test_a_model_is_switched_between_frames_survives_a_restart_and_rolls_back(
     line, learnt, tmp_path
 ):
     pipeline, image = line.pipeline, stained(frames(18)[16], 3)
-    in_hand = pipeline.admit(Frame(16, image))
+    pipeline.admit(Frame(16, image))
+    in_hand = pipeline.take_waiting()
     assert order(pipeline, UseModel(str(learnt))).setup.model.name == "own"
     pipeline.step(Frame(17, stained(frames(18)[17], 3)))
     pipeline.inspect(in_hand)

@@ -42,7 +42,7 @@ class Rig(Line):
         """Each gets a grain of its own, so that the same picture twice is not a frozen one."""
         for image in images:
             grainy = image.copy()
-            grainy[0, 300] += 8 * (self.number % 2) * bool(image.any())
+            grainy[0, 300 + self.number % 40] ^= 16 * bool(image.any())
             super().feed(grainy, step_s=1, **details)
         until(lambda: (status := self.console.state.status) and status.time == self.clock.time())
 

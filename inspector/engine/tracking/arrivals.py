@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from itertools import pairwise
 
 _PAUSE_S = 0.4
 _MIN_PAUSE_S = 0.12
@@ -51,6 +52,12 @@ class Arrivals:
 
     def is_on_time(self, now_s: float) -> bool:
         return now_s - self._steady_from[0] >= _STEADY_S or now_s > self._late_until_s
+
+    @property
+    def longest_interval_s(self) -> float:
+        """The longest time between two of the frames that give `m_per_s`."""
+        times_s = (time_s for time_s, _ in self._recent)
+        return max((later - earlier for earlier, later in pairwise(times_s)), default=0.0)
 
     @property
     def m_per_s(self) -> float | None:

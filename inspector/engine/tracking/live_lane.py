@@ -277,6 +277,7 @@ class LiveLane(Lane):
             is_on_time=is_on_time,
             m_per_s=self._arrivals.m_per_s if is_on_time else None,
             interval_s=min(max(self._arrivals.interval_s, 0.1), 3.0),
+            speed_interval_s=self._arrivals.longest_interval_s,
         )
         if mismatch := self._travel.see(sighting):
             seen_m = mismatch.end_m - mismatch.start_m

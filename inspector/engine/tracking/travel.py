@@ -55,6 +55,7 @@ class Sighting(NamedTuple):
     is_on_time: bool  # False while its frames may be coming out of a buffer.
     m_per_s: float | None
     interval_s: float  # How long the next picture may take.
+    speed_interval_s: float  # The longest time between two of the pictures that gave the speed.
 
 
 class Travel:
@@ -261,7 +262,7 @@ class Travel:
         if sighting.m_per_s is not None:
             self._pictures = sighting
             difference = abs(sighting.m_per_s - (self.plant.m_per_s or 0.0))
-            is_coarse = sighting.interval_s > _SPEEDS_DIFFER_S  # It is a mean over a long time.
+            is_coarse = sighting.speed_interval_s > _SPEEDS_DIFFER_S  # It is a long mean.
             if self.gauge_leads or is_coarse or difference <= 0.3 + 0.2 * abs(sighting.m_per_s):
                 self._speeds_agreed_s = sighting.at_s
             self._choose_speed()
