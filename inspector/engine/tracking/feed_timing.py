@@ -52,8 +52,10 @@ class FeedTiming:
         return max(self._lost_s, self._paused_s) if self.behind_s else self._lost_s
 
     def max_late_s(self, now_s: float) -> float:
-        """After a long pause, a feed is taken to be fresh, but it may still have a delay."""
-        return max(self.behind_s, MAX_DELAY_S if now_s < self._unproven_until_s else 0.0)
+        """The longest delay that the feed could have, even if it is assumed to be on time."""
+        if now_s >= self._unproven_until_s:
+            return self.behind_s
+        return max(self.behind_s, min(self._pause_length_s, MAX_DELAY_S))
 
     def is_silent(self, now_s: float) -> bool:
         if self.heard_s is None or not self.is_connected:
@@ -97,6 +99,11 @@ class FeedTiming:
         self._lost_s = self.missing_s
         self.behind_s = 0.0
 
+    def assume_on_time(self) -> None:
+        """A delay is unlikely, but nothing has ruled it out."""
+        self._unproven_until_s = self._paused_s + _MAX_CATCH_UP_S
+        self.confirm_on_time()
+
     def _note_pause(self, now_s: float, interval_s: float) -> None:
         self.behind_s += interval_s - (self.period_s or 0.0)
         self._paused_s = now_s
@@ -117,5 +124,4 @@ class FeedTiming:
         if self.behind_s < 1.5 * (self.period_s or 0.0) + 0.04 * self._pause_length_s:
             self.behind_s = 0.0
         elif now_s - self._paused_s > wait_s:
-            self.confirm_on_time()
-            self._unproven_until_s = self._paused_s + _MAX_CATCH_UP_S
+            self.assume_on_time()

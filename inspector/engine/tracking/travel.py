@@ -246,7 +246,7 @@ class Travel:
         if self._pictures_are_better(gauged_m, timing):
             self.gauge_leads = False
             if timing.behind_s and not self._could_be_late(gauged_m, timing.behind_s):
-                timing.confirm_on_time()
+                timing.assume_on_time()
             if not timing.behind_s:
                 self._prove_gauge(value_m, timing)
                 return None
