@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from inspector.sessions.writer import close_interrupted
 from inspector.vision.health.reference import CameraReference
 
 _POINTER = "last-session"
+_NEXT_POINTER = "next-session"
 _MAX_BREAK_S = 15 * 60  # After this, the coil on a live line is no longer the same one.
 
 
@@ -96,6 +98,19 @@ class _StateOfVersion020:
 def point_at(session: Path) -> None:
     """Names the session that holds the newest state. Dates cannot: a clock may be set back."""
     replace_file(session.with_name(_POINTER), session.name.encode())
+    session.with_name(_NEXT_POINTER).unlink(missing_ok=True)
+
+
+def announce_next(session: Path) -> None:
+    """Names a session before its first save, in case a kill comes before `point_at`."""
+    replace_file(session.with_name(_NEXT_POINTER), session.name.encode())
+
+
+def _follow_next_pointer(data_dir: Path) -> None:
+    with suppress(sqlite3.Error, OSError):
+        session = data_dir / (data_dir / _NEXT_POINTER).read_text("utf-8", "replace")
+        if (session / RECORDS).is_file() and close_interrupted(session):
+            point_at(session)
 
 
 def last_session(data_dir: Path) -> Path | None:
@@ -106,6 +121,7 @@ def last_session(data_dir: Path) -> Path | None:
 
 def recover(data_dir: Path) -> Checkpoint | None:
     """Closes the last session if a crash left it open. None if its state cannot be read."""
+    _follow_next_pointer(data_dir)
     try:
         session = last_session(data_dir)
         state = close_interrupted(session) if session else None

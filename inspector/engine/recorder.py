@@ -10,7 +10,7 @@ import msgspec
 from inspector.domain.errors import InspectorError
 from inspector.domain.faults import Fault
 from inspector.domain.timing import Every
-from inspector.engine.checkpoint import Checkpoint, last_session, point_at
+from inspector.engine.checkpoint import Checkpoint, announce_next, last_session, point_at
 from inspector.engine.clock import Clock
 from inspector.engine.pipeline import Pipeline
 from inspector.files import free_bytes
@@ -116,6 +116,8 @@ class Recorder:
                 self._retire()
                 self._retired, self._writer, self._pointed = self._writer, writer, False
                 del self._records[0]
+                with suppress(OSError):
+                    announce_next(writer.folder)
             assert self._writer is not None
             starts = (i for i, record in enumerate(self._records) if isinstance(record, NewSession))
             end = next(starts, None)
