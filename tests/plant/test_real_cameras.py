@@ -116,8 +116,10 @@ def test_frame_counters_skip_wrap_and_restart(counters, steps):
 def recovers(station, unplugged):
     station.until(lambda status: status.coil and status.coil.length_m > 0.3)
     with unplugged():
-        lost = station.alarm("Camera lost")
-        station.until(lambda status: status.time > lost.raised_at + 1.5)
+        station.alarm("Camera lost")
+        before_m = station.until(lambda status: status.coil).coil.gap_m
+        # A part of this may still be strip from before the loss.
+        station.until(lambda status: status.coil.gap_m > before_m + 2.5)
     station.alarm("Camera lost", lambda alarm: alarm.cleared)
     with closing(station.session()) as session:
         story = [event.action for event in session.alarm_events("key = 'camera_lost:top'")]

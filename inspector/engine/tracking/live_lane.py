@@ -216,8 +216,8 @@ class LiveLane(Lane):
         self._flush()
         self._unchecked = None
         self._give_up_lead()
-        if fault is Fault.CAMERA_LOST:
-            self.gap_cause = self.gap_cause or fault
+        if fault is Fault.CAMERA_LOST and self.gap_cause is not Fault.RESTARTED:
+            self.gap_cause = fault
         passed_m = self._travelled_ahead_m(travel.now_s) - self.frame_m
         unseen_m = passed_m - _BLIND_LAG_S * abs(travel.m_per_s)
         if unseen_m > self.frame_m and travel.is_followed:
