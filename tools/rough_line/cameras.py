@@ -107,6 +107,8 @@ def _line_exposures(plan: CameraPlan, strip: Strip) -> Iterator[Exposure]:
     triggers_m = np.arange(ROW_M, counted_m[-1], ROW_M * plan.scale_error)
     times_s = np.interp(triggers_m, counted_m, strip.times_s)
     places_m = np.interp(times_s, strip.times_s, strip.travels_m) - plan.downstream_m
+    if plan.encoder == "counts_back":
+        places_m = np.maximum.accumulate(places_m)  # It never takes a row behind the last one.
     rows = (places_m / ROW_M - 0.5).astype(int)
     for number in range(len(rows) // LINE_ROWS):
         first = number * LINE_ROWS

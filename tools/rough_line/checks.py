@@ -110,15 +110,19 @@ class Outcome:
                 yield f"hole {hole.number} is not marked, though its place was known"
 
     def _is_reported_unmarked(self, hole: Hole) -> bool:
+        """The alarm may give the true coil and metre, or those of the stored defect."""
+        true_coil = self.strip.coil_at(hole.start_m)
+        places = [(true_coil.id, hole.start_m - true_coil.start_m)]
         for defect in self.defects[hole.number]:
-            coil = self.records.get(defect.coil)
-            for alarm in (event.alarm for event in self.events):
-                if alarm.name != "rejects_lost" or not coil or coil.coil.id not in alarm.detail:
-                    continue
-                for low, high in re.findall(r"(\d+\.\d)(?: to (\d+\.\d))? m", alarm.detail):
-                    if float(low) - 0.3 <= defect.position_m <= float(high or low) + 0.3:
-                        return True
-        return False
+            if record := self.records.get(defect.coil):
+                places.append((record.coil.id, defect.position_m))
+        details = [e.alarm.detail for e in self.events if e.alarm.name == "rejects_lost"]
+        return any(
+            coil_id in detail and float(low) - 0.3 <= position_m <= float(high or low) + 0.3
+            for coil_id, position_m in places
+            for detail in details
+            for low, high in re.findall(r"(\d+\.\d)(?: to (\d+\.\d))? m", detail)
+        )
 
     def _good_strip_marked(self) -> Iterator[str]:
         reach_m = self.shift.scenario.margin_m + _PULSE_TOLERANCE_M

@@ -3,7 +3,9 @@
 Only `hides_behind_namesake` has any bearing on the release of a bad coil.
 """
 
-from tools.rough_line.cameras import LINE_ROWS
+from itertools import product
+
+from tools.rough_line.cameras import AREA_ROWS, LINE_ROWS
 from tools.rough_line.scenario import (
     CAMERA_FAULTS,
     DURATION_S,
@@ -17,6 +19,7 @@ from tools.rough_line.strip import ROW_M, Hole, TrueCoil
 
 _BOUNDARY_M = 0.5  # A telegram's period and delay hide which coil this much strip belongs to.
 _RECOVERY_S = 1.5  # After a disturbance, devices need this long to connect and to be believed.
+_VIEW_M = AREA_ROWS * ROW_M
 _BLIP_S = 2.3
 _CATCH_UP_S = 15.5
 _MAX_DELAY_S = 5.5
@@ -57,7 +60,8 @@ class Limits:
         if any(episode.kind not in (*ID_FAULTS, "disk_fails") for episode in at_marker):
             return False
         if not self._has_steady_gauge:
-            return not kinds
+            pauses = self._scenario.episodes("feed_silent", "feed_late")
+            return not kinds and not any(p.overlaps(seen_s - _CATCH_UP_S, marked_s) for p in pauses)
         earlier = self._scenario.episodes(*FEED_FAULTS)
         return not any(episode.start_s < marked_s for episode in earlier)
 
@@ -66,6 +70,8 @@ class Limits:
         passes_s = self._passes_s(hole, reach_m=1.0)
         guesses = self._misleading() + self._without_any_measure()
         if any(guess.overlaps(passes_s[0] - _RECOVERY_S, passes_s[-1]) for guess in guesses):
+            return False
+        if not self._has_steady_gauge and self._is_in_view_over_a_restart(hole):
             return False
         if not any(move.kind == "reverse" for move in self._scenario.moves):
             return True
@@ -133,6 +139,8 @@ class Limits:
         settled_s = self._strip.times_at(coil.end_m)[-1] + _BLIP_S
         if self._may_start_earlier(coil) or self._follows_unheard_coil(coil):
             return False
+        if self._is_named_at_a_later_change(coil):
+            return False
         # Just before its head, the last id of a short run may have been a blip.
         unsure_s = self._strip.times_at(coil.start_m)[0] - _BLIP_S - _RECOVERY_S
         return not any(
@@ -140,6 +148,14 @@ class Limits:
             or (episode.kind in _HIDING_ID and episode.overlaps(unsure_s, settled_s))
             for episode in self._scenario.disturbances
             if self._can_hold(episode)
+        )
+
+    def _is_named_at_a_later_change(self, coil: TrueCoil) -> bool:
+        """A blip gives its id between two later coils, where that looks like another part of it."""
+        following = self._strip.coils[self._strip.coils.index(coil) + 1]
+        return any(
+            episode.kind == "id_blip" and coil.id in self._shift.observed.blip_ids
+            for episode in self._touching(following.end_m, 0.3, _RECOVERY_S)
         )
 
     def _follows_unheard_coil(self, coil: TrueCoil) -> bool:
@@ -158,10 +174,14 @@ class Limits:
             pauses = [p for p in pauses if any(b.overlaps(p.start_s, p.end_s) for b in breaks)]
         if not any(pause.overlaps(head_s - _CATCH_UP_S, head_s) for pause in pauses):
             return False
-        earliest_m = self._strip.span_m(head_s - _MAX_DELAY_S, head_s)[0]
+        # The travel in the pause may have been a guess, so the present speed counts as well.
+        by_speed_m = coil.start_m - _MAX_DELAY_S * self._strip.speed(head_s)
+        earliest_m = min(self._strip.span_m(head_s - _MAX_DELAY_S, head_s)[0], by_speed_m)
+        earliest_s = min([head_s - _MAX_DELAY_S, *self._strip.times_at(earliest_m)])
         has_hole = any(earliest_m < hole.start_m < coil.start_m for hole in self._strip.holes)
-        gaps = self._without_pictures() + self._scenario.episodes("feed_scaled")
-        return has_hole or any(gap.overlaps(head_s - _MAX_DELAY_S, head_s) for gap in gaps)
+        gaps = self._without_pictures() + self._without_any_measure()
+        gaps += self._scenario.episodes("feed_scaled")
+        return has_hole or any(gap.overlaps(earliest_s, head_s) for gap in gaps)
 
     def position_tolerance_m(self, hole: Hole) -> float:
         """At high speed, half the travel between two telegrams takes up most of the 0.2 m."""
@@ -199,6 +219,11 @@ class Limits:
         start_s = min(self._strip.times_at(coil.start_m), default=0.0)
         end_s = max(self._strip.times_at(coil.end_m), default=DURATION_S)
         blanks = self._scenario.episodes("id_blank")
+        if feed.id_on_change:
+            # The telegram that ends a blip is sent only once, and may be lost.
+            losses = self._scenario.episodes(*FEED_FAULTS, *_DOWN)
+            blips = self._scenario.episodes("id_blip")
+            blanks += [b for b in blips if any(e.overlaps(b.end_s, b.end_s + 1) for e in losses)]
         return not any(blank.overlaps(start_s, end_s) for blank in blanks)
 
     def _misleading(self) -> list[Episode]:
@@ -252,12 +277,31 @@ class Limits:
 
     def _without_any_measure(self) -> list[Episode]:
         """The pictures broke off while the feed was disturbed, so the next ones were guessed."""
+        silences = self._scenario.episodes("feed_silent", "feed_drops")
+        pairs = [
+            *product(self._scenario.episodes(*FEED_FAULTS), self._without_pictures()),
+            *product(silences, self._slow_line_scans()),
+        ]
         return [
             Episode("guessed", blind.start_s, max(blind.end_s, feed.end_s) + _RECOVERY_S)
-            for feed in self._scenario.episodes(*FEED_FAULTS)
-            for blind in self._without_pictures()
+            for feed, blind in pairs
             if feed.overlaps(blind.start_s - _RECOVERY_S, blind.end_s + _RECOVERY_S)
         ]
+
+    def _slow_line_scans(self) -> list[Episode]:
+        """With no feed, a line-scan camera on a very slow line is taken for lost."""
+        if any(camera.scan == "area" for camera in self._scenario.cameras):
+            return []
+        return [move for move in self._scenario.moves if move.kind in ("stop", "creep")]
+
+    def _is_in_view_over_a_restart(self, hole: Hole) -> bool:
+        """The line has moved by less than a picture, and no gauge says by how much."""
+        return any(
+            abs(self._strip.travel_m(down.end_s) - camera.downstream_m - hole.start_m) < _VIEW_M
+            for down in self._scenario.episodes(*_DOWN)
+            for camera in self._scenario.cameras
+            if camera.side == hole.side
+        )
 
     def _without_pictures(self) -> list[Episode]:
         return self._scenario.episodes(*CAMERA_FAULTS, *ENGINE_FAULTS)

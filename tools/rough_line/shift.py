@@ -55,6 +55,7 @@ class Observed:
     published: list[tuple[float, Judged]] = field(default_factory=list)
     stopped_for: set[int] = field(default_factory=set)  # The holes that switched the stop output.
     announced: set[TrueCoil] = field(default_factory=set)  # An engine has heard their ids.
+    blip_ids: set[str] = field(default_factory=set)  # They were given during another coil.
     ended_s: list[float] = field(default_factory=list)  # When an engine was killed or stopped.
 
 
@@ -163,8 +164,11 @@ class Shift:
             self._engine.pipeline.line.refuse(FEED)
         else:
             self._engine.pipeline.line.put(telegram.values, FEED, 5.0)
-            if telegram.values.get(COIL_ID) == telegram.coil.id:
+            coil_id = telegram.values.get(COIL_ID)
+            if coil_id == telegram.coil.id:
                 self.observed.announced.add(telegram.coil)
+            elif isinstance(coil_id, str):
+                self.observed.blip_ids.add(coil_id)
 
     def _connect_feed(self, engine: Engine) -> bool:
         if self._is("feed_drops", self._now_s):

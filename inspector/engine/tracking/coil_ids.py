@@ -41,6 +41,7 @@ class CoilIdState:
     gauged_m: float | None = None
     steady_s: float = 0.0
     changes: tuple[CoilChange, ...] = ()
+    has_been_blank: bool = False
 
 
 class _Mark(NamedTuple):
@@ -70,6 +71,7 @@ class CoilIdReader:
         self._last_telegrams: dict[str, _Mark] = {}  # By source.
         self._first_change: CoilChange | None = None
         self._is_repeated = saved.period_s is not None
+        self._has_been_blank = saved.has_been_blank
 
     @property
     def state(self) -> CoilIdState:
@@ -83,6 +85,7 @@ class CoilIdReader:
             gauged_m=mark.gauged_m,
             steady_s=self._steady_s,
             changes=tuple(self.changes),
+            has_been_blank=self._has_been_blank,
         )
 
     @property
@@ -112,6 +115,7 @@ class CoilIdReader:
         now = _Mark(self._travel.now_s, self._travel.head_m, gauged_m)
         self._adopt(feed)
         if text is None or _PLACEHOLDER.fullmatch(text):
+            self._has_been_blank = True
             if self.id is not None and self._blank_from is None:
                 self._blank_from = self._last_sure(now)
             return
@@ -163,6 +167,8 @@ class CoilIdReader:
         if now.at_s - self._feed.connected_s <= _GREETING_S:
             change = replace(change, was_running=True)
         else:
+            # After a blank, a feed gives the running coil's id again, and that is no head.
+            change = replace(change, was_unseen=change.was_unseen or self._has_been_blank)
             self._first_change = change
         self._start(change, now)
 

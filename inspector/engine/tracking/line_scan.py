@@ -69,7 +69,8 @@ class LineScanLane(LiveLane):
     def _add_to_row(self, shot: Shot) -> None:
         travel, started_s = self._travel, self._arrivals.last_s
         if travel.reversed_s <= started_s:
-            self._doubt_direction(shot.at_s - started_s)
+            if not self._gauge_confirms(shot):
+                self._doubt_direction(shot.at_s - started_s)
             self._add(shot)
             return
         self._arrivals.add(shot.at_s, None, travel.m_per_s)
@@ -93,6 +94,13 @@ class LineScanLane(LiveLane):
             # It was taken backwards. This finds a hole even if the speed has the wrong sign.
             self._cut(shot, reach_m=2 * self.frame_m)
         # Any other frame holds a turn. All of it has been seen before, or will be seen again.
+
+    def _gauge_confirms(self, shot: Shot) -> bool:
+        """Whether the gauge puts this frame where it would be with no reversal."""
+        travel = self._travel
+        deviation_m = self._travelled_ahead_m(shot.at_s) - self._ahead_m - shot.step_m
+        is_exact = travel.gauge_leads and travel.is_known
+        return is_exact and abs(deviation_m) <= travel.tolerance_m
 
     def _doubt_direction(self, duration_s: float) -> None:
         """With no feed, a frame that took this long may hold a stop and a reversal."""

@@ -17,7 +17,9 @@ _STALL_S = 0.5
 _SETTLE_S = 0.5  # After a stall, old telegrams and frames come out of buffers for this long.
 _CARRIED_SPEED_S = 3.0
 _SPEED_ACCURACY = 0.02
+_SCALE_ACCURACY = 0.025
 _PICTURE_SPEED_ACCURACY = 0.4
+_PICTURE_SPEED_AGE_S = 0.2  # It is a mean over the last few pictures.
 _MAX_GOOD_DRIFT_M = 0.2
 _GAUGE_PROOF_M = 2.0
 _MAX_SPEED_LEAP_M_PER_S = 3.0
@@ -25,6 +27,7 @@ _SPEEDS_DIFFER_S = 0.35
 _UNSEEN_RESET_M = 10.0
 _MIN_OUTAGE_S = 1.0
 _QUIET_GAUGE_S = 0.2
+_BURST_S = 0.1
 _REVERSING_M_PER_S = -0.01
 
 
@@ -99,7 +102,8 @@ class Travel:
         self._disputed_s: float | None = None
         self._disputed_m = 0.0
         self._speeds_agreed_s = now_s
-        self._leapt_s = -math.inf  # When the speed last changed faster than any line can.
+        self._leapt_s = -math.inf  # When the feed last changed faster than any line can.
+        self._burst = (-math.inf, 0.0)  # When the latest gauge values began, and the offset then.
         self.advance(now_s)
         self.stalled_s = (-math.inf, -math.inf)
 
@@ -253,6 +257,7 @@ class Travel:
         else:
             error_m = self._gauge_error_m + self.late_m if self.kind is StripKind.REAL else 0.0
             self._fix(gauged_m - self._reckoning.travel_m, error_m)
+            self._check_burst()
             self.gauge_leads = True
             self._is_confirmed = False
         return gauged_m
@@ -278,7 +283,10 @@ class Travel:
         if is_outranked or (self.gauge_leads and (not is_firm or (agrees and not is_better))):
             self._disputed_s = None
         elif self._is_believed(sighting, deviation_m):
+            since_m = abs(self.head_m - self.head_at(sighting.at_s))
+            guessed_since_m = min(self._guessed_m, since_m)  # The picture may not be a new one.
             self._fix(self._offset_m + deviation_m, sighting.error_m)
+            self._guessed_m = guessed_since_m
             self.gauge_leads = False
             self._is_confirmed = sighting.is_confirmed
         return self._check_speed(sighting)
@@ -328,6 +336,7 @@ class Travel:
         else:
             speed_error = MAX_ACCELERATION_M_PER_S2 * (self._unmeasured_s + elapsed_s / 2)
             if self._sees_pictures and not is_stall:
+                speed_error += MAX_ACCELERATION_M_PER_S2 * _PICTURE_SPEED_AGE_S
                 # The next picture is not overdue yet, so the speed cannot be far off.
                 speed_error = min(speed_error, _PICTURE_SPEED_ACCURACY * abs(self.m_per_s))
             elif self.plant.m_per_s is None or self.speed_check.is_doubted:
@@ -372,6 +381,14 @@ class Travel:
         self._base_error_m = error_m
         self._guessed_m = self._by_speed_m = self._unmeasured_s = 0.0
 
+    def _check_burst(self) -> None:
+        """A late feed that catches up moves the head on in many small steps at once."""
+        began_s, offset_m = self._burst
+        if self.now_s - began_s > _BURST_S:
+            self._burst = (self.now_s, self._offset_m)
+        elif abs(self._offset_m - offset_m) > 2 * self.tolerance_m and self._sees_pictures:
+            self._leapt_s = self.now_s
+
     def _is_believed(self, sighting: Sighting, deviation_m: float) -> bool:
         agrees = abs(deviation_m) <= self.tolerance_m
         if agrees and (sighting.is_on_time or self.drift_m <= _MAX_GOOD_DRIFT_M):
@@ -408,11 +425,14 @@ class Travel:
         is_firm = is_trusted and self.error_m <= self._gauge_error_m + _MAX_GOOD_DRIFT_M
         if not (is_firm and self._sees_pictures):
             return False
-        if abs(gauged_m - self.head_m) > 0.6 * self.tolerance_m:
-            return True
-        if timing.behind_s * abs(self.m_per_s) > 1.2 * self.tolerance_m and self.is_settled:
+        difference_m = abs(gauged_m - self.head_m)
+        agrees = difference_m <= 0.6 * self.tolerance_m
+        late_m = timing.behind_s * abs(self.m_per_s)
+        # Over a long pause, the camera's own error of scale adds up to a small difference.
+        is_near = agrees or difference_m <= min(_SCALE_ACCURACY * late_m, 2 * self.tolerance_m)
+        if is_near and late_m > 1.2 * self.tolerance_m and self.is_settled:
             timing.confirm_on_time()  # A late gauge would be further behind the pictures.
-        return bool(timing.behind_s)
+        return not agrees or bool(timing.behind_s)
 
     def _zero_gauge(self, value_m: float) -> None:
         self._gauge_zero_m = self.head_m - value_m
