@@ -36,12 +36,12 @@ if ! has_python; then
     exit 1
 fi
 
-# The list of libraries is in inspector/ui/system.py, which needs nothing but Python.
-packages=$(python3 -m inspector.ui.system packages)
+# The list of libraries is in inspector/ui/shell/system.py, which needs nothing but Python.
+packages=$(python3 -m inspector.ui.shell.system packages)
 if [ -n "$packages" ]; then
     # The station can run without a window, so a failure here does not stop the installation.
     # shellcheck disable=SC2086
-    install_system_packages $packages || python3 -m inspector.ui.system advice >&2
+    install_system_packages $packages || python3 -m inspector.ui.shell.system advice >&2
 fi
 
 python3 -m venv .venv

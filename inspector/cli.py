@@ -18,8 +18,8 @@ import psutil
 from inspector import BACKGROUND, __version__
 from inspector.commands import files, hosting, running, stored, teaching, wiring
 from inspector.domain.errors import InspectorError
-from inspector.engine.job import REFUSED
 from inspector.host.logs import FORMAT
+from inspector.launcher.launch_request import REFUSED
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

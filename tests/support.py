@@ -11,14 +11,14 @@ import time
 import cv2
 import numpy as np
 
-from inspector.cameras.images import write_image
 from inspector.config.station import Station
 from inspector.domain.frames import Frame
-from inspector.engine.checkpoint import Checkpoint
+from inspector.engine.api.command_handler import CommandHandler
 from inspector.engine.clock import Clock
-from inspector.engine.desk import Desk
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.recorder import Recorder
+from inspector.engine.recording.checkpoint import Checkpoint
+from inspector.engine.recording.recorder import Recorder
+from inspector.imaging.files import write_image
 from inspector.link.messages import Request
 from inspector.simulation.line import SimulatedLine
 
@@ -77,7 +77,7 @@ def make_pipeline(model, clock=None, before=None, **settings):
 
 
 def desk_of(pipeline):
-    return Desk(pipeline, pipeline._clock, threading.Event())
+    return CommandHandler(pipeline, pipeline._clock, threading.Event())
 
 
 def order(pipeline, *commands, who="Kim"):

@@ -14,14 +14,14 @@ from inspector.domain.findings import Findings, Region
 from inspector.domain.frames import Stretch
 from inspector.domain.models import ModelIdentity
 from inspector.domain.pixels import Box
-from inspector.domain.readings import Quality, Reading
+from inspector.domain.readings import Reading, ReadingQuality
 from inspector.link.messages import Activity
-from inspector.quality.verdicts import judge
 from inspector.sessions import records
 from inspector.sessions.writer import SessionWriter
 from inspector.simulation.catalogue import TYPE_NAMES
 from inspector.simulation.line import SimulatedLine
 from inspector.simulation.process import PARAMETERS
+from inspector.verdicts import judge
 
 MODEL = ModelIdentity("made-up", "0" * 64, TYPE_NAMES, PARAMETERS, simulated=True)
 _MASK = np.ones((24, 24), bool)
@@ -81,7 +81,7 @@ class History:
                 values = {
                     k: v for k, v in self.line.readings(place).items() if isinstance(v, float)
                 }
-                yield records.Sampled(coil.key, *divmod(slot, 5), values)
+                yield records.ReadingsSample(coil.key, *divmod(slot, 5), values)
             kinds = np.repeat(TYPE_NAMES, rng.poisson(rates * self.frame_m / 100)).tolist()
             defects = [_defect(next(ids), kind, coil, at, rng) for kind in kinds]
             regions = tuple(
@@ -91,8 +91,8 @@ class History:
                 (round(2000 * self.frame_m), 1600), round(4 * strip_mm2), (50, 1550), regions
             )
             marked = tuple(defect.id for defect in defects)
-            yield records.Inspected(time, 0, index, coil.key, at, findings, marked, 25, "", MODEL)
-            yield from (records.Found(time, defect) for defect in defects)
+            yield records.FrameRecord(time, 0, index, coil.key, at, findings, marked, 25, "", MODEL)
+            yield from (records.DefectRecord(time, defect) for defect in defects)
             coil = replace(
                 coil,
                 inspected_m=coil.inspected_m + self.frame_m,
@@ -102,14 +102,15 @@ class History:
                 critical=coil.critical + sum(defect.critical for defect in defects),
             )
             if int(time) != int(time - self.frame_m / self.m_per_s):
-                yield records.Moment(
+                yield records.StatusSample(
                     time, Activity.INSPECTING, coil, 0.1, False, 60 * self.m_per_s, None
                 )
                 yield from (
-                    Reading(name, value, time, Quality.GOOD) for name, value in values.items()
+                    Reading(name, value, time, ReadingQuality.GOOD)
+                    for name, value in values.items()
                 )
         coil = replace(coil, ended_at=time)
-        yield records.Judged(coil, judge(coil, self.station))
+        yield records.CoilResult(coil, judge(coil, self.station))
 
 
 def _defect(number: int, kind: str, coil: Coil, at: Stretch, rng: np.random.Generator) -> Defect:

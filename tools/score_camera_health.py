@@ -18,9 +18,9 @@ import cv2
 import msgspec
 import numpy as np
 
-from inspector.cameras.images import list_images, read_image
 from inspector.domain.findings import Findings
 from inspector.domain.pixels import Floats, Pixels
+from inspector.imaging.files import list_images, read_image
 from inspector.simulation.line import SimulatedLine
 from inspector.vision.edges import find_strip
 from inspector.vision.health.monitor import CameraHealth, CameraMonitor

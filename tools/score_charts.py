@@ -7,8 +7,8 @@ import argparse
 
 import numpy as np
 
+from inspector.analytics import spc
 from inspector.domain.pixels import Floats
-from inspector.quality import spc
 from inspector.simulation.line import SimulatedLine
 
 _SUBGROUP_M, _STEPS = 100, 4

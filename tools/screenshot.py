@@ -14,15 +14,15 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QWidget
 
 from inspector.config.targets import load_station
-from inspector.engine.job import Job
-from inspector.engine.remote import RemoteStation
-from inspector.ui.desktop import Desktop
-from inspector.ui.line_view import LivePage
+from inspector.launcher.engine_handle import EngineHandle
+from inspector.launcher.launch_request import LaunchRequest
+from inspector.ui.common.theme import apply_theme
+from inspector.ui.live.line_view import LivePage
 from inspector.ui.quality.page import QualityPage
 from inspector.ui.setup.dialog import SetupDialog
+from inspector.ui.shell.desktop import Desktop
+from inspector.ui.shell.window import MainWindow
 from inspector.ui.teach.page import TeachPage
-from inspector.ui.theme import apply_theme
-from inspector.ui.window import MainWindow
 
 _SOURCE = {
     "kind": "simulator",
@@ -93,7 +93,7 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "station.yaml")).write_text(json.dumps(_STATION))
-        (station := RemoteStation(Job(station=load_station(path), file=path))).start()
+        (station := EngineHandle(LaunchRequest(station=load_station(path), file=path))).start()
         window = MainWindow(station, lambda _: station)
         window.desktop.console.who, window.desktop.console.horn.fault = "Operator", ""
         window.resize(1600, 900)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from inspector.cameras.images import list_images, read_image
+from inspector.imaging.files import list_images, read_image
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 

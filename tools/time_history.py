@@ -17,16 +17,16 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from inspector import own_command
+from inspector.analytics.coil_sheet import sheet_of
 from inspector.config.station import Station
 from inspector.sessions.history import coil_records
 from inspector.sessions.replay import Replay
 from inspector.sessions.session import Sessions, session_folders
 from inspector.simulation.line import SimulatedLine
-from inspector.supervision.coil_sheet import sheet_of
-from inspector.ui.desktop import Desktop
+from inspector.ui.common.theme import apply_theme
 from inspector.ui.quality.coil_map import CoilMap
 from inspector.ui.quality.page import QualityPage
-from inspector.ui.theme import apply_theme
+from inspector.ui.shell.desktop import Desktop
 from tools.made_history import History
 
 T = TypeVar("T")

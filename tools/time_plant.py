@@ -21,13 +21,13 @@ import cv2
 import numpy as np
 
 from inspector import own_command
-from inspector.cameras.images import list_images, read_image
 from inspector.cameras.source import Pacer
 from inspector.config.station import Station
 from inspector.domain.frames import Frame
 from inspector.domain.pixels import Pixels
-from inspector.engine.job import Job
 from inspector.engine.service import run_engine
+from inspector.imaging.files import list_images, read_image
+from inspector.launcher.launch_request import LaunchRequest
 from inspector.link.client import LinkClient
 from inspector.link.messages import Status
 from inspector.plant.connection import Connection
@@ -121,7 +121,7 @@ def main() -> None:
             ],
             "test_outputs": True,
         }
-        job, stop = Job(station=Station.model_validate(settings)), threading.Event()
+        job, stop = LaunchRequest(station=Station.model_validate(settings)), threading.Event()
         engine = threading.Thread(target=run_engine, args=(job, stop))
         with (
             mock.patch("inspector.engine.service.open_source", return_value=camera),

@@ -21,15 +21,15 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, QTimer
 from PySide6.QtWidgets import QApplication
 
 from inspector import own_command
-from inspector.cameras.images import list_images, read_image
 from inspector.config.targets import load_station
-from inspector.engine.job import Job
-from inspector.engine.remote import RemoteStation
+from inspector.imaging.files import list_images, read_image
+from inspector.launcher.engine_handle import EngineHandle
+from inspector.launcher.launch_request import LaunchRequest
 from inspector.link.client import LinkClient
 from inspector.sessions.session import Sessions
-from inspector.ui.line_view import LivePage
-from inspector.ui.theme import apply_theme
-from inspector.ui.window import MainWindow
+from inspector.ui.common.theme import apply_theme
+from inspector.ui.live.line_view import LivePage
+from inspector.ui.shell.window import MainWindow
 from inspector.vision.model import Model
 
 _SECONDS, _SETTLING_S = 15, 3
@@ -85,7 +85,7 @@ class _Paints(QObject):
 
 def time_window(frames: Path) -> float:
     with station_file(frames, 10_000) as path:
-        (station := RemoteStation(Job(station=load_station(path), file=path))).start()
+        (station := EngineHandle(LaunchRequest(station=load_station(path), file=path))).start()
         window, paints, loop = MainWindow(station, lambda _: station), _Paints(), QEventLoop()
         window.resize(1920, 1080)
         window.show()

@@ -21,11 +21,11 @@ from inspector.domain.errors import InspectorError
 from inspector.vision.model import Model
 from training.data.pools import Pool, load_pools
 from training.export import export
-from training.lesson import Lesson
 from training.networks.branches import BranchedNetwork
 from training.networks.factory import build_network, save_weights, warm_start
 from training.recipe import THRESHOLDS, Recipe
 from training.recipe_file import load_recipe
+from training.training_module import TrainingModule
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def fit(recipe: Recipe, data: Path, run: Path, hardware: Hardware) -> Trained:
     timer = Timer(timedelta(minutes=schedule.minutes) if schedule.minutes else None, verbose=False)
     train, val = (load_pools(recipe, data, split, run, teacher) for split in ("train", "val"))
     _claim_data([*train, *val], run)
-    lesson = Lesson(recipe, network, train, val, timer)
+    lesson = TrainingModule(recipe, network, train, val, timer)
 
     every = min(schedule.validate_every, schedule.steps)
     last, done = run / "last.ckpt", run / "done.ckpt"
@@ -182,7 +182,7 @@ class _Progress(Callback):
     """One bar for the whole run, by steps or by time."""
 
     def on_train_start(self, trainer: Trainer, pl_module: LightningModule) -> None:
-        assert isinstance(pl_module, Lesson)
+        assert isinstance(pl_module, TrainingModule)
         self._lesson = pl_module
         self._bar = progress_bar(
             "Training",

@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from inspector.cameras.images import IMAGE_SUFFIXES, list_images
 from inspector.cameras.video import VIDEO_SUFFIXES
 from inspector.domain.errors import InspectorError
+from inspector.imaging.files import IMAGE_SUFFIXES, list_images
 
 
 @dataclass(frozen=True)

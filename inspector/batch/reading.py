@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from inspector.batch.inputs import Input
-from inspector.cameras.depth import FolderDepth
-from inspector.cameras.images import decode_grey, decode_or_none, from_bits, read_file
 from inspector.domain.pixels import Pixels
+from inspector.imaging.depth import FolderDepth
+from inspector.imaging.files import decode_grey, decode_or_none, from_bits, read_file
 
 
 class ImageReader:

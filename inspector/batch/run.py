@@ -14,13 +14,13 @@ from inspector.batch.inputs import Input, list_inputs
 from inspector.batch.overlay import draw_overlay
 from inspector.batch.progress import progress_bar
 from inspector.batch.reading import ImageReader
-from inspector.cameras.images import UnreadableError, write_image
 from inspector.cameras.video import VideoFile
 from inspector.domain.findings import Findings, Region
 from inspector.domain.grading import grade
 from inspector.domain.joining import Joiner
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
+from inspector.imaging.files import UnreadableError, write_image
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 
@@ -28,7 +28,7 @@ Json = dict[str, Any]
 
 
 @dataclass
-class Results:
+class BatchResults:
     images: list[Json] = field(default_factory=list)
     errors: list[Json] = field(default_factory=list)
 
@@ -41,11 +41,13 @@ def inspect_files(
     *,
     overlays: bool,
     bits: int | None = None,
-) -> Results:
+) -> BatchResults:
     """`bits` is how many bits of each 16-bit file are used. With None, that is guessed."""
     model.card.encode(readings)  # Refuses a wrong parameter before any work is done.
     inputs, empty_folders = list_inputs(paths)
-    results = Results(errors=[{"file": name, "error": why} for name, why in empty_folders.items()])
+    results = BatchResults(
+        errors=[{"file": name, "error": why} for name, why in empty_folders.items()]
+    )
     out.mkdir(parents=True, exist_ok=True)
     # Or a run that is cut short would pass for done.
     (out / "results.json").unlink(missing_ok=True)

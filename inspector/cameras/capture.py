@@ -3,9 +3,9 @@
 import cv2
 
 from inspector.cameras.device import Grab
-from inspector.cameras.images import from_bits
 from inspector.cameras.source import CameraError
 from inspector.config.cameras import RtspSource, UsbSource
+from inspector.imaging.files import from_bits
 
 
 class Capture:

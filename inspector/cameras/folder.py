@@ -2,8 +2,12 @@
 
 from pathlib import Path
 
-from inspector.cameras.depth import FolderDepth, guess_bits
-from inspector.cameras.images import (
+from inspector.cameras.source import CameraError, Pacer
+from inspector.config.cameras import FolderSource
+from inspector.domain.errors import InspectorError
+from inspector.domain.frames import Frame
+from inspector.imaging.depth import FolderDepth, guess_bits
+from inspector.imaging.files import (
     UnreadableError,
     decode_grey,
     decode_or_none,
@@ -11,10 +15,6 @@ from inspector.cameras.images import (
     list_images,
     read_file,
 )
-from inspector.cameras.source import CameraError, Pacer
-from inspector.config.cameras import FolderSource
-from inspector.domain.errors import InspectorError
-from inspector.domain.frames import Frame
 
 
 class FolderCamera:

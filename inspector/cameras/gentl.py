@@ -10,9 +10,9 @@ from harvesters.core import Harvester, ImageAcquirer
 
 from inspector.cameras.device import WAIT_S, Grab
 from inspector.cameras.features import choose, set_features
-from inspector.cameras.images import from_bits
 from inspector.cameras.source import CameraError
 from inspector.config.cameras import GenicamSource
+from inspector.imaging.files import from_bits
 
 _opening = threading.Lock()
 _searches_due: set[Path] = set()

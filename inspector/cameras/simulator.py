@@ -8,8 +8,8 @@ import numpy as np
 from inspector.cameras.source import Odometer
 from inspector.config.cameras import SimulatorSource
 from inspector.domain.frames import Frame
+from inspector.simulation.clean_surface import FRAME_ROWS
 from inspector.simulation.line import SimulatedLine
-from inspector.simulation.surface import FRAME_ROWS
 
 _BUFFER_FRAMES = 64  # Like a camera's driver, it holds this many, and then loses them.
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import cv2
 
-from inspector.cameras.images import UnreadableError
 from inspector.cameras.source import CameraError, Pacer
 from inspector.config.cameras import VideoSource
 from inspector.domain.frames import Frame
 from inspector.domain.pixels import Pixels
+from inspector.imaging.files import UnreadableError
 
 VIDEO_SUFFIXES = frozenset({".avi", ".mp4", ".mkv", ".mov", ".m4v", ".webm", ".wmv", ".mpg"})
 

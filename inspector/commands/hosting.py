@@ -48,7 +48,7 @@ def add_to(commands: Commands) -> None:
 
 
 def _bench(options: Options) -> int:
-    from inspector.engine.bench import Workload, bench
+    from inspector.diagnostics.bench import Workload, bench
 
     changes = {"model": options.model, "device": options.device}
     workload = Workload.of(

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 from inspector.commands.arguments import Commands, Options, add_command, positive
 from inspector.config.targets import load_station, trial_station
 from inspector.domain.errors import InspectorError
-from inspector.engine.job import Job
 from inspector.host.logs import logging_to_file
+from inspector.launcher.launch_request import LaunchRequest
 
 if TYPE_CHECKING:
-    from inspector.engine.remote import RemoteStation
+    from inspector.launcher.engine_handle import EngineHandle
 
 
 def add_to(commands: Commands) -> None:
@@ -37,7 +37,7 @@ def add_to(commands: Commands) -> None:
         )
     # The station's own processes, which take a `Job` on standard input. They are not listed.
     commands.add_parser("launcher").set_defaults(
-        command=lambda _: _launch(Job.receive(sys.stdin.buffer))
+        command=lambda _: _launch(LaunchRequest.receive(sys.stdin.buffer))
     )
     commands.add_parser("engine").set_defaults(command=_engine)
 
@@ -46,9 +46,9 @@ def run(options: Options) -> int:
     job = _job(options.station, options.duration)
     if options.headless:
         return _launch(job)
-    from inspector.engine.remote import RemoteStation
+    from inspector.launcher.engine_handle import EngineHandle
 
-    return _window(RemoteStation(job), job.station.data_dir, options)
+    return _window(EngineHandle(job), job.station.data_dir, options)
 
 
 def stop_on_signals() -> threading.Event:
@@ -65,47 +65,47 @@ def _replay(options: Options) -> int:
     return _window(options.place.resolve(), options.place, options)
 
 
-def _window(subject: "RemoteStation | Path", place: Path, options: Options) -> int:
-    from inspector.engine.remote import RemoteStation
-    from inspector.ui.system import require_desktop
+def _window(subject: "EngineHandle | Path", place: Path, options: Options) -> int:
+    from inspector.launcher.engine_handle import EngineHandle
+    from inspector.ui.shell.system import require_desktop
 
     require_desktop()
-    from inspector.ui.app import run_window
+    from inspector.ui.shell.app import run_window
 
     with logging_to_file("window", place):
         return run_window(
             subject,
-            lambda target: RemoteStation(_job(target)),
+            lambda target: EngineHandle(_job(target)),
             options.duration,
             full_screen=options.full_screen,
         )
 
 
-def _job(target: Path | None, duration_s: float | None = None) -> Job:
+def _job(target: Path | None, duration_s: float | None = None) -> LaunchRequest:
     if target is None or target.is_dir():
-        return Job(station=trial_station(target), duration_s=duration_s)
+        return LaunchRequest(station=trial_station(target), duration_s=duration_s)
     if target.suffix.lower() not in (".yaml", ".yml"):
-        from inspector.cameras.images import IMAGE_SUFFIXES
         from inspector.cameras.video import VIDEO_SUFFIXES
+        from inspector.imaging.files import IMAGE_SUFFIXES
 
         if target.suffix.lower() in IMAGE_SUFFIXES:
             raise InspectorError(
                 f"{target} is one image: run its folder, or use 'inspector inspect'"
             )
         if target.suffix.lower() in VIDEO_SUFFIXES:
-            return Job(station=trial_station(target), duration_s=duration_s)
-    return Job(station=load_station(target), file=target, duration_s=duration_s)
+            return LaunchRequest(station=trial_station(target), duration_s=duration_s)
+    return LaunchRequest(station=load_station(target), file=target, duration_s=duration_s)
 
 
-def _logging(role: str, job: Job) -> AbstractContextManager[None]:
+def _logging(role: str, job: LaunchRequest) -> AbstractContextManager[None]:
     return logging_to_file(role, job.station.data_dir, to_console=not job.for_window)
 
 
-def _launch(job: Job) -> int:
-    from inspector.engine.launcher import Launcher
+def _launch(job: LaunchRequest) -> int:
+    from inspector.launcher.watchdog import Watchdog
 
     with job.blaming_the_file(), _logging("launcher", job):
-        return Launcher(job, stop_on_signals()).run()
+        return Watchdog(job, stop_on_signals()).run()
 
 
 def _engine(_: Options) -> None:
@@ -114,7 +114,7 @@ def _engine(_: Options) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # A service manager signals the launcher too. A signal for the engine alone is a crash.
     signal.signal(signal.SIGTERM, lambda *_: stop.wait(1) or os._exit(1))
-    job = Job.receive(sys.stdin.buffer)
+    job = LaunchRequest.receive(sys.stdin.buffer)
 
     from inspector.engine.service import run_engine
 

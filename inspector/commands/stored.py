@@ -67,7 +67,7 @@ def _copy(options: Options) -> int:
 
 
 def _report(options: Options) -> int:
-    from inspector.ui.system import require_qt
+    from inspector.ui.shell.system import require_qt
 
     if options.out.suffix.lower() != ".pdf":
         raise InspectorError(f"--out {options.out}: give a file that ends in .pdf")

@@ -70,15 +70,15 @@ def _model_of(options: Options) -> str:
 
 def _learn(options: Options) -> None:
     from inspector.batch.progress import counted
-    from inspector.teaching.clean_strip import MOST_FRAMES, learn_clean_strip
-    from inspector.teaching.material import good_frames
+    from inspector.teaching.clean_strip import MAX_FRAMES, learn_clean_strip
+    from inspector.teaching.frame_selection import good_frames
     from inspector.vision.metadata import save_with_card
     from inspector.vision.model import Model
 
     if options.out.suffix.lower() != ".onnx" or options.false_alarms > 50:
         raise InspectorError("give an --out that ends in .onnx, and --false-alarms of at most 50")
     model = Model(_model_of(options))
-    frames = good_frames(options.place, options.coil, options.from_m, options.to_m, MOST_FRAMES)
+    frames = good_frames(options.place, options.coil, options.from_m, options.to_m, MAX_FRAMES)
     lesson = learn_clean_strip(
         model, counted(frames, "Learning"), options.false_alarms, options.critical
     )
@@ -127,7 +127,7 @@ def _compare(options: Options) -> int:
 
 
 def _use(options: Options) -> None:
-    from inspector.engine.locks import is_running
+    from inspector.launcher.locks import is_running
     from inspector.link.client import LinkClient
     from inspector.link.commands import UseModel
 

@@ -55,10 +55,10 @@ def _port(text: str) -> int:
 
 
 def _check(options: Options) -> int:
-    from inspector.cameras.images import write_image
-    from inspector.engine.check import Result, check_station
+    from inspector.diagnostics.check import CheckResult, check_station
+    from inspector.imaging.files import write_image
 
-    results = [Result("ok", "station file", str(options.station))]
+    results = [CheckResult("ok", "station file", str(options.station))]
     station = load_station(options.station)
     print(results[0])
     for result in check_station(station, options.wait):
@@ -72,7 +72,7 @@ def _check(options: Options) -> int:
 
 
 def _simulate(options: Options) -> None:
-    from inspector.plant.stand_in import StandIn
+    from inspector.plant.simulator import PlantSimulator
 
     password = os.environ.get("SIMULATOR_PASSWORD")
     if options.user and not password:
@@ -81,5 +81,5 @@ def _simulate(options: Options) -> None:
         raise InspectorError("Windows has no pseudo-terminals; use the socket:// port")
     ports = options.opcua_port, options.serial_port, options.pty
     login = (options.user, password) if options.user and password else None
-    stand_in = StandIn(*ports, abs(options.seed), options.speed, options.secure, login)
+    stand_in = PlantSimulator(*ports, abs(options.seed), options.speed, options.secure, login)
     stand_in.run(stop_on_signals(), options.duration)

@@ -30,7 +30,7 @@ from inspector.domain.readings import COIL_ID
 Device = Literal["auto", "cpu", "cuda"]
 
 
-class Line(Settings):
+class LineSettings(Settings):
     speed_m_per_min: float = Field(60, ge=1, le=10_000)
     strip_width_mm: float | None = Field(None, ge=10, le=20_000)
 
@@ -49,7 +49,7 @@ class Station(Settings):
     data_dir: RelativePath = Field(Path("sessions"), validate_default=True)
     model: str | None = None
     device: Device = "auto"
-    line: Line = Line()
+    line: LineSettings = LineSettings()
     cameras: list[Camera] = Field(min_length=1, max_length=16)
     feeds: list[Feed] = Field([], max_length=16)
     parameters: dict[Name, ParameterSettings] = Field({}, max_length=MAX_READINGS)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, get_args
 
 Priority = Literal["low", "medium", "high"]
-Action = Literal[
+AlarmAction = Literal[
     "raised",
     "repeated",
     "cleared",
@@ -72,16 +72,16 @@ class Alarm:
         return self.shelved_until is not None
 
     @property
-    def calls(self) -> bool:
+    def needs_ack(self) -> bool:
         """It wants an operator."""
         return not (self.acknowledged or self.shelved)
 
     @property
     def sounds(self) -> bool:
-        return self.calls and not self.silenced and self.priority != "low"
+        return self.needs_ack and not self.silenced and self.priority != "low"
 
     @property
-    def stands(self) -> bool:
+    def is_listed(self) -> bool:
         return self.shelved or self.active or (not self.acknowledged and self._holds_on)
 
     @property
@@ -94,13 +94,13 @@ class AlarmEvent:
     """A line of the history, with the alarm as it was left. `who` is empty for the station."""
 
     time: float
-    action: Action
+    action: AlarmAction
     alarm: Alarm
     who: str = ""
     note: str = ""
 
 
-class Alarms:
+class AlarmList:
     """An alarm stays until it has been acknowledged and its cause has gone. Not thread-safe."""
 
     def __init__(self, standing: Iterable[Alarm] = ()) -> None:
@@ -109,7 +109,7 @@ class Alarms:
         self._history: list[AlarmEvent] = []
 
     @property
-    def standing(self) -> tuple[Alarm, ...]:
+    def listed(self) -> tuple[Alarm, ...]:
         return most_urgent_first(self._alarms.values())
 
     def take_history(self) -> list[AlarmEvent]:
@@ -205,7 +205,7 @@ class Alarms:
         self._history += [AlarmEvent(now, "carried", alarm) for alarm in self._alarms.values()]
 
     def _end_silence(self, alarm: Alarm, now: float, why: str) -> None:
-        if alarm.silenced and alarm.calls:
+        if alarm.silenced and alarm.needs_ack:
             sounding = replace(alarm, silenced=False, silenced_at=None)
             self._note(AlarmEvent(now, "unsilenced", sounding, note=why))
 
@@ -252,7 +252,7 @@ class Alarms:
 
     def _note(self, event: AlarmEvent) -> None:
         self._history.append(event)
-        if event.alarm.stands:
+        if event.alarm.is_listed:
             self._alarms[event.alarm.key] = event.alarm
         else:
             del self._alarms[event.alarm.key]

@@ -57,7 +57,7 @@ class Region:
 
 
 @dataclass(frozen=True)
-class PictureFault:
+class ImageFault:
     """This fault makes a picture a gap. `detail` is a sentence for the operator."""
 
     fault: Fault
@@ -106,7 +106,7 @@ class Findings:
     strip_columns: tuple[int, int]
     regions: tuple[Region, ...]
     own_columns: tuple[int, int] | None = None  # None is all of them.
-    fault: PictureFault | None = None
+    fault: ImageFault | None = None
     lanes: LaneMeasures | None = None  # None if no whole lane lies on the strip.
     profile: Floats | None = None  # The mean grey of each column. None for a small picture.
     starts_dark: bool = False  # The first row has no steel.

@@ -15,7 +15,7 @@ MAX_TEXT = 64
 _DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,})|\d{4,},\d+)")  # 1,500 is unclear.
 
 
-class Quality(StrEnum):
+class ReadingQuality(StrEnum):
     GOOD = "good"
     MANUAL = "manual"
     STALE = "stale"
@@ -25,7 +25,7 @@ class Quality(StrEnum):
 
     @property
     def usable(self) -> bool:
-        return self in (Quality.GOOD, Quality.MANUAL)
+        return self in (ReadingQuality.GOOD, ReadingQuality.MANUAL)
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Reading:
     name: str
     value: Value | None
     time: float
-    quality: Quality
+    quality: ReadingQuality
     source: str = ""
 
 
@@ -51,26 +51,31 @@ class Channel:
     upstream_m: float = 0.0
     trained: Parameter | None = None
 
-    def judge(self, raw: Value | None) -> tuple[Value | None, Quality]:
+    def judge(self, raw: Value | None) -> tuple[Value | None, ReadingQuality]:
         if raw is None:
-            return None, Quality.BAD
+            return None, ReadingQuality.BAD
         number = None if self.is_text else as_number(raw)
         if number is None:
             return self._judge_text(f"{raw:.15g}" if isinstance(raw, float) else raw.strip())
         if not math.isfinite(number):
-            return None, Quality.BAD
-        return number, Quality.GOOD if self.least <= number <= self.most else Quality.OUT_OF_RANGE
+            return None, ReadingQuality.BAD
+        return (
+            number,
+            ReadingQuality.GOOD
+            if self.least <= number <= self.most
+            else ReadingQuality.OUT_OF_RANGE,
+        )
 
-    def _judge_text(self, text: str) -> tuple[Value | None, Quality]:
+    def _judge_text(self, text: str) -> tuple[Value | None, ReadingQuality]:
         unfit = not text.isprintable() or not 0 < len(text) <= MAX_TEXT or text.lower() == "nan"
         if self.is_text is False or unfit:
-            return None, Quality.BAD
+            return None, ReadingQuality.BAD
         if self.trained:
             try:
-                return self.trained.choices[int(self.trained.encode(text))], Quality.GOOD
+                return self.trained.choices[int(self.trained.encode(text))], ReadingQuality.GOOD
             except InspectorError:
-                return text, Quality.OUT_OF_RANGE
-        return text, Quality.GOOD
+                return text, ReadingQuality.OUT_OF_RANGE
+        return text, ReadingQuality.GOOD
 
 
 def as_number(raw: Value) -> float | None:
@@ -82,7 +87,7 @@ def as_number(raw: Value) -> float | None:
         return None
 
 
-def spelt(value: Value | None) -> str:
+def format_value(value: Value | None) -> str:
     """As people read it: four figures, and never an exponent for a plant's magnitudes."""
     if isinstance(value, float | int):
         return f"{value:.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"

@@ -9,8 +9,8 @@ from inspector.domain.defects import SHORT_DEFECT_M, Defect, merged
 
 _SLACK_M = 0.01  # How well two cameras are taken to be in register along the strip.
 _KEPT_M = 0.1
-_MOST_OPEN = 20_000  # If one camera falls far behind, the oldest are joined no further.
-_MOST_CONTACTS = 500
+_MAX_OPEN = 20_000  # If one camera falls far behind, the oldest are joined no further.
+_MAX_CONTACTS = 500
 
 
 class Contact(NamedTuple):
@@ -22,7 +22,7 @@ class Contact(NamedTuple):
     end_m: float
 
 
-class Change(NamedTuple):
+class DefectChange(NamedTuple):
     """A defect as it now stands, and the one or several that it was until now."""
 
     defect: Defect
@@ -47,10 +47,12 @@ class Seams:
         self._critical_slack_m = max(critical_slack_m, _SLACK_M)
         self._wholes: dict[int, _Whole] = {}  # By part.
         self._contacts: dict[tuple[int, bool], deque[tuple[Contact, int]]] = defaultdict(
-            lambda: deque(maxlen=_MOST_CONTACTS)
+            lambda: deque(maxlen=_MAX_CONTACTS)
         )
 
-    def update(self, part: Defect, absorbed: list[int], contacts: Iterable[Contact]) -> Change:
+    def update(
+        self, part: Defect, absorbed: list[int], contacts: Iterable[Contact]
+    ) -> DefectChange:
         """`absorbed` are this camera's earlier parts that have turned out to be in this one."""
         met = [part.id, *absorbed]
         for contact in contacts:
@@ -63,13 +65,13 @@ class Seams:
         alone = len(parts) == 1 and eldest == part.id
         now = _Whole(part if alone else merged(parts.values(), eldest), parts)
         self._wholes.update(dict.fromkeys([*parts, *absorbed], now))
-        return Change(now.defect, tuple(whole.defect for whole in earlier))
+        return DefectChange(now.defect, tuple(whole.defect for whole in earlier))
 
     def pass_by(self, run_m: float) -> None:
         """Every camera on this side has been booked this far."""
         limit_m = run_m - self._critical_slack_m - _KEPT_M
         wholes = [(i, w) for i, w in self._wholes.items() if w.defect.end_run_m >= limit_m]
-        self._wholes = dict(wholes[-_MOST_OPEN:])
+        self._wholes = dict(wholes[-_MAX_OPEN:])
         for contacts in self._contacts.values():
             while contacts and contacts[0][0].end_m < limit_m:
                 contacts.popleft()

@@ -1,1 +1,1 @@
-"""The inspection process, and the launcher that keeps it running. No Qt and no torch."""
+"""The inspection process. It uses neither Qt nor torch."""

@@ -13,23 +13,23 @@ from inspector.domain.coils import Coil
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
 from inspector.domain.readings import UNITS
-from inspector.engine.checkpoint import Checkpoint
+from inspector.engine.api.station_info import station_info_of
+from inspector.engine.booking.booker import Booker, InspectedFrame
+from inspector.engine.booking.throughput import Totals
 from inspector.engine.clock import Clock
-from inspector.engine.ledger import Ledger, Outcome
-from inspector.engine.line import Line
-from inspector.engine.meter import Totals
-from inspector.engine.recording.unsaved import Essentials
-from inspector.engine.setup import setup_of
-from inspector.engine.tracking.boundaries import LOST_CHANGE
-from inspector.engine.tracking.coil_ids import BLIP_S
-from inspector.engine.tracking.coils import CoilTracker
-from inspector.engine.tracking.passages import Passage
-from inspector.engine.tracking.positioner import Positioner
+from inspector.engine.inputs.line_state import LineState
+from inspector.engine.recording.checkpoint import Checkpoint
+from inspector.engine.recording.unsaved import EssentialRecords
+from inspector.engine.tracking.coils.boundaries import LOST_CHANGE
+from inspector.engine.tracking.coils.ids import BLIP_S
+from inspector.engine.tracking.coils.tracker import CoilTracker
+from inspector.engine.tracking.motion.travel import StripKind
+from inspector.engine.tracking.positioning.frame_positioner import FramePositioner
+from inspector.engine.tracking.positioning.positioned import PositionedFrame
 from inspector.engine.tracking.strip_tracker import StripTracker
-from inspector.engine.tracking.travel import StripKind
 from inspector.link.messages import Activity, DeviceState, Request, Status, TrendPoint, Update
-from inspector.quality.verdicts import judge
-from inspector.sessions.records import Action, Judged, Moment, NewSession, Record
+from inspector.sessions.records import ActionRecord, CoilResult, NewSession, Record, StatusSample
+from inspector.verdicts import judge
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 
@@ -44,13 +44,13 @@ _NOT_SEEING = "A camera is not inspecting"
 
 
 @dataclass(eq=False)
-class Ticket:
+class PendingFrame:
     """A passage's place in the order in which all are booked."""
 
-    passage: Passage
+    passage: PositionedFrame
     model: Model
     admitted_s: float
-    outcome: Outcome | None = None
+    outcome: InspectedFrame | None = None
 
 
 class Pipeline:
@@ -58,21 +58,21 @@ class Pipeline:
 
     def __init__(self, station: Station, model: Model, clock: Clock, before: Checkpoint) -> None:
         self.station = station
-        self.setup = setup_of(station, model)
-        self.line = Line(station, model.card.parameters, clock, before)
+        self.setup = station_info_of(station, model)
+        self.line = LineState(station, model.card.parameters, clock, before)
         self.devices: tuple[DeviceState, ...] = ()
         self._model, self._clock = model, clock
         self._lock = self.line.lock
         self._travel = self.line.travel
         self._coils = CoilTracker(station, clock, before.coils, before.coil_memory)
-        self._positioner = Positioner(station, self._travel, before.lanes)
+        self._positioner = FramePositioner(station, self._travel, before.lanes)
         self._tracker = StripTracker(
             self._positioner, self._coils, self.line.coil_ids, self._travel
         )
         lanes = self._positioner.states
-        self._ledger = Ledger(station, clock, self._coils, self._travel, lanes, before)
-        self._tickets: deque[Ticket] = deque()
-        self._uninspected: deque[Ticket] = deque()
+        self._ledger = Booker(station, clock, self._coils, self._travel, lanes, before)
+        self._tickets: deque[PendingFrame] = deque()
+        self._uninspected: deque[PendingFrame] = deque()
         self._run_started_at = before.run_started_at or clock.time()
         self._drained_serial = before.serial
         self._drained_s = self._noted_s = clock.uptime_s()
@@ -82,7 +82,7 @@ class Pipeline:
         self.begin_session()
 
     @contextmanager
-    def books(self) -> Iterator[Ledger]:
+    def books(self) -> Iterator[Booker]:
         """The ledger, for as long as nobody else touches it."""
         with self._lock:
             yield self._ledger
@@ -112,11 +112,11 @@ class Pipeline:
         while ticket := self.take_waiting():
             self.inspect(ticket)
 
-    def take_waiting(self) -> Ticket | None:
+    def take_waiting(self) -> PendingFrame | None:
         with self._lock:
             return self._uninspected.popleft() if self._uninspected else None
 
-    def inspect(self, ticket: Ticket) -> None:
+    def inspect(self, ticket: PendingFrame) -> None:
         """A frame that cannot be inspected, for whatever reason, is booked as a gap."""
         passage, model, started_s = ticket.passage, ticket.model, self._clock.uptime_s()
         image = passage.frame.image if passage.frame else None
@@ -127,9 +127,11 @@ class Pipeline:
         except Exception as error:  # Inspection goes on with the next frame.
             fault, detail = Fault.INSPECTION_FAILED, str(error)
         busy_s = self._clock.uptime_s() - started_s
-        self.complete(ticket, Outcome(passage, model.identity, findings, fault, detail, busy_s))
+        self.complete(
+            ticket, InspectedFrame(passage, model.identity, findings, fault, detail, busy_s)
+        )
 
-    def complete(self, ticket: Ticket, outcome: Outcome) -> None:
+    def complete(self, ticket: PendingFrame, outcome: InspectedFrame) -> None:
         with self._lock:
             ticket.outcome = outcome
             self._book_ready()
@@ -145,7 +147,7 @@ class Pipeline:
 
     def use_model(self, model: Model) -> None:
         """Frames that are already in hand keep the model that they were given."""
-        setup = setup_of(self.station, model, self.setup.run_id)
+        setup = station_info_of(self.station, model, self.setup.run_id)
         with self._lock:
             self._model, self.setup = model, setup
             self.line.use_parameters(model.card.parameters)
@@ -153,7 +155,7 @@ class Pipeline:
     def note(self, who: str, action: str, detail: str = "") -> None:
         log.info("%s%s%s", action, detail and f": {detail}", who and f" ({who})")
         with self._lock:
-            self._ledger.journal.add(Action(self._clock.time(), who, action, detail))
+            self._ledger.journal.add(ActionRecord(self._clock.time(), who, action, detail))
 
     def tick(self) -> None:
         """What falls due with time and not with frames."""
@@ -197,7 +199,7 @@ class Pipeline:
         with self._lock:
             ledger, now_s = self._ledger, self._advance()
             beating = output.signal == "heartbeat" and self._is_beating
-            alarms = ledger.watch.alarms.standing if output.signal in ("horn", "stop") else ()
+            alarms = ledger.watch.alarms.listed if output.signal in ("horn", "stop") else ()
             is_on = ledger.signalling.level(output, alarms, self._clock.time(), inspecting=beating)
             if not is_on or output.signal == "heartbeat":
                 self._rising.pop(output, None)
@@ -233,7 +235,7 @@ class Pipeline:
                 judgement=judge(coil, self.station, so_far=True) if coil else None,
                 speed_m_per_min=counted if measured is None else 60 * measured,
                 frames_per_s=0.0 if activity is Activity.STOPPED else recent.frames_per_s,
-                alarms=ledger.watch.alarms.standing,
+                alarms=ledger.watch.alarms.listed,
                 readings=readings,
                 devices=self.devices,
             )
@@ -252,7 +254,7 @@ class Pipeline:
             self._drained_s = self._clock.uptime_s()
             return self._ledger.journal.take(), state
 
-    def unsaved_state(self) -> tuple[Checkpoint, Essentials]:
+    def unsaved_state(self) -> tuple[Checkpoint, EssentialRecords]:
         """The present state, and the records that it must not be without."""
         with self._lock:
             self._journal_news()
@@ -273,7 +275,7 @@ class Pipeline:
             running=not self._finished,
             station=self.setup.station,
             settings_digest=self.setup.settings_digest,
-            alarms=ledger.watch.alarms.standing,
+            alarms=ledger.watch.alarms.listed,
             next_defect_id=ledger.next_defect_id,
             entries=self.line.entries(),
             camera_references=ledger.camera_checks.references,
@@ -359,17 +361,17 @@ class Pipeline:
         for doubt in doubts:
             ledger.doubt_places(doubt)
         for passage in passages:
-            ticket = Ticket(passage, self._model, self._clock.uptime_s())
+            ticket = PendingFrame(passage, self._model, self._clock.uptime_s())
             self._tickets.append(ticket)
             if passage.frame is None:
                 fault, detail = passage.fault, passage.detail
-                ticket.outcome = Outcome(passage, self.setup.model, None, fault, detail)
+                ticket.outcome = InspectedFrame(passage, self.setup.model, None, fault, detail)
             else:
                 self._add_readings(passage, passage.frame)
                 self._uninspected.append(ticket)
         self._book_ready()
 
-    def _add_readings(self, passage: Passage, frame: Frame) -> None:
+    def _add_readings(self, passage: PositionedFrame, frame: Frame) -> None:
         passage.readings.update(self.line.in_force(passage.at_s, passage.lane.end_m))
         if frame.readings and not self.station.feeds:
             entered = {name: value for name, (value, _) in self.line.entries().items()}
@@ -388,7 +390,7 @@ class Pipeline:
             if event.action in ("raised", "repeated"):
                 log.warning("ALARM %s: %s", event.alarm.title, event.alarm.detail)
             elif event.action == "carried":
-                if event.alarm.calls:
+                if event.alarm.needs_ack:
                     log.warning("ALARM %s, from before: %s", event.alarm.title, event.alarm.detail)
             else:
                 who = event.who and f" ({event.who})"
@@ -399,7 +401,7 @@ class Pipeline:
     def _journal_open_coils(self) -> None:
         for coil in () if self._finished else self._coils.open:
             if coil.length_m:
-                self._ledger.journal.add(Judged(coil, judge(coil, self.station)))
+                self._ledger.journal.add(CoilResult(coil, judge(coil, self.station)))
 
     def _mark_moment(self) -> None:
         step, status = self._ledger.meter.take_step(), self.status()
@@ -412,7 +414,9 @@ class Pipeline:
         point = TrendPoint(status.time, area, coil.area_percent if coil else None, has_gap, values)
         self._ledger.board.add_trend(point)
         rates = status.speed_m_per_min, status.frames_per_s
-        self._ledger.journal.add(Moment(status.time, status.activity, coil, area, has_gap, *rates))
+        self._ledger.journal.add(
+            StatusSample(status.time, status.activity, coil, area, has_gap, *rates)
+        )
 
     def _turn_session(self) -> None:
         """After its hours, or when the PC's clock has been set, which a session cannot follow."""

@@ -11,17 +11,17 @@ import cv2
 from inspector.cameras.factory import open_source
 from inspector.cameras.source import CameraError, Source
 from inspector.config.cameras import FileSource
-from inspector.engine.acquisition import Acquisition
+from inspector.engine.api.command_handler import CommandHandler
 from inspector.engine.clock import Clock
-from inspector.engine.desk import Desk
-from inspector.engine.job import Job
-from inspector.engine.locks import claim
+from inspector.engine.inputs.acquisition import Acquisition
+from inspector.engine.inputs.device_monitor import DeviceMonitor
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.plant_watch import PlantWatch
-from inspector.engine.recorder import Recorder
 from inspector.engine.recording.crash_note import CrashNoteWriter
+from inspector.engine.recording.recorder import Recorder
 from inspector.engine.startup import log_start, resume_pipeline
 from inspector.engine.workers import Workers
+from inspector.launcher.launch_request import LaunchRequest
+from inspector.launcher.locks import claim
 from inspector.link.server import LinkServer
 from inspector.plant.factory import connected
 from inspector.sessions.model_choice import ModelChoice
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 _TICK_S = 0.1
 
 
-def run_engine(job: Job, stop: threading.Event) -> None:
+def run_engine(job: LaunchRequest, stop: threading.Event) -> None:
     """An exception leaves the last saved state marked as running, as a crash does."""
     station = job.station
     cv2.setNumThreads(0)  # Its work here is too small to share out, and the cores are the model's.
@@ -47,9 +47,9 @@ def run_engine(job: Job, stop: threading.Event) -> None:
         recorder = stack.enter_context(closing(Recorder(pipeline, clock)))
         recorder.start()
         stack.enter_context(
-            closing(LinkServer(station.data_dir, Desk(pipeline, clock, stop).answer))
+            closing(LinkServer(station.data_dir, CommandHandler(pipeline, clock, stop).answer))
         )
-        plant = PlantWatch(
+        plant = DeviceMonitor(
             pipeline, stack.enter_context(connected(station, pipeline.line, pipeline.level)), clock
         )
         stack.enter_context(_publishing(pipeline))
@@ -76,7 +76,7 @@ def run_engine(job: Job, stop: threading.Event) -> None:
         _log_totals(pipeline, started_s)
 
 
-def _open(job: Job, index: int, pipeline: Pipeline) -> Source:
+def _open(job: LaunchRequest, index: int, pipeline: Pipeline) -> Source:
     station = job.station
     camera = station.cameras[index]
     with pipeline.books() as ledger:
@@ -95,7 +95,7 @@ def _publishing(pipeline: Pipeline) -> Iterator[None]:
 
     def serve() -> None:
         if settings := pipeline.station.publish:
-            from inspector.engine.publishing import publish
+            from inspector.engine.api.opcua_publisher import publish
 
             publish(settings, pipeline, done)
 
@@ -110,7 +110,7 @@ def _publishing(pipeline: Pipeline) -> Iterator[None]:
 
 def _log_totals(pipeline: Pipeline, started_s: float) -> None:
     with pipeline.books() as ledger:
-        totals, alarms = ledger.meter.totals, ledger.watch.alarms.standing
+        totals, alarms = ledger.meter.totals, ledger.watch.alarms.listed
     log.info(
         "Inspected %d frames (%.1f m%s) at %.1f frames/s, %.1f ms each. "
         "Not inspected: %.1f m. Unacknowledged alarms: %d.",
@@ -120,5 +120,5 @@ def _log_totals(pipeline: Pipeline, started_s: float) -> None:
         totals.frames / max(totals.at_s - started_s, 1e-3),
         totals.inspect_ms or 0,
         totals.gap_m,
-        sum(alarm.calls for alarm in alarms),
+        sum(alarm.needs_ack for alarm in alarms),
     )

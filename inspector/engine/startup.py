@@ -11,15 +11,15 @@ from inspector.domain.alarms import Alarm, Evidence
 from inspector.domain.coils import Coil
 from inspector.domain.errors import InspectorError
 from inspector.domain.faults import Fault
-from inspector.engine.checkpoint import Checkpoint, last_session, recover
+from inspector.engine.booking.booker import Booker
 from inspector.engine.clock import Clock
-from inspector.engine.journal import NOT_RECORDED
-from inspector.engine.ledger import Ledger
 from inspector.engine.pipeline import Pipeline
+from inspector.engine.recording.checkpoint import Checkpoint, last_session, recover
 from inspector.engine.recording.crash_note import CrashNote, read_crash_note
-from inspector.quality.verdicts import judge
-from inspector.sessions.records import Gap, Judged
+from inspector.engine.recording.record_queue import NOT_RECORDED
+from inspector.sessions.records import CoilResult, Gap
 from inspector.sessions.session import Session
+from inspector.verdicts import judge
 from inspector.vision.model import Model
 
 log = logging.getLogger(__name__)
@@ -95,14 +95,14 @@ def _with_lost_records(
     for serial, judged in note.essentials.coils:
         coil = doubted(judged.coil)
         verdicts.append(
-            (serial, Judged(coil, judge(coil, station)) if coil.key in lost else judged)
+            (serial, CoilResult(coil, judge(coil, station)) if coil.key in lost else judged)
         )
     state = replace(state, coils=tuple(map(doubted, state.coils)))
     return CrashNote(state, replace(note.essentials, coils=verdicts)), gaps
 
 
 def _record_again(
-    ledger: Ledger, note: CrashNote, saved: Checkpoint, gaps: list[Gap], station: Station
+    ledger: Booker, note: CrashNote, saved: Checkpoint, gaps: list[Gap], station: Station
 ) -> None:
     """Puts into the new session what the last one did not get."""
     essentials = note.essentials
@@ -122,7 +122,7 @@ def _record_again(
         ledger.journal.add(gap)
     for coil in note.state.coils if note.state.running else ():
         if coil.length_m:
-            ledger.journal.add(Judged(coil, judge(coil, station)))
+            ledger.journal.add(CoilResult(coil, judge(coil, station)))
     for serial, judged in essentials.coils:
         if serial > saved.serial:
             ledger.record(judged)

@@ -3,12 +3,12 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from inspector.engine.acquisition import Acquisition
+from inspector.engine.inputs.acquisition import Acquisition
 from inspector.engine.pipeline import Pipeline
 from inspector.vision.model import Model
 from inspector.vision.runtime import cores
 
-_MOST_IN_HAND = 64  # If one frame sticks, the others do not pile up behind it.
+_MAX_IN_HAND = 64  # If one frame sticks, the others do not pile up behind it.
 
 
 class Workers:
@@ -34,7 +34,7 @@ class Workers:
     def _work(self) -> None:
         while not (self._closing.is_set() or self._frames.ended):
             self._pipeline.inspect_waiting()
-            if self._pipeline.in_hand > _MOST_IN_HAND:
+            if self._pipeline.in_hand > _MAX_IN_HAND:
                 self._closing.wait(0.01)
                 continue
             with self._turn:

@@ -58,7 +58,7 @@ class AcceptView(_Command, frozen=True):
     pin: str = ""
 
 
-class Record(_Command, frozen=True):
+class LogAction(_Command, frozen=True):
     """Something that was done elsewhere, and belongs in the session."""
 
     action: str
@@ -66,5 +66,13 @@ class Record(_Command, frozen=True):
 
 
 Command = (
-    Acknowledge | Silence | Shelve | Unshelve | Enter | KeepFrames | UseModel | AcceptView | Record
+    Acknowledge
+    | Silence
+    | Shelve
+    | Unshelve
+    | Enter
+    | KeepFrames
+    | UseModel
+    | AcceptView
+    | LogAction
 )

@@ -11,7 +11,7 @@ from inspector.domain.defects import Defect
 from inspector.domain.frames import Stretch, View
 from inspector.domain.models import ModelIdentity
 from inspector.domain.pixels import Pixels
-from inspector.domain.readings import Quality, Value
+from inspector.domain.readings import ReadingQuality, Value
 from inspector.link.commands import Command
 
 MAX_REQUEST_BYTES = 64 * 1024
@@ -30,7 +30,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Picture:
+class Preview:
     """Grey bytes that stand for `width` by `height` camera pixels: fewer than those, or none."""
 
     rows: int
@@ -60,7 +60,7 @@ class Slice:
 
     camera: int
     stretch: Stretch
-    picture: Picture | None
+    picture: Preview | None
     marks: tuple[Mark, ...] = ()
     edge_mm: float = 0.0  # Where the strip's left edge lies across the line.
     note: str = ""
@@ -75,7 +75,7 @@ class CloseUp:
     """A defect as it now stands. It replaces any with its id or with one in `absorbed`."""
 
     defect: Defect
-    picture: Picture
+    picture: Preview
     mark: Mark
     absorbed: tuple[int, ...] = ()
 
@@ -92,7 +92,7 @@ class TrendPoint:
 
 
 @dataclass(frozen=True)
-class Setup:
+class StationInfo:
     """What holds while this engine runs, unless its model is changed."""
 
     run_id: str
@@ -123,7 +123,7 @@ class ShownReading:
     name: str
     value: Value | None
     unit: str
-    quality: Quality
+    quality: ReadingQuality
     age_s: float | None
     source: str = ""
     trained: str = ""
@@ -165,7 +165,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Update:
-    setup: Setup
+    setup: StationInfo
     status: Status
     cursor: int
     slices: tuple[Slice, ...] = ()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from inspector.domain.findings import area_percent
 from inspector.domain.grading import grade
-from inspector.sessions.history import CoilRecord, coil_records
+from inspector.sessions.history import StoredCoil, coil_records
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
 
@@ -55,7 +55,7 @@ COIL_COLUMNS = (
 )
 
 
-def coil_rows(records: Iterable[CoilRecord]) -> Iterator[Row]:
+def coil_rows(records: Iterable[StoredCoil]) -> Iterator[Row]:
     """A coil that ran through several sessions has one row, with the last of them."""
     for record in records:
         coil, judged, override = record.coil, record.judgement, record.override

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
-class CoilRecord:
+class StoredCoil:
     coil: Coil
     judgement: Judgement
     sessions: tuple[Session, ...]
@@ -26,9 +26,9 @@ class CoilRecord:
         return self.override.verdict if self.override else self.judgement.verdict
 
 
-def coil_records(sessions: Sequence[Session]) -> list[CoilRecord]:
+def coil_records(sessions: Sequence[Session]) -> list[StoredCoil]:
     """Oldest first. A coil's totals carry on across sessions, so the longest are the last."""
-    records: dict[int, CoilRecord] = {}
+    records: dict[int, StoredCoil] = {}
     for session in sessions:
         overrides = Notebook(session).overrides()
         for judged in session.coils():
@@ -37,7 +37,7 @@ def coil_records(sessions: Sequence[Session]) -> list[CoilRecord]:
             through = (*(earlier.sessions if earlier else ()), session)
             override = overrides.get(key) or (earlier.override if earlier else None)
             last = earlier if earlier and earlier.coil.length_m > judged.coil.length_m else judged
-            records[key] = CoilRecord(last.coil, last.judgement, through, override)
+            records[key] = StoredCoil(last.coil, last.judgement, through, override)
     return sorted(records.values(), key=lambda record: record.coil.key)
 
 
@@ -67,7 +67,7 @@ def latest_log(sessions: Sequence[Session], most: int) -> list[LogLine]:
     return sorted(lines, key=lambda line: -line.time)[:most]
 
 
-def find_coil(sessions: Sequence[Session], name: str) -> CoilRecord:
+def find_coil(sessions: Sequence[Session], name: str) -> StoredCoil:
     """The coil with this key, or the latest with this id.
 
     If the id was given several times within a day, these may be parts of one coil. The result is
@@ -87,6 +87,6 @@ def find_coil(sessions: Sequence[Session], name: str) -> CoilRecord:
     raise InspectorError(f"no coil '{name}'; the latest are {latest}")
 
 
-def _severity(record: CoilRecord) -> tuple[int, bool, int]:
+def _severity(record: StoredCoil) -> tuple[int, bool, int]:
     rank = ("release", "hold", "reject").index(record.verdict)
     return rank, bool(rank and record.coil.critical), record.coil.key

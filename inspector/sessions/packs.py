@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from inspector.cameras.images import UnreadableError, decode_image
 from inspector.domain.pixels import Pixels
+from inspector.imaging.files import UnreadableError, decode_image
 from inspector.sessions.database import pack_path
 
 MAX_PACK_BYTES = 2**30

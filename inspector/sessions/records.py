@@ -11,7 +11,7 @@ from inspector.domain.models import ModelIdentity
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
 from inspector.domain.readings import Reading
-from inspector.link.messages import Activity, Picture
+from inspector.link.messages import Activity, Preview
 
 SAMPLES_PER_SEGMENT = 5
 CAMERA_VALUE_PREFIX = "camera "  # It starts the name of each sample of a camera's health.
@@ -39,7 +39,7 @@ class KeptFrame:
 
 
 @dataclass(frozen=True, eq=False)
-class Inspected:
+class FrameRecord:
     time: float
     camera: int
     number: int
@@ -54,7 +54,7 @@ class Inspected:
 
 
 @dataclass(frozen=True, eq=False)
-class Afterthought:
+class PrecedingFrameImage:
     """The picture of an earlier frame, which has turned out to lie just before a defect."""
 
     camera: int
@@ -74,18 +74,18 @@ class Gap:
 
 
 @dataclass(frozen=True)
-class Found:
+class DefectRecord:
     """A defect as it now stands. It replaces any with its id or with one in `absorbed`."""
 
     time: float
     defect: Defect
     absorbed: tuple[int, ...] = ()
-    picture: Picture | None = None
+    picture: Preview | None = None
     outlines: tuple[bytes, ...] = ()
 
 
 @dataclass(frozen=True)
-class Judged:
+class CoilResult:
     coil: Coil
     judgement: Judgement
 
@@ -102,7 +102,7 @@ class MovedStrip:
 
 
 @dataclass(frozen=True)
-class Sampled:
+class ReadingsSample:
     """The readings that acted on one place on a coil, for control charts."""
 
     coil: int
@@ -112,7 +112,7 @@ class Sampled:
 
 
 @dataclass(frozen=True)
-class Moment:
+class StatusSample:
     """The figures on screen, once a second."""
 
     time: float
@@ -125,7 +125,7 @@ class Moment:
 
 
 @dataclass(frozen=True)
-class Action:
+class ActionRecord:
     """`who` is empty for the station itself."""
 
     time: float
@@ -136,15 +136,15 @@ class Action:
 
 Record = (
     NewSession
-    | Inspected
-    | Afterthought
+    | FrameRecord
+    | PrecedingFrameImage
     | Gap
-    | Found
-    | Judged
+    | DefectRecord
+    | CoilResult
     | MovedStrip
-    | Sampled
-    | Moment
-    | Action
+    | ReadingsSample
+    | StatusSample
+    | ActionRecord
     | Reading
     | AlarmEvent
 )

@@ -13,20 +13,20 @@ from inspector.domain.coils import Coil
 from inspector.domain.findings import area_percent
 from inspector.domain.frames import Stretch
 from inspector.domain.parameters import Parameter
-from inspector.domain.readings import UNITS, Quality
+from inspector.domain.readings import UNITS, ReadingQuality
 from inspector.link.messages import (
     Activity,
     CloseUp,
-    Setup,
     ShownReading,
     Slice,
+    StationInfo,
     Status,
     TrendPoint,
     Update,
 )
-from inspector.link.pictures import mark_of, no_picture, picture_of
-from inspector.quality.verdicts import hits, judge
+from inspector.link.previews import mark_of, no_preview, preview_of
 from inspector.sessions.session import FrameRow, Session
+from inspector.verdicts import hits, judge
 
 _SHOWN_FRAMES = 14  # For each camera: more than fill the view.
 _CLOSE_UPS = 16
@@ -134,10 +134,10 @@ class Replay:
         where = "time > ? AND time <= ? ORDER BY time DESC LIMIT ?"
         return self.session.frames(where, since, self.time, most)[::-1]
 
-    def _setup(self) -> Setup:
+    def _setup(self) -> StationInfo:
         session, station = self.session, self.session.station
         models = [model for since, model in session.models().values() if since <= self.time]
-        return Setup(
+        return StationInfo(
             run_id=f"{session.name}/{self._jumps}",
             station=station.name,
             settings_digest="",
@@ -155,7 +155,7 @@ class Replay:
         coil_id = "SELECT id FROM coils WHERE key = ?"
         for frame in frames:
             kept = session.picture(frame.id)
-            picture = picture_of(kept.image) if kept else no_picture(frame.rows, frame.columns)
+            picture = preview_of(kept.image) if kept else no_preview(frame.rows, frame.columns)
             marks = []
             for defect_id, region in session.regions(frame.id):
                 named = session.query("SELECT type, severity FROM defects WHERE id = ?", defect_id)
@@ -205,7 +205,7 @@ class Replay:
             judgement=judge(coil, session.rules, so_far=True) if coil else None,
             speed_m_per_min=speed,
             frames_per_s=rate,
-            alarms=most_urgent_first(alarm for alarm in alarms if alarm.stands),
+            alarms=most_urgent_first(alarm for alarm in alarms if alarm.is_listed),
             readings=tuple(filter(None, map(self._reading, self._names))),
         )
 
@@ -252,10 +252,10 @@ class Replay:
             trained = self._parameters.get(name)
             settings = self.session.station.parameters.get(name)
             unit = (settings and settings.unit) or (trained and trained.unit) or UNITS.get(name, "")
-            outside = trained and Quality(quality).usable and trained.is_outside(value)
-            age_s = None if quality == Quality.MISSING else self.time - at
+            outside = trained and ReadingQuality(quality).usable and trained.is_outside(value)
+            age_s = None if quality == ReadingQuality.MISSING else self.time - at
             span = trained.span if trained and outside else ""
-            return ShownReading(name, value, unit, Quality(quality), age_s, source, span)
+            return ShownReading(name, value, unit, ReadingQuality(quality), age_s, source, span)
         return None
 
     @cached_property

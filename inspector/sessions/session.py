@@ -23,7 +23,7 @@ from inspector.domain.models import ModelIdentity
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
 from inspector.link.messages import CloseUp, Mark
-from inspector.link.pictures import no_picture, picture_of
+from inspector.link.previews import no_preview, preview_of
 from inspector.sessions.database import (
     DISCARDED,
     PINNED,
@@ -35,7 +35,7 @@ from inspector.sessions.database import (
 )
 from inspector.sessions.masks import unpacked
 from inspector.sessions.packs import decoded, read_packed
-from inspector.sessions.records import Action, Gap, Judged
+from inspector.sessions.records import ActionRecord, CoilResult, Gap
 
 _DEFECT_COLUMNS = ", ".join(field.name for field in fields(Defect))
 _coil, _judgement = msgspec.json.Decoder(Coil), msgspec.json.Decoder(Judgement)
@@ -61,7 +61,7 @@ class FrameRow(NamedTuple):
     own_right: int
 
 
-class StoredPicture(NamedTuple):
+class StoredImage(NamedTuple):
     image: Pixels
     exact: bool  # It has the very pixels that were inspected.
     readings: Readings
@@ -149,11 +149,13 @@ class Session:
         rows = self.query("SELECT * FROM models ORDER BY id")
         return {n: (time, msgspec.json.decode(text, type=ModelIdentity)) for n, time, text in rows}
 
-    def coils(self, where: str = "1", *values: object) -> list[Judged]:
+    def coils(self, where: str = "1", *values: object) -> list[CoilResult]:
         rows = self.query(
             f"SELECT totals, judgement FROM coils WHERE {where} ORDER BY key", *values
         )
-        return [Judged(_coil.decode(totals), _judgement.decode(judged)) for totals, judged in rows]
+        return [
+            CoilResult(_coil.decode(totals), _judgement.decode(judged)) for totals, judged in rows
+        ]
 
     def frames(self, where: str, *values: object) -> list[FrameRow]:
         return list(map(FrameRow._make, self.query(f"SELECT * FROM frames WHERE {where}", *values)))
@@ -164,11 +166,11 @@ class Session:
         )
         return list(map(FrameRow._make, self.query(query, *values)))
 
-    def picture(self, frame: int) -> StoredPicture | None:
+    def picture(self, frame: int) -> StoredImage | None:
         query = "SELECT pack, start, size, exact, readings FROM pictures WHERE frame = ?"
         for *place, exact, readings in self.query(query, frame):
             if (image := decoded(read_packed(self.folder, *place))) is not None:
-                return StoredPicture(image, bool(exact), msgspec.json.decode(readings))
+                return StoredImage(image, bool(exact), msgspec.json.decode(readings))
         return None
 
     def regions(self, frame: int) -> list[tuple[int, Region]]:
@@ -186,11 +188,11 @@ class Session:
 
     def close_up(self, defect: Defect) -> CloseUp:
         """With an empty picture if that was shed."""
-        picture, outlines = no_picture(2, 3), ()
+        picture, outlines = no_preview(2, 3), ()
         query = "SELECT width, height, outlines, jpeg FROM close_ups WHERE defect = ?"
         for width, height, packed, jpeg in self.query(query, defect.id):
             if (image := decoded(jpeg)) is not None:
-                picture = replace(picture_of(image), width=width, height=height)
+                picture = replace(preview_of(image), width=width, height=height)
                 outlines = tuple(msgspec.msgpack.decode(packed))
         return CloseUp(defect, picture, Mark(defect.id, defect.type, defect.severity, outlines))
 
@@ -206,8 +208,8 @@ class Session:
             for time, action, alarm, who, note in rows
         ]
 
-    def actions(self) -> list[Action]:
-        return [Action(*row) for row in self.query("SELECT * FROM actions")]
+    def actions(self) -> list[ActionRecord]:
+        return [ActionRecord(*row) for row in self.query("SELECT * FROM actions")]
 
 
 def session_folders(place: Path) -> list[Path]:

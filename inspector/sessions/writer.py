@@ -13,29 +13,29 @@ from typing import Any
 import msgspec
 
 from inspector import __version__
-from inspector.cameras.images import encode_image
 from inspector.config.quality import Product
 from inspector.config.station import Station
 from inspector.domain.alarms import AlarmEvent
 from inspector.domain.defects import Defect
 from inspector.domain.models import ModelIdentity
 from inspector.domain.readings import Reading
+from inspector.imaging.files import encode_image
 from inspector.sessions.database import RECORDS, SESSION_FORMATS, open_to_write, read_without_space
 from inspector.sessions.masks import packed
 from inspector.sessions.packs import PackWriter
 from inspector.sessions.records import (
-    Action,
-    Afterthought,
-    Found,
+    ActionRecord,
+    CoilResult,
+    DefectRecord,
+    FrameRecord,
     Gap,
-    Inspected,
-    Judged,
     KeptFrame,
-    Moment,
     MovedStrip,
     NewSession,
+    PrecedingFrameImage,
+    ReadingsSample,
     Record,
-    Sampled,
+    StatusSample,
 )
 
 _FRAME_QUALITY = 95
@@ -66,21 +66,21 @@ class SessionWriter:
     def write(self, records: Sequence[Record], state: bytes | None, *, pictures: bool) -> None:
         """All of it or none, with the engine's state as it was after the last record."""
         self.pictures_lost = ""
-        latest = {r.defect.id: r for r in records if isinstance(r, Found) and r.picture}
+        latest = {r.defect.id: r for r in records if isinstance(r, DefectRecord) and r.picture}
         try:
             with self._database:
                 for record in records:
-                    if isinstance(record, Inspected):
+                    if isinstance(record, FrameRecord):
                         self._frame(record, pictures=pictures)
-                    elif isinstance(record, Found):
+                    elif isinstance(record, DefectRecord):
                         self._defect(
                             record, pictures=pictures and latest.get(record.defect.id) is record
                         )
-                    elif not isinstance(record, Afterthought):
+                    elif not isinstance(record, PrecedingFrameImage):
                         self._other(record)
                     elif pictures:
                         self._afterthought(record)
-                self._sums(record for record in records if isinstance(record, Inspected))
+                self._sums(record for record in records if isinstance(record, FrameRecord))
                 if state is not None:
                     self._run("REPLACE INTO about VALUES ('state', ?)", (state,))
         except sqlite3.Error:
@@ -116,7 +116,7 @@ class SessionWriter:
             )
         draft.rename(self.folder)
 
-    def _frame(self, frame: Inspected, *, pictures: bool) -> None:
+    def _frame(self, frame: FrameRecord, *, pictures: bool) -> None:
         found, stretch = frame.findings, frame.stretch
         place = (frame.coil, stretch.position_m, stretch.run_m, stretch.length_m)
         row = self._run(
@@ -135,7 +135,7 @@ class SessionWriter:
         if frame.kept and pictures:
             self._picture(row, frame.kept)
 
-    def _afterthought(self, late: Afterthought) -> None:
+    def _afterthought(self, late: PrecedingFrameImage) -> None:
         query = "SELECT id FROM frames WHERE run_m = ? AND camera = ?"
         for (row,) in self._run(query, (late.run_m, late.camera)).fetchall():
             self._picture(row, late.kept)
@@ -155,7 +155,7 @@ class SessionWriter:
             (row, *place, bool(file) or lossless, as_json(kept.readings)),
         )
 
-    def _model_id(self, frame: Inspected) -> int:
+    def _model_id(self, frame: FrameRecord) -> int:
         if self._model is None or self._model[0] is not frame.model:
             identity = as_json(frame.model)
             number, last = self._run("SELECT max(id), identity FROM models").fetchone()
@@ -165,7 +165,7 @@ class SessionWriter:
             self._model = frame.model, number
         return self._model[1]
 
-    def _defect(self, found: Found, *, pictures: bool) -> None:
+    def _defect(self, found: DefectRecord, *, pictures: bool) -> None:
         defect, first_seen = found.defect, found.time
         for earlier in (defect.id, *found.absorbed):
             for (time,) in self._run("DELETE FROM defects WHERE id = ? RETURNING time", (earlier,)):
@@ -191,25 +191,25 @@ class SessionWriter:
                 self._gap(record)
             case Reading():
                 self._run(_insert("readings", Reading), (*vars(record).values(),))
-            case Action():
-                self._run(_insert("actions", Action), astuple(record))
+            case ActionRecord():
+                self._run(_insert("actions", ActionRecord), astuple(record))
             case AlarmEvent(time, action, alarm, who, note):
                 self._run(
                     "INSERT INTO alarms VALUES (?, ?, ?, ?, ?, ?)",
                     (time, action, alarm.key, who, note, as_json(alarm)),
                 )
-            case Judged(coil, judgement):
+            case CoilResult(coil, judgement):
                 self._run(
                     "REPLACE INTO coils VALUES (?, ?, ?, ?)",
                     (coil.key, coil.id, as_json(coil), as_json(judgement)),
                 )
-            case Sampled(coil, segment, slot, values):
+            case ReadingsSample(coil, segment, slot, values):
                 self._database.executemany(
                     f"INSERT INTO samples (name, coil, segment, v{slot:d}) VALUES (?, ?, ?, ?) "
                     f"ON CONFLICT DO UPDATE SET v{slot:d} = excluded.v{slot:d}",
                     [(name, coil, segment, value) for name, value in values.items()],
                 )
-            case Moment():
+            case StatusSample():
                 self._moment(record)
             case MovedStrip():
                 self._move_strip(record)
@@ -245,7 +245,7 @@ class SessionWriter:
             added = self._run("INSERT INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(gap))
             self._last_gap[gap.camera] = added.lastrowid or 0
 
-    def _moment(self, moment: Moment) -> None:
+    def _moment(self, moment: StatusSample) -> None:
         c = moment.coil
         totals = c and (
             c.key,
@@ -265,7 +265,7 @@ class SessionWriter:
             ),
         )
 
-    def _sums(self, frames: Iterable[Inspected]) -> None:
+    def _sums(self, frames: Iterable[FrameRecord]) -> None:
         segments: dict[tuple[int, int, str], list[float]] = {}
         areas: dict[tuple[int, int, str, str, int], float] = defaultdict(float)
         for frame in frames:

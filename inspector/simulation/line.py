@@ -11,9 +11,9 @@ from numpy.random import Generator
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Box, Floats, Pixels
 from inspector.simulation.catalogue import CATALOGUE, TYPE_NAMES, FlawType
+from inspector.simulation.clean_surface import FRAME_ROWS, CleanSurface, Look
 from inspector.simulation.painters import MAX_SPRITE_ROWS, Sprite, imprint
 from inspector.simulation.process import Process, pull
-from inspector.simulation.surface import FRAME_ROWS, Look, Surface
 
 _SURFACE, _COIL, _FLAWS, _ROLL = range(4)  # Independent random streams.
 _FRAMES_SPANNED = 1 + MAX_SPRITE_ROWS // FRAME_ROWS
@@ -53,7 +53,7 @@ class SimulatedLine:
         ]
         self.frame_m = FRAME_ROWS * mm_per_row / 1000
         self._coil_frames = max(round(coil_length_m / self.frame_m), 1)
-        self._surface = Surface(self._rng(_SURFACE, 0), columns)
+        self._surface = CleanSurface(self._rng(_SURFACE, 0), columns)
         self._coil = lru_cache(2)(self._make_coil)
         self.flaws_starting_in = lru_cache(2 * _FRAMES_SPANNED)(self._make_flaws)
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from inspector.domain.parameters import Parameter, Readings
-from inspector.simulation.surface import FINISHES
+from inspector.simulation.clean_surface import FINISHES
 
 PARAMETERS = (
     Parameter("oven_temperature", "°C", 740, 880),

@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from inspector.cameras.images import list_images, read_image
 from inspector.domain.errors import InspectorError
 from inspector.domain.findings import Region
 from inspector.domain.pixels import Box, Pixels
+from inspector.imaging.files import list_images, read_image
 from inspector.simulation import painters
 from inspector.teaching.data_set import UNREVIEWED
 from inspector.teaching.results import ABOUT, Comparison, Score
@@ -18,7 +18,7 @@ from inspector.vision.edges import find_strip
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 
-_MOST_DRAWN = 60
+_MAX_DRAWN = 60
 _HOLE = "hole"
 
 
@@ -32,7 +32,7 @@ def compare(data_set: Path, old: Model, new: Model) -> Comparison:
     for index, path in enumerate(paths):
         image, numbers = read_image(path), read_image(path.parents[1] / "masks" / path.name)
         defects = list(_defects(numbers, about["types"]))
-        holed = with_a_hole(image, index) if index < _MOST_DRAWN and _HOLE in critical else None
+        holed = with_a_hole(image, index) if index < _MAX_DRAWN and _HOLE in critical else None
         there.found = there.typed = there.found + len(defects)
         there.critical += sum(defect.type in critical for defect in defects)
         there.drawn_holes += holed is not None

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import yaml
 
-from inspector.cameras.images import write_image
 from inspector.domain.defects import UNKNOWN_TYPE
 from inspector.domain.errors import InspectorError
 from inspector.domain.findings import Region
 from inspector.domain.parameters import Parameter, Readings
 from inspector.domain.readings import COIL_ID, LINE_POSITION, LINE_SPEED
+from inspector.imaging.files import write_image
 from inspector.resources import RESOURCES
 from inspector.sessions.export import write_table
 from inspector.sessions.notebook import Notebook
@@ -25,7 +25,7 @@ from inspector.vision.model import Model
 
 UNREVIEWED = 254  # In a mask: a mark that nobody has ruled on, which counts neither way.
 _HELD_OUT_SHARE = 0.25
-_MOST_CHOICES = 12
+_MAX_CHOICES = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,6 +159,6 @@ def _recorded(readings: list[Readings], session: Session) -> tuple[Parameter, ..
             parameters.append(
                 Parameter(name, (settings and settings.unit) or "", min(numbers), max(numbers))
             )
-        elif len(seen) <= _MOST_CHOICES:
+        elif len(seen) <= _MAX_CHOICES:
             parameters.append(Parameter(name, choices=tuple(sorted(map(str, seen)))))
     return tuple(parameters)

@@ -10,7 +10,7 @@ from inspector.domain.findings import Region
 from inspector.sessions.notebook import Notebook, Review, Ruling
 from inspector.sessions.session import Session
 
-MOST_ITEMS = 500
+MAX_ITEMS = 500
 Showing = Literal["open", "all", "unmarked"]
 
 
@@ -46,16 +46,16 @@ class Reviewer:
         session = self.session
         if showing == "unmarked":
             frames = session.kept_frames("defect_px = 0 AND coil = coalesce(?, coil)", coil)
-            return [Item(frame.id) for frame in frames[:: 1 + len(frames) // MOST_ITEMS]]
+            return [Item(frame.id) for frame in frames[:: 1 + len(frames) // MAX_ITEMS]]
         kept = "FROM regions JOIN pictures USING (frame) WHERE defect = {}"
         defects = session.defects(
             "type = coalesce(?, type) AND severity >= ? AND coil = coalesce(?, coil) "
             f"AND EXISTS (SELECT 1 {kept.format('defects.id')}) ORDER BY confidence LIMIT ?",
-            *(type_name, min_severity, coil, MOST_ITEMS + len(self.reviews)),
+            *(type_name, min_severity, coil, MAX_ITEMS + len(self.reviews)),
         )
         best = f"SELECT frame {kept.format('?')} ORDER BY width * height DESC LIMIT 1"
         wanted = [defect for defect in defects if showing == "all" or defect.id not in self.reviews]
-        return [Item(session.value(best, defect.id), defect) for defect in wanted[:MOST_ITEMS]]
+        return [Item(session.value(best, defect.id), defect) for defect in wanted[:MAX_ITEMS]]
 
     def ruling(self, item: Item) -> Review | None:
         return self.reviews.get(item.defect.id) if item.defect else None

@@ -8,7 +8,7 @@ import numpy as np
 
 from inspector.domain.pixels import Floats, Pixels
 
-_MOST_PIXELS = 20_000_000
+_MAX_PIXELS = 20_000_000
 Run = Callable[[Pixels, Floats], list[Pixels]]
 
 
@@ -36,7 +36,7 @@ class Batcher:
             first = self._waiting[0][0]
             batch = [item for item in self._waiting if item[0].shape == first.shape]
             frames, parameters, results = zip(
-                *batch[: max(_MOST_PIXELS // first.size, 1)], strict=True
+                *batch[: max(_MAX_PIXELS // first.size, 1)], strict=True
             )
             self._waiting = [item for item in self._waiting if item[2] not in results]
         try:

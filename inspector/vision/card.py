@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 from inspector.domain.defects import UNKNOWN_TYPE
 from inspector.domain.errors import InspectorError
 from inspector.domain.parameters import Parameter, Readings, encode_readings
-from inspector.vision.baseline import Baseline
+from inspector.vision.clean_profile import CleanProfile
 
 METADATA_KEY = "inspector"
 SIMULATED_MODEL = "This model was taught on simulated strip, and is not for a real line."
@@ -40,7 +40,7 @@ class ModelCard(_Part):
     min_area_px: PositiveInt
     align_px: PositiveInt
     reach_px: PositiveInt
-    baseline: Baseline | None = None
+    baseline: CleanProfile | None = None
     training: dict[str, str] = {}
 
     @property

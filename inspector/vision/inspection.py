@@ -6,7 +6,7 @@ from inspector.domain.findings import Findings, Region
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
 from inspector.vision.edges import Strip, find_strip
-from inspector.vision.health.picture import NO_STRIP, PictureCheck, check_picture
+from inspector.vision.health.image_check import NO_STRIP, ImageCheck, check_picture
 from inspector.vision.model import Model
 from inspector.vision.regions import find_regions, marked_cells, stands_out
 
@@ -59,7 +59,7 @@ def _no_strip(image: Pixels) -> Findings:
 
 
 def _findings(
-    image: Pixels, strip: Strip, check: PictureCheck, regions: tuple[Region, ...]
+    image: Pixels, strip: Strip, check: ImageCheck, regions: tuple[Region, ...]
 ) -> Findings:
     return Findings(
         (image.shape[0], image.shape[1]),

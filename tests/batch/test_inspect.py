@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 import pytest
 
-from inspector.cameras.images import read_image, write_image
 from inspector.cli import main
+from inspector.imaging.files import read_image, write_image
 from tests.support import strip, write_video
 
 HOLED = strip(holes=[(300, 100)])[:201, :555]

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from inspector.cameras.images import read_image
 from inspector.cli import main
+from inspector.imaging.files import read_image
 from training.evaluation.metrics import BoxScores
 from training.recipe_file import load_recipe
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from inspector.cameras.factory import open_source
-from inspector.cameras.images import write_image
 from inspector.cameras.source import CameraError
 from inspector.config.station import Station
+from inspector.imaging.files import write_image
 from tests.support import Odometer, strip, wait_for, write_video
 
 IMAGES = np.split(strip(frames=4), 4)

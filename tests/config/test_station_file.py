@@ -3,7 +3,7 @@ import pytest
 from inspector.config.secrets import REVEAL
 from inspector.config.targets import load_station
 from inspector.domain.errors import InspectorError
-from inspector.engine.job import Job
+from inspector.launcher.launch_request import LaunchRequest
 from inspector.resources import RESOURCES
 
 FULL = """\
@@ -102,8 +102,8 @@ def test_a_bad_setting_names_the_file_the_key_and_the_remedy(tmp_path, old, new,
     "example", sorted((RESOURCES / "stations").glob("*.yaml")), ids=lambda p: p.stem
 )
 def test_every_example_is_valid_and_survives_the_trip_to_the_engine(example):
-    job = Job(station=load_station(example))
-    assert Job.model_validate_json(job.model_dump_json(context=REVEAL)) == job
+    job = LaunchRequest(station=load_station(example))
+    assert LaunchRequest.model_validate_json(job.model_dump_json(context=REVEAL)) == job
 
 
 def test_secrets_are_written_out_only_for_the_engine(tmp_path):

@@ -3,18 +3,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.domain.alarms import MAX_SILENCE_S, Alarm, Alarms, Cause, Evidence
+from inspector.domain.alarms import MAX_SILENCE_S, Alarm, AlarmList, Cause, Evidence
 
 HOLE, CAMERA = Cause("hole", "hole", "Hole"), Cause("camera", "camera", "Camera lost")
 
 
 def only(alarms):
-    (alarm,) = alarms.standing
+    (alarm,) = alarms.listed
     return alarm
 
 
 def test_a_run_of_events_is_one_alarm_with_a_count_that_is_raised_once():
-    alarms = Alarms()
+    alarms = AlarmList()
     for number in range(200):
         alarms.event(HOLE, f"number {number}", number / 20, Evidence("s", number))
     alarm = only(alarms)
@@ -24,10 +24,10 @@ def test_a_run_of_events_is_one_alarm_with_a_count_that_is_raised_once():
 
 
 def test_a_repeated_acknowledgement_does_not_take_the_next_alarm():
-    alarms = Alarms()
+    alarms = AlarmList()
     alarms.event(HOLE, "", 0)
     alarms.acknowledge("hole", 1, "Kim", 1)
-    assert not alarms.standing
+    assert not alarms.listed
     alarms.event(HOLE, "", 2)
     alarms.acknowledge("hole", 1, "Kim", 3)
     assert only(alarms).sounds
@@ -39,30 +39,30 @@ def test_a_repeated_acknowledgement_does_not_take_the_next_alarm():
 
 
 def test_a_condition_stands_until_it_has_ended_and_been_acknowledged_unless_it_does_not_latch():
-    alarms = Alarms()
+    alarms = AlarmList()
     for cause in (CAMERA, HOLE, Cause("limit", "limit", "Limit", latching=False)):
         alarms.begin(cause, "", 0)
     alarms.acknowledge("camera", 1, "Kim", 1)
     alarms.end("hole", 1)
     alarms.end("limit", 1)
-    assert [(a.key, a.cleared) for a in alarms.standing] == [("hole", True), ("camera", False)]
+    assert [(a.key, a.cleared) for a in alarms.listed] == [("hole", True), ("camera", False)]
     alarms.end("camera", 2)
     alarms.acknowledge("hole", 1, "Kim", 2)
-    assert not alarms.standing
+    assert not alarms.listed
 
 
 def test_silencing_is_not_acknowledging_and_another_cause_sounds_again():
-    alarms = Alarms()
+    alarms = AlarmList()
     alarms.event(HOLE, "", 0)
     alarms.silence("Kim", 1)
     alarms.event(HOLE, "", 2)
-    assert (only(alarms).calls, only(alarms).sounds) == (True, False)
+    assert (only(alarms).needs_ack, only(alarms).sounds) == (True, False)
     alarms.begin(CAMERA, "", 3)
-    assert [alarm.sounds for alarm in alarms.standing] == [True, False]
+    assert [alarm.sounds for alarm in alarms.listed] == [True, False]
 
 
 def test_a_silenced_alarm_sounds_again_for_a_defect_on_another_coil():
-    alarms = Alarms()
+    alarms = AlarmList()
     alarms.event(HOLE, "", 0, coil=1)
     alarms.silence("Kim", 1)
     alarms.event(HOLE, "", 2, coil=1)
@@ -77,13 +77,13 @@ def test_a_silenced_alarm_sounds_again_for_a_defect_on_another_coil():
 
 @pytest.mark.parametrize("kind", ["defect", "condition"])
 def test_a_silence_ends_after_its_time_despite_repeats_and_a_restart(kind):
-    alarms = Alarms()
+    alarms = AlarmList()
     occur = alarms.event if kind == "defect" else alarms.begin
     occur(HOLE, "", 0)
     alarms.silence("Kim", 10)
     occur(HOLE, "", 100)
-    stored = msgspec.json.encode(alarms.standing)
-    alarms = Alarms(msgspec.json.decode(stored, type=list[Alarm]))
+    stored = msgspec.json.encode(alarms.listed)
+    alarms = AlarmList(msgspec.json.decode(stored, type=list[Alarm]))
     alarms.tick(10 + MAX_SILENCE_S - 1)
     assert not only(alarms).sounds
     alarms.tick(10 + MAX_SILENCE_S)
@@ -91,7 +91,7 @@ def test_a_silence_ends_after_its_time_despite_repeats_and_a_restart(kind):
 
 
 def test_a_silence_ends_if_the_clock_is_set_back():
-    alarms = Alarms()
+    alarms = AlarmList()
     alarms.event(HOLE, "", 5000)
     alarms.silence("Kim", 5000)
     alarms.tick(1400)
@@ -99,7 +99,7 @@ def test_a_silence_ends_if_the_clock_is_set_back():
 
 
 def test_an_acknowledged_condition_does_not_sound_when_its_silence_is_over():
-    alarms = Alarms()
+    alarms = AlarmList()
     alarms.begin(CAMERA, "", 0)
     alarms.silence("Kim", 1)
     alarms.acknowledge("camera", 1, "Kim", 2)
@@ -109,7 +109,7 @@ def test_an_acknowledged_condition_does_not_sound_when_its_silence_is_over():
 
 
 def test_a_defect_that_an_acknowledgement_did_not_cover_sounds():
-    alarms = Alarms()
+    alarms = AlarmList()
     alarms.event(HOLE, "", 0)
     alarms.silence("Kim", 1)
     alarms.event(HOLE, "", 2)
@@ -122,7 +122,7 @@ def test_a_silenced_alarm_stored_by_version_0_2_is_read_and_sounds_again():
         "count": 2, "active": false, "cleared": false, "acknowledged": false, "name": "hole",
         "priority": "high", "latching": true, "silenced": true, "shelved_until": null,
         "shelved_why": "", "evidence": [["session", 7]]}"""
-    alarms = Alarms([msgspec.json.decode(stored, type=Alarm)])
+    alarms = AlarmList([msgspec.json.decode(stored, type=Alarm)])
     assert (only(alarms).sounds, only(alarms).evidence) == (False, (Evidence("session", 7),))
     alarms.tick(6)
     assert only(alarms).sounds
@@ -130,22 +130,22 @@ def test_a_silenced_alarm_stored_by_version_0_2_is_read_and_sounds_again():
 
 def test_what_strikes_on_the_shelf_calls_when_the_time_is_up():
     for strikes in (0, 3):
-        alarms = Alarms()
+        alarms = AlarmList()
         alarms.event(HOLE, "", 0)
         alarms.shelve("hole", 600, "Weld holes", "Kim", 10)
         for _ in range(strikes):
             alarms.event(HOLE, "", 20)
         alarms.tick(609)
-        assert not only(alarms).calls
+        assert not only(alarms).needs_ack
         alarms.tick(610)
-        assert [alarm.count for alarm in alarms.standing if alarm.sounds] == [3] * bool(strikes)
+        assert [alarm.count for alarm in alarms.listed if alarm.sounds] == [3] * bool(strikes)
 
 
 def test_higher_priority_comes_first():
-    alarms = Alarms()
+    alarms = AlarmList()
     for time, priority in enumerate(["high", "low", "medium"]):
         alarms.event(Cause(priority, priority, priority, priority), "", time)
-    assert [(a.key, a.sounds) for a in alarms.standing] == [
+    assert [(a.key, a.sounds) for a in alarms.listed] == [
         ("high", True),
         ("medium", True),
         ("low", False),
@@ -154,7 +154,7 @@ def test_higher_priority_comes_first():
 
 @given(st.lists(st.sampled_from(["strike", "look", "acknowledge", "silence"])))
 def test_every_unseen_event_is_still_counted(actions):
-    alarms, struck, looked, covered = Alarms(), 0, 0, 0
+    alarms, struck, looked, covered = AlarmList(), 0, 0, 0
     for action in actions:
         if action == "strike":
             alarms.event(HOLE, "", 0)
@@ -166,12 +166,12 @@ def test_every_unseen_event_is_still_counted(actions):
         else:
             alarms.acknowledge("hole", looked, "", 0)
             covered = looked
-        assert sum(alarm.count for alarm in alarms.standing) == struck - covered
+        assert sum(alarm.count for alarm in alarms.listed) == struck - covered
 
 
 @given(st.lists(st.sampled_from(["begin", "end", "acknowledge", "silence", "shelve", "wait"])))
 def test_a_condition_is_never_lost_and_its_history_gives_its_state(actions):
-    alarms, now, holds, last = Alarms(), 0, False, None
+    alarms, now, holds, last = AlarmList(), 0, False, None
     for action in actions:
         now += 100 if action == "wait" else 1
         holds = {"begin": True, "end": False}.get(action, holds)
@@ -184,6 +184,6 @@ def test_a_condition_is_never_lost_and_its_history_gives_its_state(actions):
             "wait": alarms.tick,
         }[action](now)
         last = [last, *(event.alarm for event in alarms.take_history())][-1]
-        assert any(alarm.active for alarm in alarms.standing) == holds
-        assert alarms.standing == ((last,) if last and last.stands else ())
-        assert action != "wait" or not any(alarm.shelved for alarm in alarms.standing)
+        assert any(alarm.active for alarm in alarms.listed) == holds
+        assert alarms.listed == ((last,) if last and last.is_listed else ())
+        assert action != "wait" or not any(alarm.shelved for alarm in alarms.listed)

@@ -9,7 +9,7 @@ class SlowLoading:
     def __init__(self, monkeypatch):
         self.count = 0
         self._finished = threading.Event()
-        monkeypatch.setattr("inspector.engine.desk.Model", self._load)
+        monkeypatch.setattr("inspector.engine.api.command_handler.Model", self._load)
 
     def finish(self):
         self._finished.set()

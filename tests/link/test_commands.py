@@ -7,7 +7,7 @@ import pytest
 from inspector.domain.errors import InspectorError
 from inspector.domain.frames import Frame
 from inspector.link.client import LinkClient
-from inspector.link.commands import Acknowledge, Enter, Record, Silence, UseModel
+from inspector.link.commands import Acknowledge, Enter, LogAction, Silence, UseModel
 from inspector.link.messages import Request
 from inspector.link.server import LinkServer
 from tests.link.slow_model import SlowLoading
@@ -105,7 +105,7 @@ def test_large_commands_do_not_block_the_next_one(server, client):
     with pytest.raises(InspectorError, match="too long"):
         client.carry_out(Enter("coil_id", "x" * 100_000), "Kim")
     for _ in range(20):
-        client.send(Record("Note", "x" * 7000), "Kim")
+        client.send(LogAction("Note", "x" * 7000), "Kim")
     assert not client.carry_out(Silence(), "Kim").status.alarms[0].sounds
 
 

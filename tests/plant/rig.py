@@ -10,8 +10,8 @@ import tty
 import yaml
 
 from inspector.config.targets import load_station
-from inspector.engine.job import Job
 from inspector.engine.service import run_engine
+from inspector.launcher.launch_request import LaunchRequest
 from inspector.link.client import LinkClient
 from inspector.plant.opcua_server import Admission, serving
 from inspector.sessions.session import Sessions
@@ -136,7 +136,7 @@ def write_settings(folder, **settings):
 class Engine:
     def __init__(self, folder, **settings):
         path = write_settings(folder, **settings)
-        self._job = Job(station=load_station(path), file=path, for_window=True)
+        self._job = LaunchRequest(station=load_station(path), file=path, for_window=True)
         self.data_dir = self._job.station.data_dir
         self.link = LinkClient(self.data_dir)
         self.close_ups = []

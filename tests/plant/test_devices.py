@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from inspector.cameras.images import write_image
-from inspector.domain.readings import Quality
+from inspector.domain.readings import ReadingQuality
 from inspector.engine.clock import Clock
+from inspector.imaging.files import write_image
 from inspector.link.commands import Acknowledge, Silence
 from inspector.link.messages import Activity
 from inspector.sessions.history import coil_records
@@ -42,7 +42,7 @@ def test_a_value_changes_the_models_output_and_is_the_value_shown(device, engine
     for flow, dryer, expected in ((49.5, 128.0, "oil_spot"), (10.5, 71.0, "water_spot")):
         device.set(lubricant_flow=flow, dryer_temperature=dryer)
         shown = station.reading("lubricant_flow", lambda r, flow=flow: r.value == flow)
-        assert (shown.quality, shown.unit, shown.trained) == (Quality.GOOD, "l/min", "")
+        assert (shown.quality, shown.unit, shown.trained) == (ReadingQuality.GOOD, "l/min", "")
         station.until(
             lambda _, kind=expected: [c.defect.type for c in station.close_ups[-3:]] == [kind] * 3
         )
@@ -60,10 +60,10 @@ def test_it_is_waited_for_and_recovers_with_its_alarms_recorded(device, engine):
         station.reading("tension", lambda r: not r.quality.usable)
         device.plug_in()
         station.alarm("Feed lost", lambda alarm: alarm.cleared)
-        station.reading("tension", lambda r: (r.value, r.quality) == (41, Quality.GOOD))
+        station.reading("tension", lambda r: (r.value, r.quality) == (41, ReadingQuality.GOOD))
         wait_for(lambda: device.level("horn"))
         device.unplug()
-    station.reading("tension", lambda r: r.quality is Quality.STALE)
+    station.reading("tension", lambda r: r.quality is ReadingQuality.STALE)
     with closing(station.session()) as session:
         story = [e.action for e in session.alarm_events("key LIKE 'feed_lost%'")]
         qualities = session.query("SELECT quality FROM readings WHERE name = 'tension'")

@@ -14,9 +14,9 @@ import pytest
 
 from inspector.cameras.device import DeviceCamera, Grab
 from inspector.cameras.factory import open_source
-from inspector.cameras.images import write_image
 from inspector.cameras.source import CameraError
 from inspector.config.cameras import Camera
+from inspector.imaging.files import write_image
 from inspector.link.messages import Activity
 from tests.support import Odometer, frames, free_port, strip, wait_for, write_video
 

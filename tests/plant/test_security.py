@@ -7,7 +7,7 @@ from asyncua import Client, ua
 from asyncua.crypto.security_policies import SecurityPolicyBasic256Sha256
 
 from inspector.config.targets import load_station
-from inspector.engine.check import check_station
+from inspector.diagnostics.check import check_station
 from inspector.plant.certificates import own_identity
 from inspector.plant.opcua_server import Admission
 from inspector.resources import RESOURCES

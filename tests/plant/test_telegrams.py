@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.config.plant import SerialFeed
-from inspector.domain.readings import Channel, Quality
+from inspector.domain.readings import Channel, ReadingQuality
 from inspector.plant.framing import CUT_AT_OPENING, LineSplitter, Refusal, checksum
 from inspector.plant.telegrams import NoiseError, parse_line
 
@@ -16,7 +16,9 @@ COLUMNS = {"format": "columns", "fields": {"oven": {"field": 1, "scale": 0.1}, "
 def read(line, **settings):
     values = parse_line(line, SerialFeed(kind="serial", port="x", **settings))
     judged = {name: Channel(name, is_text=False).judge(raw) for name, raw in values.items()}
-    return {name: value for name, (value, quality) in judged.items() if quality is Quality.GOOD}
+    return {
+        name: value for name, (value, quality) in judged.items() if quality is ReadingQuality.GOOD
+    }
 
 
 @pytest.mark.parametrize(

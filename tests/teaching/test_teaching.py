@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 import yaml
 
-from inspector.cameras.images import read_image, write_image
 from inspector.cli import main
 from inspector.domain.errors import InspectorError
 from inspector.domain.findings import Region
 from inspector.domain.frames import Frame
 from inspector.domain.pixels import Box
+from inspector.imaging.files import read_image, write_image
 from inspector.link.commands import UseModel
 from inspector.sessions.model_choice import ModelChoice
 from inspector.sessions.session import Sessions

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 
-from inspector.cameras.images import write_image
+from inspector.imaging.files import write_image
 from training.cli import main
 
 

@@ -9,8 +9,8 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
-from inspector.cameras.images import write_image
 from inspector.domain.errors import InspectorError
+from inspector.imaging.files import write_image
 from inspector.vision.model import Model
 from tests.support import strip
 from training import fit as fitting
@@ -68,7 +68,7 @@ def test_a_run_is_seeded_and_resumes_to_the_same_weights(train, monkeypatch):
             raise OSError("power cut")
         return batch(self, index)
 
-    monkeypatch.setattr("training.lesson._VALIDATION_PIXELS", 1)
+    monkeypatch.setattr("training.training_module._VALIDATION_PIXELS", 1)
     monkeypatch.setattr(Batches, "__getitem__", power_cut)
     with pytest.raises(OSError, match="power cut"):
         train("cut")

@@ -7,9 +7,9 @@ from hypothesis.extra.numpy import arrays
 from PIL import Image
 from pycocotools import mask as coco_mask
 
-from inspector.cameras.images import write_image
 from inspector.domain.errors import InspectorError
 from inspector.domain.pixels import Box
+from inspector.imaging.files import write_image
 from training.data.formats.severstal import decode_runs
 from training.data.labels import Problem
 from training.data.sets import open_set, read_set

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from inspector.ui.system import QT, missing_packages, require_desktop
+from inspector.ui.shell.system import QT, missing_packages, require_desktop
 
 if sys.platform == "linux" and missing_packages(QT):
     # These cannot be imported without Qt's libraries. test_system.py says what to install.
@@ -15,7 +15,7 @@ def application():
     require_desktop()
     from PySide6.QtWidgets import QApplication
 
-    from inspector.ui.theme import apply_theme
+    from inspector.ui.common.theme import apply_theme
 
     application = QApplication([])
     apply_theme(application)

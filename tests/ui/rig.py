@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QApplication, QComboBox, QDialogButtonBox, QLabel,
 
 from inspector.link.server import LinkServer
 from inspector.ui.dialogs.host import DialogHost
-from inspector.ui.line_view import LivePage
-from inspector.ui.window import MainWindow
+from inspector.ui.live.line_view import LivePage
+from inspector.ui.shell.window import MainWindow
 from tests.support import Line, desk_of, wait_for
 
 

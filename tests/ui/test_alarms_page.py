@@ -2,9 +2,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
 from inspector.config.secrets import hash_pin
-from inspector.ui import theme
-from inspector.ui.alarms_page import AlarmsPage
-from inspector.ui.manual_entry import enter_by_hand
+from inspector.ui.alarms.page import AlarmsPage
+from inspector.ui.common import theme
+from inspector.ui.live.manual_entry import enter_by_hand
 from tests.support import strip
 from tests.ui.rig import answering, drawn, pixels, until
 

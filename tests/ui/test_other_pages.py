@@ -10,13 +10,13 @@ from PySide6.QtWidgets import QWidget
 
 from inspector.sessions.notebook import Notebook, Review
 from inspector.simulation.line import SimulatedLine
-from inspector.ui import theme
-from inspector.ui.jobs import JobDialog
-from inspector.ui.page import Bookmark
+from inspector.ui.client.jobs import JobDialog
+from inspector.ui.common import theme
+from inspector.ui.common.page import Bookmark
 from inspector.ui.quality.page import QualityPage
-from inspector.ui.replay_page import ReplayPage
+from inspector.ui.replay.page import ReplayPage
+from inspector.ui.shell.window import MainWindow
 from inspector.ui.teach.page import TeachPage
-from inspector.ui.window import MainWindow
 from tests.support import frames, make_station, run_inspector
 from tests.ui.rig import answering, drawn, until
 from tools.made_history import History

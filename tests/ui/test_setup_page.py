@@ -8,17 +8,17 @@ from PySide6.QtCore import QLocale, QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent
 from PySide6.QtTest import QTest
 
-from inspector.cameras.images import write_image
 from inspector.commands.running import _job
 from inspector.config.secrets import pin_opens
 from inspector.config.targets import load_station
-from inspector.engine.remote import RemoteStation
-from inspector.ui.dropped import ResultsDialog
-from inspector.ui.number import Number
+from inspector.imaging.files import write_image
+from inspector.launcher.engine_handle import EngineHandle
+from inspector.ui.common.number import Number
 from inspector.ui.setup.dialog import SetupDialog
+from inspector.ui.shell.dropped import ResultsDialog
+from inspector.ui.shell.window import MainWindow
 from inspector.ui.teach.page import TeachPage
 from inspector.ui.teach.steps import KEPT_FRAMES
-from inspector.ui.window import MainWindow
 from tests.support import frames, strip, write_station
 from tests.ui.rig import top_dialog, until
 
@@ -31,7 +31,7 @@ def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qt, t
         settings = yaml.safe_load(target.read_text("utf-8"))
         settings["cameras"][0]["source"]["loop"] = True
         target.write_text(yaml.safe_dump(settings), "utf-8")
-        return RemoteStation(_job(target))
+        return EngineHandle(_job(target))
 
     window = MainWindow(tmp_path, open_looping)
     window.show()
@@ -108,10 +108,10 @@ def test_settings_that_the_dialog_does_not_show_are_kept(qt, tmp_path):
 def test_settings_that_do_not_start_are_undone_and_the_station_runs_on(qt, tmp_path, monkeypatch):
     path = write_station(tmp_path, frames(30))
     (tmp_path / "empty").mkdir()
-    before, station, said = path.read_bytes(), RemoteStation(_job(path)), Mock()
-    monkeypatch.setattr("inspector.ui.widgets.message", said)
+    before, station, said = path.read_bytes(), EngineHandle(_job(path)), Mock()
+    monkeypatch.setattr("inspector.ui.common.widgets.message", said)
     station.start()
-    window = MainWindow(station, lambda target: RemoteStation(_job(target)))
+    window = MainWindow(station, lambda target: EngineHandle(_job(target)))
     window.show()
     seen = []
 

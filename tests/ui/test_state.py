@@ -1,7 +1,7 @@
 from inspector.domain.alarms import MAX_SILENCE_S
 from inspector.domain.frames import Frame
 from inspector.link.messages import Request
-from inspector.ui.state import LiveState
+from inspector.ui.client.state import LiveState
 from tests.support import HandClock, make_pipeline, strip
 
 

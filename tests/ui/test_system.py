@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from inspector.domain.errors import InspectorError
-from inspector.ui import system
+from inspector.ui.shell import system
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux lacks them")
 

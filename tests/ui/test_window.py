@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from inspector.domain.palette import SEVERITY_COLOURS, type_style
-from inspector.ui import theme
-from inspector.ui.overlay import Mode
+from inspector.ui.common import theme
+from inspector.ui.common.overlay import Mode
 from tests.support import strip
 from tests.ui.rig import drawn, pixels, until
 

@@ -12,17 +12,17 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox, QWidget
 
 import inspector.ui
 from inspector.config.secrets import hash_pin
-from inspector.link.commands import Record
-from inspector.ui.alarms_page import AlarmsPage
+from inspector.link.commands import LogAction
+from inspector.ui.alarms.page import AlarmsPage
+from inspector.ui.client.jobs import run_job
+from inspector.ui.common.widgets import MessageDialog, ask, message
 from inspector.ui.dialogs.files import pick_file, pick_file_to_save, pick_folder
 from inspector.ui.dialogs.frame import DialogFrame
 from inspector.ui.dialogs.host import run_dialog
 from inspector.ui.dialogs.waiting import WaitDialog, run_in_thread
-from inspector.ui.jobs import run_job
-from inspector.ui.manual_entry import enter_by_hand
+from inspector.ui.live.manual_entry import enter_by_hand
 from inspector.ui.setup.dialog import SetupDialog
 from inspector.ui.teach.page import TeachPage
-from inspector.ui.widgets import MessageDialog, ask, message
 from tests.link.slow_model import SlowLoading
 from tests.support import strip
 from tests.ui.rig import top_dialog, until
@@ -104,7 +104,7 @@ def test_typing_in_any_widget_neither_acknowledges_nor_silences(rig):
                 widget.setFocus()
                 QTest.keyClicks(widget, f"ha4471{string.ascii_letters}")
                 typed_into.add(type(widget).__name__)
-    rig.console.carry_out(Record("Typed", ""))  # Every earlier command has now been answered.
+    rig.console.carry_out(LogAction("Typed", ""))  # Every earlier command has now been answered.
     assert {"Table", "Choice", "Number"} <= typed_into
     assert [alarm.sounds for alarm in rig.pipeline.status().alarms] == [True]
 

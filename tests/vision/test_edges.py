@@ -6,8 +6,8 @@ from inspector.domain.findings import Region
 from inspector.domain.pixels import Box
 from inspector.vision.edges import find_strip
 from inspector.vision.inspection import inspect_image
-from tests.vision.health.pictures import filmed, lit
-from tests.vision.health.pictures import steel as clean
+from tests.vision.health.images import filmed, lit
+from tests.vision.health.images import steel as clean
 
 
 def picture(left=100, right=700, level=120):

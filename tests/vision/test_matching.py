@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from inspector.cameras.images import list_images, read_image
+from inspector.imaging.files import list_images, read_image
 from inspector.vision.matching import Pattern, find_shift
 from tests.support import strip
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from inspector.domain.frames import Frame
 from inspector.domain.readings import COIL_ID
-from inspector.sessions.records import Judged
+from inspector.sessions.records import CoilResult
 from tools.rough_line.cameras import LINE_ROWS, Camera, Exposure, WatchedModel
 from tools.rough_line.feed import Telegram, telegrams
 from tools.rough_line.scenario import DURATION_S, Scenario
@@ -52,7 +52,7 @@ class Observed:
     """What the plant has seen the station do."""
 
     pulses: list[Pulse] = field(default_factory=list)
-    published: list[tuple[float, Judged]] = field(default_factory=list)
+    published: list[tuple[float, CoilResult]] = field(default_factory=list)
     stopped_for: set[int] = field(default_factory=set)  # The holes that switched the stop output.
     announced: set[TrueCoil] = field(default_factory=set)  # An engine has heard their ids.
     blip_ids: set[str] = field(default_factory=set)  # They were given during another coil.
@@ -271,7 +271,7 @@ class Shift:
         if self._engine:
             with self._engine.pipeline.books() as ledger:
                 now = self._engine.clock.time()
-                for alarm in ledger.watch.alarms.standing:
+                for alarm in ledger.watch.alarms.listed:
                     ledger.watch.alarms.acknowledge(alarm.key, alarm.total, "Operator", now)
 
     def _note_published(self, engine: Engine) -> None:

@@ -10,8 +10,8 @@ from unittest.mock import patch
 
 from inspector.config.station import Station
 from inspector.engine.clock import Clock
-from inspector.engine.recorder import Recorder
 from inspector.engine.recording.crash_note import CrashNoteWriter
+from inspector.engine.recording.recorder import Recorder
 from inspector.engine.startup import resume_pipeline
 from inspector.sessions.writer import SessionWriter
 from inspector.vision.model import Model
@@ -66,7 +66,7 @@ class Disk:
                 disk._require_space()
                 super().write(*arguments, **options)
 
-        with patch("inspector.engine.recorder.SessionWriter", Writer):
+        with patch("inspector.engine.recording.recorder.SessionWriter", Writer):
             yield
         self.close_files()
 

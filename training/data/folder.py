@@ -7,7 +7,7 @@ from itertools import groupby
 from pathlib import Path, PurePath
 from typing import Literal, NamedTuple
 
-from inspector.cameras.images import IMAGE_SUFFIXES, list_images
+from inspector.imaging.files import IMAGE_SUFFIXES, list_images
 from training.data.labels import LabelError, plain
 
 Split = Literal["train", "val"]

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from inspector.cameras.images import UnreadableError, read_image
 from inspector.domain.errors import InspectorError
 from inspector.domain.parameters import Readings
+from inspector.imaging.files import UnreadableError, read_image
 from training.data.folder import Folder, Split, part_named_by
 from training.data.formats import Claim, Context, coco, labelme, masks, severstal, voc, yolo
 from training.data.labels import ClassMap, LabelError, Labelled, Labels, Problem, Shape

@@ -1,1 +1,1 @@
-"""Alarm rules that look along the strip, and the reject marks that follow from alarms."""
+"""Raises and clears alarms."""

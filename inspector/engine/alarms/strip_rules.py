@@ -7,7 +7,7 @@ from typing import NamedTuple
 from inspector.config.rules import AlarmRules, AreaRule, DensityRule
 from inspector.domain.findings import Findings
 from inspector.domain.frames import View
-from inspector.domain.seams import Change
+from inspector.domain.seams import DefectChange
 from inspector.engine.alarms.windows import WindowSum
 
 _CLEARS_AT = 0.8  # Of the limit, so that a value at the limit does not come and go.
@@ -48,7 +48,7 @@ class StripRules:
             for name, window in self._sums.items()
         }
 
-    def add_defect(self, change: Change) -> list[Breach]:
+    def add_defect(self, change: DefectChange) -> list[Breach]:
         defect, before = change
         breaches = []
         for rule in self.rules:

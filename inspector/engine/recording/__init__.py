@@ -1,1 +1,1 @@
-"""What keeps the engine's results safe until they are in a session."""
+"""Takes the records and the state of the engine to the disk."""

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import msgspec
 
-from inspector.engine.checkpoint import Checkpoint
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.recording.unsaved import Essentials
+from inspector.engine.recording.checkpoint import Checkpoint
+from inspector.engine.recording.unsaved import EssentialRecords
 
 FILE_NAME = "crash-note.bin"
 _SLOT_BYTES = 1_000_000  # There are two, so that a write which is cut short spoils only one.
@@ -25,7 +25,7 @@ _HEADER = struct.Struct("<II")  # The length and the CRC of what follows.
 @dataclass(frozen=True)
 class CrashNote:
     state: Checkpoint
-    essentials: Essentials
+    essentials: EssentialRecords
 
 
 class CrashNoteWriter:
@@ -58,7 +58,7 @@ class CrashNoteWriter:
         note = CrashNote(*self._pipeline.unsaved_state())
         content = msgspec.msgpack.encode(note)
         if len(content) + _HEADER.size > _SLOT_BYTES:
-            content = msgspec.msgpack.encode(replace(note, essentials=Essentials()))
+            content = msgspec.msgpack.encode(replace(note, essentials=EssentialRecords()))
         if len(content) + _HEADER.size <= _SLOT_BYTES:
             with suppress(OSError), self._path.open("r+b") as file:
                 file.seek(self._slot * _SLOT_BYTES)

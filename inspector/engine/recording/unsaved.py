@@ -4,22 +4,22 @@ import threading
 from dataclasses import dataclass, field, replace
 
 from inspector.domain.alarms import AlarmEvent
-from inspector.sessions.records import Found, Judged
+from inspector.sessions.records import CoilResult, DefectRecord
 
 _MAX_KEPT = 300  # Of each kind. The newest are kept.
 _MAX_PICTURES = 4
 
 
 @dataclass(frozen=True)
-class Essentials:
+class EssentialRecords:
     """Each record comes with the serial number of the first checkpoint that follows from it."""
 
-    defects: list[tuple[int, Found]] = field(default_factory=list)
-    coils: list[tuple[int, Judged]] = field(default_factory=list)
+    defects: list[tuple[int, DefectRecord]] = field(default_factory=list)
+    coils: list[tuple[int, CoilResult]] = field(default_factory=list)
     alarms: list[tuple[int, AlarmEvent]] = field(default_factory=list)
 
 
-class Unsaved:
+class UnsavedRecords:
     """It keeps critical defects, verdicts and alarms. Only `is_due` is thread-safe."""
 
     def __init__(self, serial: int) -> None:
@@ -27,13 +27,13 @@ class Unsaved:
         self.is_due = threading.Event()  # There is something new for the crash note.
         self.urgent_serial = 0  # The first checkpoint that follows from all that is kept here.
         self.noted_serial: int | None = None  # None while nothing writes crash notes.
-        self._defects: dict[int, tuple[int, Found]] = {}
-        self._coils: dict[int, tuple[int, Judged]] = {}
+        self._defects: dict[int, tuple[int, DefectRecord]] = {}
+        self._coils: dict[int, tuple[int, CoilResult]] = {}
         self._alarms: list[tuple[int, AlarmEvent]] = []
 
-    def add(self, record: Found | Judged | AlarmEvent) -> None:
+    def add(self, record: DefectRecord | CoilResult | AlarmEvent) -> None:
         serial = self.serial + 1
-        if isinstance(record, Judged):
+        if isinstance(record, CoilResult):
             self._coils[record.coil.key] = (serial, record)
         elif isinstance(record, AlarmEvent):
             self._alarms = [*self._alarms[1 - _MAX_KEPT :], (serial, record)]
@@ -63,8 +63,8 @@ class Unsaved:
         self._coils = {key: entry for key, entry in self._coils.items() if entry[0] > serial}
         self._alarms = [entry for entry in self._alarms if entry[0] > serial]
 
-    def essentials(self) -> Essentials:
+    def essentials(self) -> EssentialRecords:
         defects = list(self._defects.values())
         older = [(n, replace(found, picture=None)) for n, found in defects[:-_MAX_PICTURES]]
         coils = list(self._coils.values())
-        return Essentials(older + defects[-_MAX_PICTURES:], coils, list(self._alarms))
+        return EssentialRecords(older + defects[-_MAX_PICTURES:], coils, list(self._alarms))

@@ -4,18 +4,18 @@ from collections import deque
 from dataclasses import replace
 
 from inspector.domain.frames import Frame
-from inspector.engine.tracking.coil_ids import CoilIdReader
-from inspector.engine.tracking.coils import CoilTracker
-from inspector.engine.tracking.passages import Passage, PlaceDoubt
-from inspector.engine.tracking.positioner import Positioner
-from inspector.engine.tracking.travel import Travel
+from inspector.engine.tracking.coils.ids import CoilIdReader
+from inspector.engine.tracking.coils.tracker import CoilTracker
+from inspector.engine.tracking.motion.travel import Travel
+from inspector.engine.tracking.positioning.frame_positioner import FramePositioner
+from inspector.engine.tracking.positioning.positioned import PlaceDoubt, PositionedFrame
 
 _RETRACING_M = 0.5
 
 
 class StripTracker:
     def __init__(
-        self, positioner: Positioner, coils: CoilTracker, ids: CoilIdReader, travel: Travel
+        self, positioner: FramePositioner, coils: CoilTracker, ids: CoilIdReader, travel: Travel
     ) -> None:
         self.positioner = positioner
         self._coils = coils
@@ -23,7 +23,7 @@ class StripTracker:
         self._travel = travel
         self._source_ids: deque[str] = deque((coil.id for coil in coils.saved_coils), 4)
 
-    def take(self, entered_ids: list[str]) -> tuple[list[Passage], list[PlaceDoubt]]:
+    def take(self, entered_ids: list[str]) -> tuple[list[PositionedFrame], list[PlaceDoubt]]:
         """Starts the coils that are due, and returns what the cameras have placed since last time.
 
         It empties `entered_ids`, which are those that people have entered by hand.

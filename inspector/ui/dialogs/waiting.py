@@ -9,8 +9,8 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
+from inspector.ui.common.widgets import Paragraph, column
 from inspector.ui.dialogs.host import run_dialog
-from inspector.ui.widgets import Paragraph, column
 
 T = TypeVar("T")
 MAX_UNSHOWN_WAIT_S = 0.3

@@ -6,10 +6,10 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from inspector.supervision.leads import Leads
-from inspector.ui import theme
-from inspector.ui.bars import paint_pareto, paint_profile
-from inspector.ui.widgets import Paragraph, card, column, row
+from inspector.analytics.cause_analysis import CauseAnalysis
+from inspector.ui.common import theme
+from inspector.ui.common.bars import paint_pareto, paint_profile
+from inspector.ui.common.widgets import Paragraph, card, column, row
 
 
 class _Drawing(QWidget):
@@ -26,7 +26,7 @@ class _Drawing(QWidget):
 class CausesTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.leads: Leads | None = None
+        self.leads: CauseAnalysis | None = None
         self.repeats, self.associations = Paragraph(role=""), Paragraph(role="")
         for text in (self.repeats, self.associations):
             text.setAlignment(Qt.AlignmentFlag.AlignTop)
@@ -40,7 +40,7 @@ class CausesTab(QWidget):
             row((column((pareto, 3), (profile, 2)), 1), (column((repeats, 1), (parameters, 2)), 1))
         )
 
-    def show_leads(self, leads: Leads) -> None:
+    def show_leads(self, leads: CauseAnalysis) -> None:
         self.leads = leads
         self.repeats.setText("\n\n".join(leads.repeats[:3]) or "None stands out.")
         ranked = [f"{place}. {text}" for place, text in enumerate(leads.associations[:6], 1)]

@@ -7,15 +7,15 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
+from inspector.analytics.spc import Chart
 from inspector.domain.pixels import Floats
-from inspector.quality.spc import Chart
-from inspector.ui import theme
-from inspector.ui.plots import quiet_plot
-from inspector.ui.viewport import tick_step
-from inspector.ui.widgets import local
+from inspector.ui.common import theme
+from inspector.ui.common.plots import quiet_plot
+from inspector.ui.common.widgets import local
+from inspector.ui.live.viewport import tick_step
 
-_MOST_COIL_MARKS = 300
-_MOST_DOTS = 2000
+_MAX_COIL_MARKS = 300
+_MAX_DOTS = 2000
 
 
 class _TimeAxis(pg.AxisItem):  # type: ignore[misc]
@@ -76,7 +76,7 @@ class ChartPlot:
         for name, curve in self._curves.items():
             curve.setData(*((x, y) if (y := lines.get(name)) is not None else ([], [])))
         at = np.flatnonzero(chart.broken) if chart else np.empty(0, int)
-        at = at[:: 1 + len(at) // _MOST_DOTS]
+        at = at[:: 1 + len(at) // _MAX_DOTS]
         self._signals.setData(at, chart.signalling[at] if chart else [])
         every = np.concatenate([y for y in lines.values() if y is not None] or [[]])
         known = every[np.isfinite(every)]
@@ -95,7 +95,7 @@ class ChartPlot:
     def _mark_coils(self) -> None:
         left, right = self.widget.viewRange()[0]
         starts = self._coil_starts[slice(*np.searchsorted(self._coil_starts, (left, right)))]
-        starts = starts[: len(starts) * (len(starts) <= _MOST_COIL_MARKS)]
+        starts = starts[: len(starts) * (len(starts) <= _MAX_COIL_MARKS)]
         self._coil_marks.setData(np.repeat(starts, 2), np.tile(self._foot, len(starts)))
 
     def _model_mark(self, place: int, name: str) -> pg.InfiniteLine:

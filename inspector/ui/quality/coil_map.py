@@ -5,14 +5,14 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
+from inspector.analytics.coil_sheet import ID, RANK, CoilSheet
 from inspector.link.messages import CloseUp
-from inspector.supervision.coil_sheet import ID, RANK, CoilSheet
-from inspector.ui import theme
-from inspector.ui.map_painter import RANK_COLOURS, SCREEN, MapView, paint_map
-from inspector.ui.overlay import Overlay, paint_close_up
+from inspector.ui.common import theme
+from inspector.ui.common.map_painter import RANK_COLOURS, SCREEN, MapView, paint_map
+from inspector.ui.common.overlay import Overlay, paint_close_up
 
 _SHORTEST_M = 0.25
-_MOST_PICTURES = 12
+_MAX_PICTURES = 12
 _PICTURES_FROM_PX_PER_M = 25
 _REACH_PX = 30
 
@@ -106,7 +106,7 @@ class CoilMap(QWidget):
         (index, boxes), band = view.placed(side), view.band(side)
         rows, taken = view.sheet.defects[index], list[QRectF]()
         pictures = (
-            self._span and len(index) <= _MOST_PICTURES and view.px_per_m >= _PICTURES_FROM_PX_PER_M
+            self._span and len(index) <= _MAX_PICTURES and view.px_per_m >= _PICTURES_FROM_PX_PER_M
         )
         painter.setClipRect(band)
         for place in (

@@ -4,22 +4,32 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from inspector.analytics.coil_sheet import CoilSheet, sheet_of
+from inspector.analytics.selection import Filter
 from inspector.domain.coils import coverage_text
 from inspector.domain.errors import InspectorError
 from inspector.sessions.export import COIL_COLUMNS, coil_rows, write_table
-from inspector.sessions.history import CoilRecord
+from inspector.sessions.history import StoredCoil
 from inspector.sessions.notebook import Notebook
-from inspector.supervision.coil_sheet import CoilSheet, sheet_of
-from inspector.supervision.selection import Filter
-from inspector.ui import theme
-from inspector.ui.background import Reader
-from inspector.ui.console import Console
-from inspector.ui.defect_panel import DefectPanel
+from inspector.ui.client.background import Reader
+from inspector.ui.client.console import Console
+from inspector.ui.client.jobs import save_report
+from inspector.ui.common import theme
+from inspector.ui.common.defect_panel import DefectPanel
+from inspector.ui.common.table import Table
+from inspector.ui.common.widgets import (
+    Button,
+    Choice,
+    Paragraph,
+    Text,
+    ask,
+    card,
+    column,
+    local,
+    row,
+)
 from inspector.ui.dialogs.files import pick_file_to_save
-from inspector.ui.jobs import save_report
 from inspector.ui.quality.coil_map import CoilMap
-from inspector.ui.table import Table
-from inspector.ui.widgets import Button, Choice, Paragraph, Text, ask, card, column, local, row
 
 _COLOURS = {"hold": theme.WARNING, "reject": "#ff8085"}
 
@@ -30,7 +40,7 @@ class CoilsTab(QWidget):
         self._console, self._reader, self._changed = console, reader, changed
         self._filter = Filter()
         self._shown: object = None
-        self.table: Table[CoilRecord] = Table(
+        self.table: Table[StoredCoil] = Table(
             {
                 "Coil": lambda r: r.coil.id,
                 "Verdict": _verdict,
@@ -58,7 +68,7 @@ class CoilsTab(QWidget):
         coil = card("COIL MAP", (self.map, 1), self.story, tools=tools)
         self.setLayout(column((row((coils, 7), (self.defect, 3)), 1), (coil, 1)))
 
-    def show_coils(self, records: list[CoilRecord], wanted: Filter) -> None:
+    def show_coils(self, records: list[StoredCoil], wanted: Filter) -> None:
         self._filter = wanted
         self.table.show_items(records[::-1])
         if self.table.selected is None and records:
@@ -70,7 +80,7 @@ class CoilsTab(QWidget):
             self.map.show_sheet(None)
             self.story.clear()
 
-    def _open(self, record: CoilRecord) -> None:
+    def _open(self, record: StoredCoil) -> None:
         wanted = self._filter
         if (now := (record.coil, record.override, wanted.of_defects)) != self._shown:
             self._shown = now
@@ -118,7 +128,7 @@ class CoilsTab(QWidget):
         )
         ask(self, "Override", {"Verdict": verdict, "Name": who, "Reason": why}, override, intro)
 
-    def _is_running(self, record: CoilRecord) -> bool:
+    def _is_running(self, record: StoredCoil) -> bool:
         status = self._console.state.status
         return bool(status and status.coil and status.coil.key == record.coil.key)
 
@@ -133,7 +143,7 @@ class CoilsTab(QWidget):
             write_table(file, COIL_COLUMNS, coil_rows(self.table.items[::-1]))
 
 
-def _verdict(record: CoilRecord) -> str:
+def _verdict(record: StoredCoil) -> str:
     if record.override:
         return f"{record.verdict.capitalize()} (overridden)"
     return record.verdict.capitalize() if record.coil.ended_at else "Not finished"

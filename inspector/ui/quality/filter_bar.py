@@ -6,15 +6,15 @@ from collections.abc import Callable
 from PySide6.QtCore import QDateTime
 from PySide6.QtWidgets import QDateTimeEdit, QWidget
 
+from inspector.analytics.overview import Overview
+from inspector.analytics.selection import Filter
+from inspector.analytics.shifts import shift_at
 from inspector.domain.defects import type_label
-from inspector.quality.shifts import shift_at
-from inspector.supervision.overview import Overview
-from inspector.supervision.selection import Filter
-from inspector.ui.console import Console
-from inspector.ui.widgets import Choice, local, row
+from inspector.ui.client.console import Console
+from inspector.ui.common.widgets import Choice, local, row
 
 _DAY_S = 86_400
-_MOST_COILS = 200
+_MAX_COILS = 200
 
 
 class FilterBar(QWidget):
@@ -49,7 +49,7 @@ class FilterBar(QWidget):
     def offer(self, overview: Overview) -> None:
         coils = {
             f"{r.coil.id} · {local(r.coil.started_at, '%d %b %H:%M')}": r.coil.key
-            for r in overview.every_coil[: -_MOST_COILS - 1 : -1]
+            for r in overview.every_coil[: -_MAX_COILS - 1 : -1]
         }
         for choice, anything, options in (
             (self.shift, "All shifts", {name: name for name in overview.shifts}),

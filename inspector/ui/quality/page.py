@@ -6,20 +6,16 @@ from datetime import datetime
 
 from PySide6.QtWidgets import QTabWidget
 
+from inspector.analytics.cause_analysis import CauseAnalysis, leads_of
+from inspector.analytics.overview import Overview, overview_of
+from inspector.analytics.selection import Selection
 from inspector.domain.errors import InspectorError
 from inspector.sessions.session import Sessions
-from inspector.supervision.leads import Leads, leads_of
-from inspector.supervision.overview import Overview, overview_of
-from inspector.supervision.selection import Selection
-from inspector.ui.background import Reader
-from inspector.ui.console import Console
-from inspector.ui.jobs import save_report
-from inspector.ui.page import Page
-from inspector.ui.quality.causes_tab import CausesTab
-from inspector.ui.quality.coils_tab import CoilsTab
-from inspector.ui.quality.filter_bar import FilterBar
-from inspector.ui.quality.trend_tab import TrendTab
-from inspector.ui.widgets import (
+from inspector.ui.client.background import Reader
+from inspector.ui.client.console import Console
+from inspector.ui.client.jobs import save_report
+from inspector.ui.common.page import Page
+from inspector.ui.common.widgets import (
     Button,
     Choice,
     Paragraph,
@@ -31,6 +27,10 @@ from inspector.ui.widgets import (
     restyle,
     row,
 )
+from inspector.ui.quality.causes_tab import CausesTab
+from inspector.ui.quality.coils_tab import CoilsTab
+from inspector.ui.quality.filter_bar import FilterBar
+from inspector.ui.quality.trend_tab import TrendTab
 
 _REST = 10  # It waits this many times as long as its last look took, to leave the cores alone.
 
@@ -103,7 +103,7 @@ class QualityPage(Page):
         select = self._selector()
         self.reader.ask("leads", lambda sessions: leads_of(select(sessions)), self._show_leads)
 
-    def _show_leads(self, leads: Leads) -> None:
+    def _show_leads(self, leads: CauseAnalysis) -> None:
         self._rested_at = time.monotonic() + _REST * (time.monotonic() - self._asked_at)
         self.lead.setText(leads.headline)
         self.causes.show_leads(leads)

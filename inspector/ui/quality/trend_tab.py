@@ -7,19 +7,29 @@ from pathlib import Path
 import pyqtgraph as pg
 from PySide6.QtWidgets import QLineEdit, QMenu, QWidget
 
+from inspector.analytics.measures import MEASURES, ChartQuery
+from inspector.analytics.spc import NELSON_RULES, Kind, kinds_for
+from inspector.analytics.trend import ChartSignal, Trend, freeze
 from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
-from inspector.quality.spc import NELSON_RULES, Kind, kinds_for
 from inspector.sessions.export import write_table
 from inspector.sessions.notebook import Notebook
-from inspector.supervision.measures import MEASURES, Question
-from inspector.supervision.trend import Signal, Trend, freeze
-from inspector.ui.console import Console
+from inspector.ui.client.console import Console
+from inspector.ui.common.page import Bookmark
+from inspector.ui.common.table import Table
+from inspector.ui.common.widgets import (
+    Button,
+    Choice,
+    ElidedText,
+    Panel,
+    ask,
+    card,
+    column,
+    local,
+    row,
+)
 from inspector.ui.dialogs.files import pick_file_to_save
-from inspector.ui.page import Bookmark
 from inspector.ui.quality.chart import ChartPlot
-from inspector.ui.table import Table
-from inspector.ui.widgets import Button, Choice, ElidedText, Panel, ask, card, column, local, row
 
 
 class TrendTab(QWidget):
@@ -49,7 +59,7 @@ class TrendTab(QWidget):
         self.spread.widget.setXLink(self.plot.widget)
         self.baseline = pg.LinearRegionItem(brush="#6fd0ff22")
         self.plot.widget.addItem(self.baseline)
-        self.signals: Table[Signal] = Table(
+        self.signals: Table[ChartSignal] = Table(
             {"Time": lambda s: local(s.time, "%d %b %H:%M"), "What changed": self._describe},
             lambda signal: signal.subject,
             self._look_at,
@@ -70,9 +80,9 @@ class TrendTab(QWidget):
         self.offer_readings([])
 
     @property
-    def question(self) -> Question:
+    def question(self) -> ChartQuery:
         rules = tuple(number for number, action in self.rules.items() if action.isChecked())
-        return Question(self.measure.value, self.kind.value, self.grouping.value, rules)
+        return ChartQuery(self.measure.value, self.kind.value, self.grouping.value, rules)
 
     def offer_readings(self, names: list[str]) -> None:
         own = {label: measure for measure, (label, _) in MEASURES.items()}
@@ -98,7 +108,7 @@ class TrendTab(QWidget):
             self.product.choose(trend.product)
         self._draw(trend)
 
-    def _describe(self, signal: Signal) -> str:
+    def _describe(self, signal: ChartSignal) -> str:
         text = f"{signal.text}   Note: {signal.note}" if signal.note else signal.text
         return f"{signal.product}: {text}" if signal.product and len(self._trends) > 1 else text
 
@@ -126,14 +136,14 @@ class TrendTab(QWidget):
 
     def _offer_kinds(self) -> None:
         self.kind.offer(
-            {kind.value: kind for kind in kinds_for(Question(self.measure.value).nature)}
+            {kind.value: kind for kind in kinds_for(ChartQuery(self.measure.value).nature)}
         )
 
     def _measure_changed(self) -> None:
         self._offer_kinds()
         self._changed()
 
-    def _look_at(self, signal: Signal) -> None:
+    def _look_at(self, signal: ChartSignal) -> None:
         self._choose_product(signal.product)
         room = max(40, signal.last - signal.first)
         self.plot.widget.setXRange(signal.first - room, signal.last + room, padding=0)
@@ -156,7 +166,7 @@ class TrendTab(QWidget):
             self.pick.click()
             self._changed()
 
-    def _signal(self) -> Signal:
+    def _signal(self) -> ChartSignal:
         if (signal := self.signals.selected) is None:
             raise InspectorError("Choose a signal first.")
         return signal

@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
+from inspector.analytics.cause_analysis import leads_of
+from inspector.analytics.coil_sheet import sheet_of
+from inspector.analytics.selection import Filter, Selection
 from inspector.domain.coils import coverage_text
-from inspector.sessions.history import CoilRecord
-from inspector.supervision.coil_sheet import sheet_of
-from inspector.supervision.leads import leads_of
-from inspector.supervision.selection import Filter, Selection
+from inspector.sessions.history import StoredCoil
 from inspector.ui.reports import parts
 from inspector.ui.reports.document import MUTED, writing
 
-_MOST_GAPS = 12
+_MAX_GAPS = 12
 
 
-def write_certificate(record: CoilRecord, out: Path) -> None:
+def write_certificate(record: StoredCoil, out: Path) -> None:
     coil, judged, station = record.coil, record.judgement, record.sessions[-1].rules
     selection, sheet = Selection(record.sessions, Filter(coil=coil.key), station), sheet_of(record)
     rule_set, product = station.quality.rule_set(coil.product)
@@ -63,8 +63,8 @@ def write_certificate(record: CoilRecord, out: Path) -> None:
                 f"above, but not below."
             )
         if gaps:
-            more = f", and {len(gaps) - _MOST_GAPS} more" * (len(gaps) > _MOST_GAPS)
-            document.paragraph(f"Not inspected: {', '.join(gaps[:_MOST_GAPS])}{more}.")
+            more = f", and {len(gaps) - _MAX_GAPS} more" * (len(gaps) > _MAX_GAPS)
+            document.paragraph(f"Not inspected: {', '.join(gaps[:_MAX_GAPS])}{more}.")
         leads = leads_of(selection)
         parts.distributions(document, leads)
         for repeat in leads.repeats[:2]:

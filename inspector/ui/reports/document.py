@@ -8,8 +8,8 @@ from PySide6.QtCore import QBuffer, QLineF, QMarginsF, QRectF, Qt
 from PySide6.QtGui import QColor, QPageSize, QPainter, QPdfWriter
 
 from inspector import __version__
-from inspector.ui import theme
-from inspector.ui.strip_painter import paint_chip, paint_text
+from inspector.ui.common import theme
+from inspector.ui.live.strip_painter import paint_chip, paint_text
 
 TEXT, MUTED, RULE, BAR = "#14171b", "#5b6470", "#cfd4da", "#2f6bff"
 VERDICT_COLOURS = {"release": "#0a7d5a", "hold": "#b86200", "reject": theme.ALARM}

@@ -7,23 +7,23 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
+from inspector.analytics.cause_analysis import CauseAnalysis
+from inspector.analytics.coil_sheet import CoilSheet
+from inspector.analytics.selection import Selection
+from inspector.analytics.trend import Trend
 from inspector.config.station import Station
 from inspector.domain.defects import type_label
 from inspector.domain.models import ModelIdentity
 from inspector.domain.palette import SEVERITY_NAMES
 from inspector.domain.pixels import Floats
-from inspector.domain.readings import spelt
+from inspector.domain.readings import format_value
 from inspector.link.messages import CloseUp
-from inspector.supervision.coil_sheet import CoilSheet
-from inspector.supervision.leads import Leads
-from inspector.supervision.selection import Selection
-from inspector.supervision.trend import Trend
-from inspector.ui import theme
-from inspector.ui.bars import paint_pareto, paint_profile
-from inspector.ui.map_painter import PAPER, RANK_COLOURS, MapView, paint_map
-from inspector.ui.overlay import Overlay, paint_close_up
+from inspector.ui.common import theme
+from inspector.ui.common.bars import paint_pareto, paint_profile
+from inspector.ui.common.map_painter import PAPER, RANK_COLOURS, MapView, paint_map
+from inspector.ui.common.overlay import Overlay, paint_close_up
+from inspector.ui.live.strip_painter import paint_text
 from inspector.ui.reports.document import BAR, MUTED, RULE, TEXT, Document
-from inspector.ui.strip_painter import paint_text
 
 _ACROSS = 4
 
@@ -81,7 +81,7 @@ def worst_defects(document: Document, close_ups: Sequence[tuple[str, CloseUp]]) 
             paint_text(painter, text.translated(0, 13 * number), words, MUTED)
 
 
-def distributions(document: Document, leads: Leads) -> None:
+def distributions(document: Document, leads: CauseAnalysis) -> None:
     if not leads.pareto:
         return
     document.heading("Defects by type, and across the width", 140)
@@ -126,7 +126,7 @@ def control_chart(document: Document, trend: Trend, station: Station) -> None:
         box.adjusted(-44, 0, -box.width() - 5, 0),
         box.adjusted(0, 0, 0, 16),
     )
-    painter.drawText(side, flags.AlignRight | flags.AlignTop, spelt(float(f"{most:.3g}")))
+    painter.drawText(side, flags.AlignRight | flags.AlignTop, format_value(float(f"{most:.3g}")))
     painter.drawText(side, flags.AlignRight | flags.AlignBottom, "0")
     for time, flag in ((trend.times[0], flags.AlignLeft), (trend.times[-1], flags.AlignRight)):
         painter.drawText(under, flag | flags.AlignBottom, when(time, station, "%H:%M"))

@@ -6,9 +6,9 @@ from PySide6.QtGui import QGuiApplication
 
 from inspector.sessions.history import coil_records, find_coil
 from inspector.sessions.session import Sessions
+from inspector.ui.common.theme import load_fonts
 from inspector.ui.reports.certificate import write_certificate
 from inspector.ui.reports.shift import write_shift_report
-from inspector.ui.theme import load_fonts
 
 
 def write_report(sessions: Sessions, out: Path, coil: str | None, at: float | None) -> None:

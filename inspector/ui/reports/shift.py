@@ -4,20 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from inspector.analytics.cause_analysis import leads_of
+from inspector.analytics.coil_sheet import sheet_of
+from inspector.analytics.selection import Filter, Selection
+from inspector.analytics.shifts import shift_at
+from inspector.analytics.trend import ChartQuery, trends_of
 from inspector.domain.coils import Coil, coverage_text
 from inspector.domain.errors import InspectorError
 from inspector.link.messages import CloseUp
-from inspector.quality.shifts import shift_at
 from inspector.sessions.session import Session
-from inspector.supervision.coil_sheet import sheet_of
-from inspector.supervision.leads import leads_of
-from inspector.supervision.selection import Filter, Selection
-from inspector.supervision.trend import Question, trends_of
 from inspector.ui.reports import parts
 from inspector.ui.reports.document import MUTED, Document, writing
 
 _WITHIN = "time >= ? AND time < ?"
-_MOST_MAPS = 4
+_MAX_MAPS = 4
 MAX_STEADY_CHARTS = 3
 MAX_SIGNALS = 5
 
@@ -87,7 +87,7 @@ def _strip(selection: Selection, span: tuple[float, float]) -> Coil:
 def _trends(document: Document, selection: Selection, place: Path) -> None:
     """Judges every product. One that has a signal always gets a chart."""
     station = selection.station
-    trends = trends_of(selection, Question(), place)
+    trends = trends_of(selection, ChartQuery(), place)
     for number, trend in enumerate(trends):
         has_chart = number < MAX_STEADY_CHARTS or bool(trend.signals)
         title = trend.question.label
@@ -153,7 +153,7 @@ def _coils(document: Document, selection: Selection) -> None:
     worst = sorted(
         selection.coils, key=lambda r: (r.verdict == "release", -r.coil.critical, -r.coil.defects)
     )
-    for record in worst[:_MOST_MAPS]:
+    for record in worst[:_MAX_MAPS]:
         document.heading(f"Coil {record.coil.id}: {record.verdict}", 180)
         parts.coil_map(document, sheet := sheet_of(record), 60)
         if sheet.cutting:

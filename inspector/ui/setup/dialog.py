@@ -20,21 +20,21 @@ from PySide6.QtWidgets import (
 )
 
 from inspector import own_command
-from inspector.cameras.images import read_image
 from inspector.config.cameras import FileSource
 from inspector.config.loading import check_settings, read_yaml
 from inspector.config.secrets import hash_pin
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
 from inspector.host.autostart import set_autostart, starts_by_itself
+from inspector.imaging.files import read_image
 from inspector.plant.factory import certificates_folder
 from inspector.sessions.model_choice import ModelChoice
+from inspector.ui.client.jobs import JobProcess
+from inspector.ui.common.widgets import Button, Paragraph, Part, Text, column, reporting, row
 from inspector.ui.dialogs.waiting import run_in_thread
-from inspector.ui.jobs import JobProcess
 from inspector.ui.setup.forms import ScaleForm, TypeList, Values, camera_form, feed_form
 from inspector.ui.setup.saving import draft_of, save_and_start, write_draft
 from inspector.ui.teach.frame_view import FrameView
-from inspector.ui.widgets import Button, Paragraph, Part, Text, column, reporting, row
 from inspector.vision.edges import find_strip
 
 

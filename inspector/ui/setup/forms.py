@@ -16,9 +16,9 @@ from serial.tools.list_ports import comports
 
 from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
+from inspector.ui.common.number import Number
+from inspector.ui.common.widgets import Button, Choice, Paragraph, Text, row
 from inspector.ui.dialogs.files import pick_file, pick_folder
-from inspector.ui.number import Number
-from inspector.ui.widgets import Button, Choice, Paragraph, Text, row
 
 Values = dict[str, Any]
 _SOURCES = {

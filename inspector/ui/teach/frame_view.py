@@ -19,11 +19,11 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QWidget
 
 from inspector.domain.pixels import Box, Mask, Pixels
-from inspector.link.messages import Picture
-from inspector.link.pictures import outlines_of, picture_of
-from inspector.ui import theme
-from inspector.ui.overlay import paint_picture
-from inspector.ui.strip_painter import chip_box, paint_chip
+from inspector.link.messages import Preview
+from inspector.link.previews import outlines_of, preview_of
+from inspector.ui.common import theme
+from inspector.ui.common.overlay import paint_picture
+from inspector.ui.live.strip_painter import chip_box, paint_chip
 
 Tool = Literal["box", "paint"]
 _BRUSH_PX = 14  # On the screen, so that zooming in makes it finer.
@@ -43,13 +43,13 @@ class FrameView(QWidget):
         super().__init__()
         self.setMinimumSize(320, 160)
         self.tool: Tool | None = None
-        self._picture: Picture | None = None
+        self._picture: Preview | None = None
         self._outlines: Sequence[Outline] = ()
         self._zoom, self._centre = 1.0, QPointF()
         self._stroke: list[QPointF] = []
 
     def show_frame(self, image: Pixels | None, focus: Box | None = None) -> None:
-        self._picture, self._outlines = None if image is None else picture_of(image), ()
+        self._picture, self._outlines = None if image is None else preview_of(image), ()
         if image is not None:
             rows, columns = image.shape
             near = focus or Box(0, 0, columns, rows)

@@ -8,13 +8,13 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from inspector.domain.defects import type_label
-from inspector.link.messages import CloseUp, Picture
-from inspector.link.pictures import no_picture, picture_of
+from inspector.link.messages import CloseUp, Preview
+from inspector.link.previews import no_preview, preview_of
 from inspector.teaching.review import Item, Reviewer
-from inspector.ui import theme
-from inspector.ui.overlay import Overlay, paint_close_up, paint_picture
-from inspector.ui.strip_painter import paint_text
-from inspector.ui.table import Index
+from inspector.ui.common import theme
+from inspector.ui.common.overlay import Overlay, paint_close_up, paint_picture
+from inspector.ui.common.table import Index
+from inspector.ui.live.strip_painter import paint_text
 
 CONFIRMED, REJECTED = "#3ddc97", "#9aa4b0"
 
@@ -105,9 +105,9 @@ class Gallery(QListView):
             else ("✗ Not a defect", theme.WARNING)
         )
 
-    def _read(self, item: Item) -> CloseUp | Picture:
+    def _read(self, item: Item) -> CloseUp | Preview:
         assert self._reviewer is not None
         if item.defect:
             return self._reviewer.session.close_up(item.defect)
         kept = self._reviewer.session.picture(item.frame)
-        return picture_of(kept.image, 30_000) if kept else no_picture(1, 1)
+        return preview_of(kept.image, 30_000) if kept else no_preview(1, 1)

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QTabWidget, QWidget
 
-from inspector.ui.console import Console
-from inspector.ui.page import Page
+from inspector.ui.client.console import Console
+from inspector.ui.common.page import Page
+from inspector.ui.common.widgets import Choice, Text, column, local, reporting, row
 from inspector.ui.teach.reinspect_tab import ReinspectTab
 from inspector.ui.teach.review_tab import ReviewTab
 from inspector.ui.teach.steps import LearnStep, TuneStep
 from inspector.ui.teach.switch_tab import SwitchTab
-from inspector.ui.widgets import Choice, Text, column, local, reporting, row
 
 
 class TeachPage(Page):

@@ -10,11 +10,11 @@ from inspector.domain.errors import InspectorError
 from inspector.resources import RESOURCES
 from inspector.sessions.session import Session
 from inspector.teaching.results import Difference, Reinspection, load, reinspection_path
-from inspector.ui import theme
-from inspector.ui.jobs import run_job
-from inspector.ui.table import Table
+from inspector.ui.client.jobs import run_job
+from inspector.ui.common import theme
+from inspector.ui.common.table import Table
+from inspector.ui.common.widgets import Button, Choice, Paragraph, card, row
 from inspector.ui.teach.frame_view import FrameView, Outline
-from inspector.ui.widgets import Button, Choice, Paragraph, card, row
 
 
 class ReinspectTab(QWidget):

@@ -11,11 +11,9 @@ from inspector.domain.pixels import Box, Mask
 from inspector.sessions.notebook import Ruling
 from inspector.sessions.session import Session
 from inspector.teaching.review import Reviewer
-from inspector.ui import theme
-from inspector.ui.console import Console
-from inspector.ui.teach.frame_view import FrameView, Outline, Tool
-from inspector.ui.teach.gallery import CONFIRMED, REJECTED, Gallery
-from inspector.ui.widgets import (
+from inspector.ui.client.console import Console
+from inspector.ui.common import theme
+from inspector.ui.common.widgets import (
     Button,
     Choice,
     ElidedText,
@@ -26,6 +24,8 @@ from inspector.ui.widgets import (
     reporting,
     row,
 )
+from inspector.ui.teach.frame_view import FrameView, Outline, Tool
+from inspector.ui.teach.gallery import CONFIRMED, REJECTED, Gallery
 
 _SHOWING = {"Not yet reviewed": "open", "All defects": "all", "Frames with no mark": "unmarked"}
 

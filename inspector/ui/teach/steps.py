@@ -12,11 +12,11 @@ from inspector.domain.errors import InspectorError
 from inspector.link.commands import KeepFrames
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
-from inspector.ui.console import Console
+from inspector.ui.client.console import Console
+from inspector.ui.client.jobs import JobDialog, run_job
+from inspector.ui.common.number import Number
+from inspector.ui.common.widgets import Button, Choice, Paragraph, Text, card, local, row
 from inspector.ui.dialogs.host import show_dialog
-from inspector.ui.jobs import JobDialog, run_job
-from inspector.ui.number import Number
-from inspector.ui.widgets import Button, Choice, Paragraph, Text, card, local, row
 
 KEPT_FRAMES = 400
 Made = Callable[[Path], None]

@@ -7,11 +7,11 @@ from PySide6.QtWidgets import QWidget
 from inspector.domain.errors import InspectorError
 from inspector.link.commands import UseModel
 from inspector.teaching.results import ABOUT, Comparison, comparison_path, load
-from inspector.ui.console import Console
+from inspector.ui.client.console import Console
+from inspector.ui.client.jobs import run_job
+from inspector.ui.common.table import Table
+from inspector.ui.common.widgets import Button, Paragraph, Text, ask, card, local, restyle, row
 from inspector.ui.dialogs.files import pick_file
-from inspector.ui.jobs import run_job
-from inspector.ui.table import Table
-from inspector.ui.widgets import Button, Paragraph, Text, ask, card, local, restyle, row
 
 
 class SwitchTab(QWidget):

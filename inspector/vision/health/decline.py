@@ -6,7 +6,7 @@ import numpy as np
 
 from inspector.vision.health.lanes import median
 from inspector.vision.health.reference import BRIGHTNESS, CONTRAST, MEASURES, SHARPNESS, TEXTURE
-from inspector.vision.health.symptoms import SPREADS_ALLOWED, Comparison
+from inspector.vision.health.symptoms import SPREADS_ALLOWED, LaneComparison
 
 SMOOTHING_FRAMES = 4
 # Each of these limits is the logarithm of a share of the reference.
@@ -41,7 +41,7 @@ class DeclineMonitor:
         self._smoothed[:] = 0
         self._coil_frames = 0.0
 
-    def add(self, comparison: Comparison, weight: float) -> None:
+    def add(self, comparison: LaneComparison, weight: float) -> None:
         """Takes a frame that has no symptom of a fault."""
         smoothed = self._smoothed[:, comparison.lanes.on_strip]
         smoothed += (comparison.from_coil - smoothed) * (weight / SMOOTHING_FRAMES)
@@ -66,7 +66,7 @@ class DeclineMonitor:
         else:
             self.warning = WORSE if self.dim_coils >= MIN_DIM_COILS else None
 
-    def _judge_coil(self, comparison: Comparison) -> None:
+    def _judge_coil(self, comparison: LaneComparison) -> None:
         variation = -SPREADS_ALLOWED * comparison.spread
         brightness = median(comparison.from_camera[BRIGHTNESS])
         sharpness = median(comparison.from_camera[SHARPNESS])

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from inspector.domain.findings import LaneMeasures, PictureFault
+from inspector.domain.findings import ImageFault, LaneMeasures
 from inspector.domain.pixels import Floats, Mask
 from inspector.vision.health.decline import DARKER, DeclineMonitor
-from inspector.vision.health.picture import Span
+from inspector.vision.health.image_check import Span
 from inspector.vision.health.reference import BRIGHTNESS, Levels, SavedLanes
 from inspector.vision.health.symptoms import (
     BLUR,
@@ -16,7 +16,7 @@ from inspector.vision.health.symptoms import (
     DESCRIPTIONS,
     FAULTS,
     RECOVERY_MARGIN,
-    Comparison,
+    LaneComparison,
     levels_of,
 )
 
@@ -40,7 +40,7 @@ class LaneResult:
     `blind_columns` is empty if the symptom covers most of the strip.
     """
 
-    fault: PictureFault | None = None
+    fault: ImageFault | None = None
     is_confirmed: bool = False
     blind_columns: tuple[Span, ...] = ()
     dark_columns: tuple[Span, ...] = ()
@@ -99,7 +99,7 @@ class LaneMonitor:
         on_strip = lanes.on_strip
         if self._coil_is_new and not self.has_fault:
             self._start_coil(on_strip)
-        comparison = Comparison(
+        comparison = LaneComparison(
             lanes,
             from_coil=self._coil.change(levels, on_strip),
             from_camera=self._camera.change(levels, on_strip),
@@ -134,7 +134,7 @@ class LaneMonitor:
         self._last_lanes = slice(0, 0)
         self.decline.start_coil()
 
-    def _follow(self, comparison: Comparison, symptoms: Mask, rows: int) -> LaneResult:
+    def _follow(self, comparison: LaneComparison, symptoms: Mask, rows: int) -> LaneResult:
         """Counts the rows for which each lane has had each symptom."""
         lanes = comparison.lanes
         not_recovered = comparison.symptoms(RECOVERY_MARGIN)
@@ -158,13 +158,13 @@ class LaneMonitor:
         spans = _spans(lanes, suspect[kind])
         where = "The picture is" if is_whole else f"Columns {spans[0][0]} to {spans[-1][1]} are"
         return LaneResult(
-            PictureFault(FAULTS[kind], f"{where} {DESCRIPTIONS[kind]}"),
+            ImageFault(FAULTS[kind], f"{where} {DESCRIPTIONS[kind]}"),
             is_confirmed,
             blind_columns=() if is_whole else _spans(lanes, suspect.any(axis=0)),
             dark_columns=_spans(lanes, symptoms[DARK]),
         )
 
-    def _learn(self, comparison: Comparison, levels: Floats, weight: float) -> None:
+    def _learn(self, comparison: LaneComparison, levels: Floats, weight: float) -> None:
         on_strip = comparison.lanes.on_strip
         coil_frames = COIL_REFERENCE_FRAMES if self._is_steady else CAMERA_REFERENCE_FRAMES
         if self._coil.learn(levels, on_strip, weight, coil_frames):

@@ -4,15 +4,15 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
 from inspector.domain.faults import Fault
-from inspector.domain.findings import Findings, LaneMeasures, PictureFault, Region
+from inspector.domain.findings import Findings, ImageFault, LaneMeasures, Region
 from inspector.vision.health.edge_monitor import EdgeFrame, EdgeMonitor, Tear
-from inspector.vision.health.lane_monitor import HEALTHY, LaneMonitor, LaneResult
-from inspector.vision.health.picture import (
+from inspector.vision.health.image_check import (
     MIN_LANE_FAULT_ROWS,
     MIN_WHOLE_FRAME_COLUMNS,
     Span,
     touches,
 )
+from inspector.vision.health.lane_monitor import HEALTHY, LaneMonitor, LaneResult
 from inspector.vision.health.reference import CameraReference, SavedLanes
 from inspector.vision.health.width import width_tolerance_mm
 
@@ -80,7 +80,7 @@ class CameraMonitor:
         self._last_run_m: float | None = None
         self._suspect_from_m: float | None = None
         self._suspect_seen_m = 0.0
-        self._waiting: PictureFault | None = None  # It is confirmed, but may yet be a new coil.
+        self._waiting: ImageFault | None = None  # It is confirmed, but may yet be a new coil.
 
     @property
     def reference(self) -> CameraReference:

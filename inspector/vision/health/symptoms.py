@@ -8,8 +8,8 @@ import numpy as np
 from inspector.domain.faults import Fault
 from inspector.domain.findings import LaneMeasures
 from inspector.domain.pixels import Floats, Mask
+from inspector.vision.health.image_check import MAX_SENSOR_NOISE, USUAL_GREY
 from inspector.vision.health.lanes import median
-from inspector.vision.health.picture import MAX_SENSOR_NOISE, USUAL_GREY
 from inspector.vision.health.reference import BRIGHTNESS, CONTRAST, MEASURES, SHARPNESS, TEXTURE
 
 # These are the rows of an array of symptoms. Glare and darkness hide grain, so they come first.
@@ -62,7 +62,7 @@ def levels_of(lanes: LaneMeasures) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class LaneComparison:
     """This is a frame beside its two references.
 
     `from_coil` and `from_camera` are differences of `levels_of`. `spread` is the usual difference

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from inspector.domain.faults import Fault
-from inspector.domain.findings import PictureFault
+from inspector.domain.findings import ImageFault
 from inspector.domain.readings import Value
 
 STRIP_WIDTH = "strip_width"  # This is the name of the reading, in mm.
@@ -25,7 +25,7 @@ def width_tolerance_mm(expected_mm: float) -> float:
 
 def judge_width(
     edges_mm: tuple[float, float], view_mm: tuple[float, float], expected_mm: float | None
-) -> PictureFault | None:
+) -> ImageFault | None:
     """Judges one side of the strip. Do not call it near a coil boundary.
 
     `edges_mm` is where that side's cameras see strip, and `view_mm` is all that they look at.
@@ -43,4 +43,4 @@ def judge_width(
     else:
         return None
     detail = f"{measured_mm:.0f} mm of strip is in view, but it should be {expected_mm:.0f} mm wide"
-    return PictureFault(Fault.WRONG_WIDTH, f"{detail}: {advice}")
+    return ImageFault(Fault.WRONG_WIDTH, f"{detail}: {advice}")

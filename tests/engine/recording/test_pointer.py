@@ -2,8 +2,8 @@
 
 import pytest
 
-from inspector.engine import recorder
-from inspector.engine.checkpoint import recover
+from inspector.engine.recording import recorder
+from inspector.engine.recording.checkpoint import recover
 from tests.support import Line, frames
 
 

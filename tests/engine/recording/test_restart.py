@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from inspector.domain.frames import Frame
-from inspector.engine.recorder import Recorder
 from inspector.engine.recording.crash_note import FILE_NAME, CrashNoteWriter
+from inspector.engine.recording.recorder import Recorder
 from inspector.engine.startup import resume_pipeline
 from inspector.link.messages import Request
 from inspector.sessions.history import coil_records

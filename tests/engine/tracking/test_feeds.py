@@ -2,8 +2,8 @@
 
 import pytest
 
-from inspector.engine.tracking.feed_timing import FeedTiming
-from inspector.engine.tracking.travel import StripKind, Travel, TravelState
+from inspector.engine.tracking.motion.feed_timing import FeedTiming
+from inspector.engine.tracking.motion.travel import StripKind, Travel, TravelState
 
 
 def gauged(values_m, period_s=0.1):

@@ -5,14 +5,14 @@ import msgspec
 import numpy as np
 import pytest
 
-from inspector.cameras.images import list_images, read_image
 from inspector.domain.faults import Fault
+from inspector.imaging.files import list_images, read_image
 from inspector.simulation.line import SimulatedLine
 from inspector.vision.health.monitor import CHART_NAMES, CameraMonitor
 from inspector.vision.health.reference import CameraReference
 from inspector.vision.inspection import check_image, inspect_image
-from tests.vision.health.pictures import FRAME_M, blurred, filmed, holed, lit, without
-from tests.vision.health.pictures import steel as clean
+from tests.vision.health.images import FRAME_M, blurred, filmed, holed, lit, without
+from tests.vision.health.images import steel as clean
 
 LANE = slice(400, 520)
 SIDE = slice(560, None)

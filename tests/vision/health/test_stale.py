@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from inspector.cameras.folder import FolderCamera
-from inspector.cameras.images import write_image
 from inspector.cameras.video import VideoCamera
 from inspector.config.cameras import FolderSource, VideoSource
+from inspector.imaging.files import write_image
 from inspector.vision.health.stale import StaleFrameDetector
 from tests.support import write_video
-from tests.vision.health.pictures import holed, steel, with_noise
+from tests.vision.health.images import holed, steel, with_noise
 
 
 def stale(images):

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from inspector.cameras.images import IMAGE_SUFFIXES
 from inspector.domain.errors import InspectorError
 from inspector.domain.pixels import Pixels
+from inspector.imaging.files import IMAGE_SUFFIXES
 from inspector.teaching.data_set import UNREVIEWED
 from training.data.formats import Claim, Context
 from training.data.labels import LabelError, Labels, Shape, check_size, plain

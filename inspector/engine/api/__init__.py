@@ -1,0 +1,1 @@
+"""What the engine offers to others: commands, live data and OPC UA values."""

@@ -1,0 +1,84 @@
+"""Decides for each picture whether its camera was seeing the strip."""
+
+import hashlib
+from dataclasses import replace
+
+from inspector.config.cameras import Camera
+from inspector.config.station import Station
+from inspector.domain.findings import Findings
+from inspector.engine.booking.defect_tracker import DefectTracker
+from inspector.engine.tracking.coils.tracker import CoilTracker
+from inspector.engine.tracking.positioning.frame_positioner import last_camera_m
+from inspector.engine.tracking.positioning.positioned import PositionedFrame
+from inspector.vision.health.monitor import CameraHealth, CameraMonitor, Doubt
+from inspector.vision.health.reference import CameraReference
+from inspector.vision.health.width import expected_width_mm, judge_width
+
+_BOUNDARY_DELAY_M = 1.0
+
+
+class CameraChecks:
+    """It is not thread-safe."""
+
+    def __init__(
+        self, station: Station, coils: CoilTracker, saved: dict[str, CameraReference]
+    ) -> None:
+        self._coils = coils
+        self._width_mm = station.line.strip_width_mm
+        self._keys = [_key_of(camera) for camera in station.cameras]
+        # A simulated camera that stands apart announces a coil only after the frame with its head.
+        may_be_late = bool(station.feeds) or (station.is_simulated and last_camera_m(station) > 0)
+        self._delay_m = _BOUNDARY_DELAY_M if may_be_late else 0.0
+        self._wrong_width_from_m: dict[int, float] = {}
+        self._monitors = [
+            CameraMonitor(
+                camera.mm_per_px.across,
+                station.alarms.critical_types,
+                saved.get(key),
+                is_played=camera.is_played,
+                boundary_delay_m=self._delay_m,
+            )
+            for key, camera in zip(self._keys, station.cameras, strict=True)
+        ]
+
+    @property
+    def references(self) -> dict[str, CameraReference]:
+        return {key: m.reference for key, m in zip(self._keys, self._monitors, strict=True)}
+
+    def accept_current_view(self) -> None:
+        for monitor in self._monitors:
+            monitor.accept_current_view()
+
+    def check(
+        self, passage: PositionedFrame, findings: Findings, surface: DefectTracker
+    ) -> CameraHealth:
+        """`findings` are of the whole picture, and `surface` has been given them."""
+        expected_mm = expected_width_mm(passage.readings, self._width_mm)
+        is_near_boundary = self._coils.is_near_boundary(passage.run_m)
+        health = self._monitors[passage.camera].check(
+            findings,
+            coil=self._coils.totals.at(passage.run_m + passage.length_m / 2).key,
+            run_m=passage.run_m,
+            length_m=passage.length_m,
+            expected_width_mm=expected_mm,
+            near_coil_boundary=is_near_boundary,
+            beside_the_strip=surface.is_beside_the_strip(passage.camera),
+        )
+        if health.gap:
+            return health
+        view_mm = surface.view_mm
+        wrong = None
+        if view_mm and not is_near_boundary:
+            wrong = judge_width(surface.edges_mm, view_mm, expected_mm)
+        if wrong is None:
+            self._wrong_width_from_m.pop(passage.camera, None)
+            return health
+        from_m = self._wrong_width_from_m.setdefault(passage.camera, passage.run_m)
+        if passage.lane.end_m - from_m < self._delay_m:
+            return health  # The plant may be about to announce a new coil.
+        return replace(health, gap=Doubt(wrong.fault, wrong.detail, from_m))
+
+
+def _key_of(camera: Camera) -> str:
+    """A camera whose settings have changed starts with no reference."""
+    return hashlib.sha256(camera.model_dump_json().encode()).hexdigest()[:16]

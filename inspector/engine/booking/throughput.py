@@ -1,0 +1,65 @@
+"""Rates, totals and trend points of the strip that has gone by."""
+
+from collections import deque
+from typing import NamedTuple
+
+from inspector.domain.findings import area_percent
+
+_WINDOW_S = 3.0
+
+
+class Totals(NamedTuple):
+    """Since the engine started. Lengths are the mean of the cameras'."""
+
+    at_s: float = 0.0
+    frames: int = 0
+    inspected_m: float = 0.0
+    gap_m: float = 0.0
+    busy_s: float = 0.0
+    strip_mm2: float = 0.0
+    defect_mm2: float = 0.0
+
+    def since(self, earlier: "Totals") -> "Totals":
+        return Totals._make(a - b for a, b in zip(self, earlier, strict=True))
+
+    @property
+    def area_percent(self) -> float | None:
+        return area_percent(self.defect_mm2, self.strip_mm2)
+
+    @property
+    def speed_m_per_min(self) -> float | None:
+        return 60 * (self.inspected_m + self.gap_m) / self.at_s if self.at_s > 0 else None
+
+    @property
+    def frames_per_s(self) -> float | None:
+        return self.frames / self.at_s if self.at_s > 0 else None
+
+    @property
+    def inspect_ms(self) -> float | None:
+        return 1000 * self.busy_s / self.frames if self.frames else None
+
+
+class Throughput:
+    def __init__(self) -> None:
+        self.totals = Totals()
+        self._history: deque[Totals] = deque()
+        self._step_from = Totals()
+
+    def add(self, at_s: float, more: Totals) -> None:
+        sums = Totals._make(a + b for a, b in zip(self.totals, more, strict=True))
+        self.totals = sums._replace(at_s=max(at_s, self.totals.at_s))
+        if self._history and self._history[-1].at_s == self.totals.at_s:
+            self._history.pop()
+        self._history.append(self.totals)
+        while len(self._history) > 2 and at_s - self._history[0].at_s > _WINDOW_S:
+            self._history.popleft()
+
+    @property
+    def recent(self) -> Totals:
+        """The last few seconds."""
+        return self._history[-1].since(self._history[0]) if self._history else Totals()
+
+    def take_step(self) -> Totals:
+        """What has passed since this was last called."""
+        step, self._step_from = self.totals.since(self._step_from), self.totals
+        return step

@@ -1,0 +1,1 @@
+"""What comes into the engine: frames, readings, and the health of the plant devices."""

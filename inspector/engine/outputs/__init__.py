@@ -1,0 +1,1 @@
+"""Decides the level of each output: horn, stop, reject and heartbeat."""

@@ -1,0 +1,176 @@
+"""Takes the engine's records to disk on a thread of its own, so that a disk holds nothing up."""
+
+import logging
+import sqlite3
+import threading
+from contextlib import suppress
+
+import msgspec
+
+from inspector.domain.errors import InspectorError
+from inspector.domain.faults import Fault
+from inspector.domain.timing import Every
+from inspector.engine.clock import Clock
+from inspector.engine.pipeline import Pipeline
+from inspector.engine.recording.checkpoint import Checkpoint, announce_next, last_session, point_at
+from inspector.files import free_bytes
+from inspector.sessions.disk_space import Shortage, shortage_of
+from inspector.sessions.records import NewSession, Record
+from inspector.sessions.retention import make_room
+from inspector.sessions.writer import SessionWriter, close_interrupted
+
+log = logging.getLogger(__name__)
+
+_EVERY_S = 0.2
+_RETENTION_S = 60.0
+_SLOW_S = 5.0
+_SHED_HOLD_S = 10.0
+_LAST_WRITE_S = 4.0
+
+
+class Recorder:
+    """What cannot be written stays in hand and is tried again, while the journal takes the rest."""
+
+    def __init__(self, pipeline: Pipeline, clock: Clock) -> None:
+        self._pipeline, self._clock, self._station = pipeline, clock, pipeline.station
+        self._writer: SessionWriter | None = None
+        self._retired: SessionWriter | None = None  # It holds the state until the next one does.
+        self._pointed = False
+        self._records: list[Record] = []
+        self._state = Checkpoint()
+        self._fault = ""
+        self._shortage: Shortage | None = None  # It is None until the disk has been measured.
+        self._free_bytes = 0
+        self._pictures_fault, self._pictures_fault_s = "", 0.0
+        self._saved_s = clock.uptime_s()
+        self._closing = threading.Event()
+        self._thread = threading.Thread(target=self._keep_saving, name="recorder", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closing.set()
+        self._thread.join(_LAST_WRITE_S)
+        if self._fault or self._thread.is_alive():
+            why = self._fault or "the disk does not keep up"
+            log.error("%s: %s. The latest records were not saved.", self._station.data_dir, why)
+
+    def report(self) -> None:
+        """From another thread, since this one's may be stuck in the disk."""
+        now_s = self._clock.uptime_s()
+        with self._pipeline.books() as ledger:
+            shed, watch = ledger.journal.shed, ledger.watch
+            if shed.pop("pictures", 0):
+                self._lose_pictures("the disk does not keep up")
+            slow = now_s - self._saved_s > _SLOW_S or shed.pop("records", 0)
+            fault = self._fault or ("the disk does not keep up" if slow else "")
+            what = (
+                f"{self._station.data_dir}: {fault}. Inspection goes on, but is not being recorded."
+            )
+            watch.condition(Fault.CANNOT_SAVE, fault and what)
+            recent = now_s - self._pictures_fault_s < _SHED_HOLD_S and self._pictures_fault
+            what = f"Results are recorded without their pictures: {self._pictures_fault}."
+            watch.condition(Fault.PICTURES_SHED, what if recent and not fault else "")
+            if self._shortage is not None:
+                watch.condition(Fault.DISK_LOW, self._shortage_text() if self._shortage else "")
+
+    def save(self) -> None:
+        if not self._records:
+            self._records, self._state = self._pipeline.drain()
+        try:
+            self._measure_disk()
+            self._write_in_hand()
+            self._fault, self._saved_s = "", self._clock.uptime_s()
+        except (sqlite3.OperationalError, OSError) as error:
+            self._fault = getattr(error, "strerror", None) or str(error)
+        except Exception as error:  # Trying these records again would fail again, for ever.
+            log.exception("Records could not be saved")
+            self._records = [record for record in self._records if isinstance(record, NewSession)]
+            with self._pipeline.books() as ledger:
+                ledger.watch.report(Fault.CANNOT_SAVE, f"Some records were lost: {error}", "some")
+                if type(error) is sqlite3.DatabaseError:  # The file itself is damaged.
+                    self._pipeline.begin_session()
+
+    def _keep_saving(self) -> None:
+        retention = Every(_RETENTION_S, self._clock.uptime_s)
+        shortage_before = self._shortage
+        self.save()
+        while not self._closing.wait(_EVERY_S):
+            self.save()
+            is_worse = (self._shortage or 0) > (shortage_before or 0)
+            shortage_before = self._shortage
+            if retention.due() or is_worse:
+                threading.Thread(target=self._make_room, name="retention", daemon=True).start()
+        if self._records:
+            self.save()
+        self.save()
+        if self._writer:
+            with suppress(sqlite3.Error):
+                self._writer.close()
+
+    def _write_in_hand(self) -> None:
+        while True:
+            if self._records and isinstance(start := self._records[0], NewSession):
+                writer = SessionWriter(self._station, start)
+                self._retire()
+                self._retired, self._writer, self._pointed = self._writer, writer, False
+                del self._records[0]
+                with suppress(OSError):
+                    announce_next(writer.folder)
+            assert self._writer is not None
+            starts = (i for i, record in enumerate(self._records) if isinstance(record, NewSession))
+            end = next(starts, None)
+            state = msgspec.json.encode(self._state) if end is None else None
+            self._writer.write(self._records[:end], state, pictures=self._has_room_for_pictures())
+            del self._records[:end]
+            if self._writer.pictures_lost:
+                self._lose_pictures(self._writer.pictures_lost)
+            if end is None:
+                break
+        if not self._pointed:
+            previous = last_session(self._station.data_dir)
+            point_at(self._writer.folder)
+            self._pointed = True
+            if self._retired is None and previous and previous != self._writer.folder:
+                # A full disk may have kept the start from closing that session.
+                with suppress(sqlite3.Error, InspectorError):
+                    close_interrupted(previous)
+            self._retire()
+
+    def _retire(self) -> None:
+        if self._retired:
+            with suppress(sqlite3.Error):
+                self._retired.close()
+        self._retired = None
+
+    def _measure_disk(self) -> None:
+        self._free_bytes = free_bytes(self._station.data_dir)
+        self._shortage = shortage_of(
+            self._free_bytes, self._station.recording, was_short=bool(self._shortage)
+        )
+
+    def _shortage_text(self) -> str:
+        return (
+            f"{self._station.data_dir}: only {self._free_bytes / 1e9:.2f} GB are free. "
+            "Pictures are being removed. Verdicts and defects are kept."
+        )
+
+    def _has_room_for_pictures(self) -> bool:
+        """Pictures leave the last of the free space to the records."""
+        if self._shortage in (Shortage.VERY_LOW, Shortage.CRITICAL):
+            self._lose_pictures(f"only {self._free_bytes / 1e9:.2f} GB are free")
+            return False
+        return True
+
+    def _lose_pictures(self, why: str) -> None:
+        self._pictures_fault, self._pictures_fault_s = why, self._clock.uptime_s()
+
+    def _make_room(self) -> None:
+        """Runs retention. It also runs before the first write, which may need the space."""
+        try:
+            current = last_session(self._station.data_dir)
+            for removal in make_room(self._station, self._clock.time(), current):
+                self._pipeline.note("", "Retention", removal)
+        except OSError as error:
+            log.warning("%s: retention failed: %s", self._station.data_dir, error)

@@ -1,0 +1,1 @@
+"""Decides which coil each length of strip belongs to."""

@@ -1,0 +1,1 @@
+"""Follows how far the line has moved."""

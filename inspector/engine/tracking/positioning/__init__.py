@@ -1,0 +1,1 @@
+"""Finds where on the strip each frame lies."""

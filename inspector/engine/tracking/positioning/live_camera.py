@@ -1,0 +1,359 @@
+"""The lane of a real camera. Its pictures form rows, and the line's travel places each new row."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+
+from inspector.config.cameras import Camera
+from inspector.domain.faults import Fault
+from inspector.domain.frames import Frame
+from inspector.engine.tracking.motion.travel import DISPUTE_S, SAME_ERROR_M, CameraTravel, Travel
+from inspector.engine.tracking.positioning.arrivals import Arrivals
+from inspector.engine.tracking.positioning.camera import CameraPositioner
+from inspector.engine.tracking.positioning.positioned import CameraProgress, Overlap, PlaceDoubt
+
+CONTEXT_ROWS = 64
+MIN_GAP_M = 0.01
+_FEED_WAIT_S = 2.0
+_FIRST_WAIT_S = 0.6
+_MAX_WAIT_S = 5.0
+_MAX_WAITING_SHOTS = 200
+_LEADER_SILENCE_S = 0.5
+_BLIND_LAG_S = 0.5  # A gap is booked this late, so that a change of coil is known by then.
+_MAX_STRETCH = 0.1
+_SMOOTHING = 0.4
+_STEADY_M_PER_S = 1.0  # More slowly, a late gauge differs too little to be told from a wrong scale.
+_STALE_ERROR_M = 5.0
+_PROOF_M = 1.5
+_FEED_WRONG = "After a break, the feed and the pictures disagree about the travel"
+
+
+@dataclass(frozen=True, eq=False)
+class MeasuredFrame:
+    """A frame, and how far the strip has moved since the one before it."""
+
+    frame: Frame
+    at_s: float
+    length_m: float
+    step_m: float
+    is_exact: bool = True  # False if the step comes from the line's travel, and not the pictures.
+
+
+class LeadingCamera:
+    """Which lane's pictures the travel follows. All the lanes of a station share one."""
+
+    def __init__(self) -> None:
+        self.lane: LivePositioner | None = None
+
+
+class LivePositioner(CameraPositioner):
+    """The shots of a new row wait until they are known to be fresh, and the travel is known."""
+
+    def __init__(
+        self, index: int, camera: Camera, downstream_m: float, travel: Travel, lead: LeadingCamera
+    ) -> None:
+        super().__init__(index, camera, downstream_m)
+        self._travel = travel
+        self._lead = lead
+        self._arrivals = Arrivals()
+        self._waiting: list[MeasuredFrame] = []
+        self._is_new = True  # It has booked nothing since the station began a new run.
+        self._is_placed = False
+        self._is_confirmed = False
+        self._ahead_m = 0.0
+        self._unsure_until_m = -math.inf  # Up to here, a picture may show known strip again.
+        self._placed_at_m: float | None = None  # Until the feed has agreed with the pictures.
+        self._unchecked: MeasuredFrame | None = None
+        self._sighted_s = -math.inf
+        self._deviation_m = 0.0
+        self._deviates_since_s: float | None = None
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._waiting) and not self._is_new
+
+    @property
+    def is_blind(self) -> bool:
+        return not self._is_new and (self.gap_cause is not None or not self._is_placed)
+
+    def resume(self, saved: CameraProgress) -> None:
+        super().resume(saved)
+        self._is_new = False
+
+    def tick(self) -> None:
+        self._place_waiting(force=False)
+        if self._unchecked and self._arrivals.is_on_time(self._travel.now_s):
+            self._compare_with_travel(self._unchecked)
+
+    def lose_camera(self) -> None:
+        self._book_unseen(Fault.CAMERA_LOST, "")
+
+    def finish(self) -> None:
+        self._place_waiting(force=True)
+        self._flush()
+
+    @abstractmethod
+    def _cut(self, shot: MeasuredFrame) -> None:
+        """Books a shot that ends `_ahead_m` beyond the lane's end, now or with the next one."""
+
+    @abstractmethod
+    def _flush(self) -> None:
+        """Books what `_cut` has kept back."""
+
+    def _travelled_ahead_m(self, at_s: float) -> float:
+        """What `_ahead_m` would be for a picture of this moment, by the line's travel."""
+        return self._travel.head_at(at_s) - self.downstream_m - self.end_m
+
+    def _break_row(self, cause: Fault | None) -> None:
+        """The next shot does not go on from the last."""
+        self._place_waiting(force=True)
+        self._flush()
+        self._is_placed = False
+        self._unchecked = None
+        self.gap_cause = self.gap_cause or cause
+        self._give_up_lead()
+
+    def _drop_frozen_shot(self) -> None:
+        """A camera that is frozen when it is opened starts with a picture of older strip."""
+        if len(self._waiting) == 1 and self._travel.is_measured and self._travel.m_per_s > 0.05:
+            self._waiting.clear()
+
+    def _give_up_lead(self) -> None:
+        if self._lead.lane is self:
+            self._lead.lane = None
+            self._travel.lose_pictures()
+
+    def _add(self, shot: MeasuredFrame) -> None:
+        goes_on = self._is_placed or bool(self._waiting)
+        step_m = shot.step_m if goes_on and shot.is_exact else None
+        self._arrivals.add(shot.at_s, step_m, self._travel.m_per_s)
+        if not self._is_placed:
+            self._waiting.append(shot)
+            self._place_waiting(force=False)
+            return
+        if shot.is_exact:
+            self._ahead_m += shot.step_m
+            self._compare_with_travel(shot)
+        else:
+            self._ahead_m = self._travelled_ahead_m(shot.at_s)
+            self.error_m = self._travel.error_m
+            self._unchecked = None
+            self._give_up_lead()
+        self._cut(shot)
+        self.gap_cause = None
+
+    def _place_waiting(self, *, force: bool) -> None:
+        if not self._waiting or not (force or self._can_place_waiting()):
+            return
+        travel, shots = self._travel, self._waiting
+        self._waiting = []
+        first, last = shots[0], shots[-1]
+        self.error_m = travel.error_m
+        self._is_confirmed = True
+        if not self._is_new and not self._arrivals.is_on_time(travel.now_s):
+            self.error_m += _STALE_ERROR_M
+        row_m = sum(shot.step_m for shot in shots[1:])
+        self._ahead_m = self._travelled_ahead_m(last.at_s) - row_m
+        travelled_m = travel.head_at(last.at_s) - travel.head_at(first.at_s)
+        if not self._is_new:
+            self._placed_at_m = self.end_m + min(self._ahead_m, 0.0)
+        self._book_gap_before(first, abs(row_m - travelled_m))
+        self._is_placed = True
+        self._deviation_m = 0.0
+        for shot in shots:
+            self._ahead_m += 0.0 if shot is first else shot.step_m
+            self._cut(shot)
+        self.gap_cause = None
+        self._is_new = False
+        if last.is_exact:
+            self._compare_with_travel(last)
+
+    def _can_place_waiting(self) -> bool:
+        travel = self._travel
+        waited_s = travel.now_s - self._waiting[0].at_s
+        if self._is_new and self._lead.lane is None and not travel.has_gauge:
+            return True  # It is the first, so there is nothing yet that it has to agree with.
+        if self._is_new and waited_s < _FIRST_WAIT_S:
+            return False  # The first camera is still measuring the speed.
+        if waited_s > _MAX_WAIT_S or len(self._waiting) > _MAX_WAITING_SHOTS:
+            return True
+        is_on_time = self._arrivals.is_on_time(travel.now_s)
+        # The travel is known only from when the feed came back, so a picture since then is best.
+        is_recent = self._waiting[-1].at_s >= travel.guessed_s
+        is_overdue = travel.now_s - travel.guessed_s > _LEADER_SILENCE_S
+        is_known = travel.is_known and (is_recent or is_overdue or not travel.has_feed)
+        return is_on_time and (is_known or waited_s > _FEED_WAIT_S)
+
+    def _book_gap_before(self, first: MeasuredFrame, mismatch_m: float) -> None:
+        """A new row leaves a gap, unless it begins well inside the strip that has been booked.
+
+        `mismatch_m` is how far the row and the line's travel have disagreed since it began.
+        """
+        travel = self._travel
+        unseen_m = self._ahead_m - first.length_m
+        unsure_m = 0.03 + 0.03 * abs(travel.m_per_s) + travel.drift_m + 2 * mismatch_m
+        if self._is_new and self.gap_cause is None:
+            if abs(unseen_m) < 0.03:
+                self._ahead_m = first.length_m
+            elif unseen_m > 0:
+                self._skip(unseen_m, first.at_s, None)
+            return
+        if unseen_m + unsure_m > 0:
+            detail = "The strip between two pictures went by unseen"
+            cause = self.gap_cause or Fault.FRAMES_LOST
+            self._skip(max(unseen_m, MIN_GAP_M), first.at_s, cause, detail)
+        self._unsure_until_m = self.end_m + first.length_m
+
+    def _skip(self, length_m: float, at_s: float, fault: Fault | None, detail: str = "") -> None:
+        self.add_gap(length_m, at_s, fault, detail)
+        self._ahead_m -= length_m
+
+    def _book_unseen(self, fault: Fault, detail: str) -> None:
+        """Books what no later picture can show. While the travel is a guess, it only reports."""
+        travel = self._travel
+        if self._waiting:
+            return  # What comes before this gap has to be placed first.
+        self._flush()
+        self._unchecked = None
+        self._give_up_lead()
+        if fault is Fault.CAMERA_LOST and self.gap_cause is not Fault.RESTARTED:
+            self.gap_cause = fault
+        passed_m = self._travelled_ahead_m(travel.now_s) - self.frame_m
+        unseen_m = passed_m - _BLIND_LAG_S * abs(travel.m_per_s)
+        if unseen_m > self.frame_m and travel.is_followed:
+            self._break_row(fault)
+            self.error_m = travel.error_m
+            self.add_gap(unseen_m, travel.now_s, fault, detail)
+        elif passed_m > 0 and fault is not Fault.CAMERA_LOST:
+            self.gap_cause = self.gap_cause or fault
+            self.add_gap(0.0, travel.now_s, fault, detail)
+
+    def _compare_with_travel(self, shot: MeasuredFrame) -> None:
+        """The leading lane corrects the travel. The travel corrects every other lane."""
+        travel = self._travel
+        is_on_time = self._arrivals.is_on_time(travel.now_s)
+        leads = self._take_lead()
+        self._sighted_s = travel.now_s
+        if leads:
+            self._report_sighting(shot, is_on_time=is_on_time)
+        self._unchecked = None if is_on_time and travel.is_settled else shot
+        self._prove_placing()
+        is_led = travel.gauge_leads or not leads or not (self._is_confirmed or travel.has_gauge)
+        if is_on_time and travel.is_settled and is_led:
+            self._correct(shot)
+        else:
+            self._deviation_m = 0.0
+            self._deviates_since_s = None
+
+    def _prove_placing(self) -> None:
+        """A row that the feed has placed is in doubt if the feed is wrong just afterwards."""
+        if self._placed_at_m is None:
+            return
+        place_m = self.end_m + self._ahead_m
+        if self._travel.is_contradicted:
+            self._doubt(min(self._placed_at_m, place_m) - 0.05, self.end_m, _FEED_WRONG)
+            self._placed_at_m = None
+        elif abs(place_m - self._placed_at_m) > _PROOF_M and self._travel.is_settled:
+            self._placed_at_m = None
+
+    def _take_lead(self) -> bool:
+        leader = self._lead.lane
+        if leader is self:
+            return True
+        if leader and self.error_m > leader.error_m - SAME_ERROR_M:
+            silence_s = max(_LEADER_SILENCE_S, 1.5 * min(leader._arrivals.interval_s, 1.0))
+            if self._travel.now_s - leader._sighted_s < silence_s:
+                return False
+        self._lead.lane = self
+        self._travel.lose_pictures()
+        return True
+
+    def _report_sighting(self, shot: MeasuredFrame, *, is_on_time: bool) -> None:
+        sighting = CameraTravel(
+            at_s=shot.at_s,
+            head_m=self.end_m + self._ahead_m + self.downstream_m,
+            error_m=self.error_m,
+            is_confirmed=self._is_confirmed,
+            is_on_time=is_on_time,
+            m_per_s=self._arrivals.m_per_s if is_on_time else None,
+            interval_s=min(max(self._arrivals.interval_s, 0.1), 3.0),
+            speed_interval_s=self._arrivals.longest_interval_s,
+        )
+        if mismatch := self._travel.see(sighting):
+            seen_m = mismatch.end_m - mismatch.start_m
+            detail = (
+                f"The plant gave {mismatch.plant_m:.1f} m of travel where the pictures show "
+                f"{seen_m:.1f} m. Check the feed's scale, the encoder and mm_per_px"
+            )
+            self._doubt(mismatch.start_m, mismatch.end_m, detail, lane_offset_m=self.downstream_m)
+
+    def _correct(self, shot: MeasuredFrame) -> None:
+        """A small deviation is taken up by the next frames' lengths, and a large one at once."""
+        travel = self._travel
+        deviation_m = self._travelled_ahead_m(shot.at_s) - self._ahead_m
+        may_be_late = travel.gauge_leads and travel.may_improve
+        is_explained = self.error_m < travel.error_m or -travel.late_m < deviation_m < 0
+        is_vague = travel.drift_m > max(travel.tolerance_m, min(abs(deviation_m) / 2, 0.5))
+        if is_vague:
+            return
+        if may_be_late and is_explained:
+            # This proves nothing about the place, but the camera's scale still has to be followed.
+            if abs(deviation_m) <= travel.tolerance_m and abs(travel.m_per_s) > _STEADY_M_PER_S:
+                self._deviation_m += _SMOOTHING * (deviation_m - self._deviation_m)
+            return
+        is_firm = self._is_confirmed and self.error_m <= travel.error_m + SAME_ERROR_M
+        max_deviation_m = travel.tolerance_m + (0.3 + 0.2 * abs(travel.m_per_s) if is_firm else 0)
+        if abs(deviation_m) <= max_deviation_m:
+            self._deviation_m += _SMOOTHING * (deviation_m - self._deviation_m)
+            self._deviates_since_s = None
+            if abs(deviation_m) <= travel.tolerance_m:
+                self.error_m = min(self.error_m, travel.error_m - travel.drift_m)
+                self._is_confirmed = True
+        elif is_firm and self._deviates_since_s is None:
+            self._deviates_since_s = shot.at_s
+        elif not is_firm or shot.at_s - (self._deviates_since_s or 0.0) >= 2 * DISPUTE_S:
+            self._jump(deviation_m, shot.at_s)
+
+    def _jump(self, deviation_m: float, at_s: float) -> None:
+        detail = f"The pictures were {abs(deviation_m):.1f} m out of step with the line"
+        self._doubt(self.end_m + min(deviation_m, 0.0), self.end_m, detail)
+        if deviation_m > 0:
+            self.add_gap(deviation_m, at_s, self.gap_cause or Fault.FRAMES_LOST, detail)
+        else:
+            self._ahead_m += deviation_m
+        self.error_m = self._travel.error_m
+        self._is_confirmed = True
+        self._deviation_m = 0.0
+        self._deviates_since_s = None
+        self._give_up_lead()
+
+    def _doubt(self, start_m: float, end_m: float, detail: str, lane_offset_m: float = 0.0) -> None:
+        low_m, high_m = sorted((start_m - lane_offset_m, end_m - lane_offset_m))
+        self.doubts.append(PlaceDoubt(self.index, low_m, high_m, detail))
+
+    def _book(self, shot: MeasuredFrame, reach_m: float = 0.0) -> None:
+        """Books the new rows of a picture, and has its known rows looked at again."""
+        image = shot.frame.image
+        assert image is not None
+        new_rows = min(max(round(self._ahead_m / self.row_m), 0), len(image))
+        is_exact = shot.is_exact and self.end_m >= self._unsure_until_m
+        rows = min(new_rows + CONTEXT_ROWS, len(image)) if is_exact and new_rows else len(image)
+        frame = shot.frame if rows == len(image) else replace(shot.frame, image=image[-rows:])
+        overlap = None
+        if rows > new_rows or not is_exact:
+            start_m = self.end_m + self._ahead_m - rows * self.row_m
+            if not is_exact or not new_rows:
+                reach_m += self._travel.tolerance_m
+            overlap = Overlap(rows - new_rows, start_m, reach_m + 0.03, is_exact)
+        length_m = new_rows * self.row_m
+        self._ahead_m -= length_m
+        self._add_frame(frame, length_m + self._stretch_m(length_m), shot.at_s, overlap)
+
+    def _stretch_m(self, length_m: float) -> float:
+        """No camera's scale is exact, so without this its lane would drift from the gauge."""
+        excess_m = abs(self._deviation_m) - 0.02 - 0.015 * abs(self._travel.m_per_s)
+        if excess_m <= 0:
+            return 0.0
+        stretch_m = math.copysign(min(excess_m / 2, _MAX_STRETCH * length_m), self._deviation_m)
+        self._deviation_m -= stretch_m
+        return stretch_m

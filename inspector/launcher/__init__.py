@@ -1,0 +1,1 @@
+"""Starts the engine, keeps it running, and lets a window reach it."""

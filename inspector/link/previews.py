@@ -1,0 +1,38 @@
+"""Pictures and outlines as a window takes them, from the engine and from a replay alike."""
+
+import cv2
+import numpy as np
+
+from inspector.domain.findings import Region
+from inspector.domain.pixels import Mask, Pixels
+from inspector.link.messages import Mark, Preview
+
+FRAME_PIXELS = 2_500_000
+
+
+def preview_of(image: Pixels, most_pixels: int = FRAME_PIXELS) -> Preview:
+    height, width = image.shape
+    if (step := int(np.ceil(np.sqrt(image.size / most_pixels)))) > 1:
+        # A whole-number step takes OpenCV's fast path.
+        columns, rows = max(width // step, 1), max(height // step, 1)
+        image = cv2.resize(
+            image[: rows * step, : columns * step], (columns, rows), interpolation=cv2.INTER_AREA
+        )
+    return Preview(image.shape[0], image.shape[1], image.tobytes(), width, height)
+
+
+def no_preview(rows: int, columns: int) -> Preview:
+    """For strip that was inspected, and whose picture was not kept."""
+    return Preview(0, 0, b"", columns, rows)
+
+
+def outlines_of(mask: Mask, corner: tuple[int, int] = (0, 0)) -> tuple[bytes, ...]:
+    binary = np.ascontiguousarray(mask).view(np.uint8)
+    contours, _ = cv2.findContours(binary, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner)
+    # Takes out the stairs of the network's grid.
+    return tuple(cv2.approxPolyDP(contour, 1.0, closed=True).tobytes() for contour in contours)
+
+
+def mark_of(region: Region, defect_id: int, type_name: str, severity: int) -> Mark:
+    corner = (region.box.left, region.box.top)
+    return Mark(defect_id, type_name, severity, outlines_of(region.mask, corner))

@@ -1,1 +1,0 @@
-"""What a supervisor decides by: verdicts, control charts, causes, shifts."""

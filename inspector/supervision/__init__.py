@@ -1,1 +1,0 @@
-"""A supervisor's questions, answered from stored sessions. No Qt."""

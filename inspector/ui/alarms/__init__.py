@@ -1,0 +1,1 @@
+"""The Alarms page."""

@@ -1,0 +1,1 @@
+"""How the pages reach the engine, the stored sessions and long jobs."""

@@ -1,0 +1,118 @@
+"""What the window knows of the engine. No Qt."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Sequence
+
+from inspector.domain.alarms import Alarm, AlarmList, Cause, most_urgent_first
+from inspector.domain.frames import Side
+from inspector.link.history import SliceHistory
+from inspector.link.messages import CloseUp, Slice, StationInfo, Status, TrendPoint, Update
+
+ENGINE_LOST = Cause("engine", "engine", "Engine lost")
+TREND_S = 300
+_SILENCE_S = 2.0
+_STALL_S = 3.0
+_HISTORY_BYTES = 64_000_000
+_HISTORY_SLICES = 1_000
+_CLOSE_UPS = 24
+
+
+class LiveState:
+    """`status` is None when it cannot be vouched for, so that old figures never look current."""
+
+    def __init__(
+        self,
+        clock: Callable[[], float] = time.monotonic,
+        wall_clock: Callable[[], float] = time.time,
+        *,
+        is_replay: bool = False,
+    ) -> None:
+        self.is_replay = is_replay
+        self._clock = clock
+        self._wall_clock = wall_clock
+        self._heard_at = self._ticked_at = clock()
+        self._own_alarms = AlarmList()  # The engine cannot report its own death.
+        self._engine_alarms: tuple[Alarm, ...] = ()
+        self._histories: dict[Side, SliceHistory] = {}
+        self.setup: StationInfo | None = None
+        self.status: Status | None = None
+        self.close_ups: list[CloseUp] = []  # Newest first.
+        self.last_critical: CloseUp | None = None
+        self.trend: deque[TrendPoint] = deque(maxlen=TREND_S + 1)
+
+    @property
+    def alarms(self) -> tuple[Alarm, ...]:
+        """While the engine is away nothing matters more, and its alarms cannot be acknowledged."""
+        alarms = (*self._own_alarms.listed, *self._engine_alarms)
+        return alarms if self.engine_lost else most_urgent_first(alarms)
+
+    @property
+    def horn_sounds(self) -> bool:
+        audible = self._own_alarms.listed if self.engine_lost else self.alarms
+        return any(alarm.sounds for alarm in audible)
+
+    @property
+    def engine_lost(self) -> bool:
+        return any(alarm.active for alarm in self._own_alarms.listed)
+
+    @property
+    def sides(self) -> list[Side]:
+        return list(self._histories) or ["top"]
+
+    def slices(self, side: Side) -> Sequence[Slice]:
+        return self._histories[side].slices if side in self._histories else ()
+
+    def apply(self, update: Update) -> None:
+        if self.setup is None or update.setup.run_id != self.setup.run_id:
+            sides = sorted({camera.side for camera in update.setup.cameras}, reverse=True)
+            most_bytes = _HISTORY_BYTES // len(sides)
+            self._histories = {side: SliceHistory(most_bytes, _HISTORY_SLICES) for side in sides}
+            self.last_critical = None if self.is_replay else self.last_critical
+            self.trend.clear()
+            self.close_ups = []
+        self.setup = update.setup
+        self._engine_alarms = update.status.alarms
+        self.trend.extend(update.trend)
+        for piece in update.slices:
+            self._histories[update.setup.cameras[piece.camera].side].add(piece)
+        for close_up in update.close_ups:
+            self._add_close_up(close_up)
+        if update.status.stalled_s < _STALL_S:
+            self.status = update.status
+            self._heard_at = self._clock()
+            self._own_alarms.end(ENGINE_LOST.key, self._wall_clock())
+        else:
+            self._lose_engine()
+
+    def tick(self) -> None:
+        now = self._clock()
+        if now - self._ticked_at > 1.0:
+            self._heard_at = now  # It was this window that stood still.
+        self._ticked_at = now
+        self._own_alarms.tick(self._wall_clock())
+        if now - self._heard_at > _SILENCE_S:
+            self._lose_engine()
+
+    def acknowledge(self, alarm: Alarm) -> bool:
+        """False if the alarm is the engine's to acknowledge."""
+        self._own_alarms.acknowledge(alarm.key, alarm.total, "", self._wall_clock())
+        return alarm.key == ENGINE_LOST.key
+
+    def silence(self) -> None:
+        self._own_alarms.silence("", self._wall_clock())
+
+    def _lose_engine(self) -> None:
+        self.status = None
+        self._own_alarms.begin(
+            ENGINE_LOST,
+            "While the engine does not answer, the strip is not inspected.",
+            self._wall_clock(),
+        )
+
+    def _add_close_up(self, close_up: CloseUp) -> None:
+        replaced = {close_up.defect.id, *close_up.absorbed}
+        others = [other for other in self.close_ups if other.defect.id not in replaced]
+        self.close_ups = sorted([close_up, *others], key=lambda c: -c.defect.id)[:_CLOSE_UPS]
+        if close_up.defect.critical:
+            self.last_critical = close_up

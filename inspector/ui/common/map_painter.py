@@ -1,0 +1,175 @@
+"""Paints a coil from head to tail, for the window and for a certificate alike."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from inspector.analytics import coil_sheet as sheets
+from inspector.analytics.coil_sheet import CoilSheet
+from inspector.domain.palette import SEVERITY_COLOURS
+from inspector.domain.pixels import Floats
+from inspector.ui.common import theme
+from inspector.ui.live.viewport import tick_step, ticks
+
+_LEFT_PX, _BOTTOM_PX, _BETWEEN_PX, _PIECES_PX = 62, 22, 10, 9
+_MAX_SHAPES = 1500  # More defects than this are drawn as cells of a picture.
+_CELL_PX = 3
+RANK_COLOURS = {**SEVERITY_COLOURS, sheets.CRITICAL_RANK: SEVERITY_COLOURS[3]}
+
+
+class Ink(NamedTuple):
+    steel: str
+    text: str
+    ring: str
+
+
+SCREEN = Ink(theme.LINE, theme.MUTED, "#ffffff")
+PAPER = Ink("#8d96a1", "#444b54", "#000000")
+
+
+@dataclass(frozen=True)
+class MapView:
+    """Each side is a band, with the strip's left edge at its top."""
+
+    sheet: CoilSheet
+    box: QRectF
+    from_m: float
+    to_m: float
+
+    @property
+    def area(self) -> QRectF:
+        return self.box.adjusted(_LEFT_PX, _PIECES_PX, -6, -_BOTTOM_PX)
+
+    @property
+    def px_per_m(self) -> float:
+        return self.area.width() / (self.to_m - self.from_m)
+
+    def band(self, side: str) -> QRectF:
+        area, sides = self.area, list(self.sheet.gaps)
+        height = (area.height() + _BETWEEN_PX) / len(sides)
+        return QRectF(
+            area.left(), area.top() + sides.index(side) * height, area.width(), height - _BETWEEN_PX
+        )
+
+    def x(self, position_m: float) -> float:
+        return self.area.left() + (position_m - self.from_m) * self.px_per_m
+
+    def position_m(self, x: float) -> float:
+        return self.from_m + (x - self.area.left()) / self.px_per_m
+
+    def placed(self, side: str) -> tuple[Floats, Floats]:
+        """The rows of the defects in view, and for each its left, top, width and height."""
+        rows, band = self.sheet.defects, self.band(side)
+        rows = rows[: np.searchsorted(rows[:, sheets.POSITION_M], self.to_m)]
+        seen = rows[:, sheets.POSITION_M] + rows[:, sheets.LENGTH_MM] / 1000 >= self.from_m
+        index = np.flatnonzero(seen & (rows[:, sheets.IS_TOP] == (side == "top")))
+        position_m, length_mm, across_mm, width_mm = rows[index, :4].T
+        down = band.height() / self.sheet.width_mm
+        left = band.left() + (position_m - self.from_m) * self.px_per_m
+        top = band.top() + (across_mm - width_mm / 2) * down
+        return index, np.column_stack(
+            [left, top, length_mm / 1000 * self.px_per_m, width_mm * down]
+        )
+
+
+def paint_map(painter: QPainter, view: MapView, ink: Ink) -> None:
+    painter.save()
+    painter.setFont(theme.font(11))
+    _paint_ruler(painter, view, ink)
+    for side, gaps in view.sheet.gaps.items():
+        band = view.band(side)
+        painter.setClipping(False)
+        painter.setPen(QColor(ink.text))
+        label = QRectF(view.box.left(), band.top(), _LEFT_PX - 6, band.height())
+        for text, place in (
+            ("0 mm", Qt.AlignmentFlag.AlignTop),
+            (side.capitalize(), Qt.AlignmentFlag.AlignVCenter),
+            (f"{view.sheet.width_mm:.0f} mm", Qt.AlignmentFlag.AlignBottom),
+        ):
+            painter.drawText(label, Qt.AlignmentFlag.AlignRight | place, text)
+        painter.setClipRect(band.adjusted(-6, -6, 6, 6))
+        painter.fillRect(band, QColor(ink.steel))
+        _paint_gaps(painter, view, band, gaps)
+        _paint_defects(painter, view, side, ink)
+    painter.setClipRect(view.box.adjusted(_LEFT_PX, 0, -6, 0))
+    for from_m, to_m in view.sheet.pieces:
+        piece = QRectF(
+            QPointF(view.x(from_m), view.box.top()), QPointF(view.x(to_m), view.box.top() + 5)
+        )
+        painter.fillRect(piece, QColor("#00a878"))
+    painter.restore()
+
+
+def _paint_ruler(painter: QPainter, view: MapView, ink: Ink) -> None:
+    painter.setPen(QColor(ink.text))
+    bottom = view.area.bottom()
+    for metres, whole in ticks(view.from_m, view.to_m, tick_step(80 / view.px_per_m)):
+        x = view.x(metres)
+        painter.drawLine(QLineF(x, bottom + 1, x, bottom + (6 if whole else 3)))
+        if whole and x < view.area.right() - 22:
+            label = QRectF(x - 45, bottom + 6, 90, 15)
+            painter.drawText(label, Qt.AlignmentFlag.AlignCenter, f"{metres:.8g} m")
+
+
+def _paint_gaps(painter: QPainter, view: MapView, band: QRectF, gaps: Floats) -> None:
+    """By whole pixels, so that the shortest shows, and any number of them costs the same."""
+    columns = int(band.width())
+    spans = (
+        gaps[(gaps[:, 1] > view.from_m) & (gaps[:, 0] < view.to_m)] - view.from_m
+    ) * view.px_per_m
+    first, last = np.clip(spans, 0, columns - 1).astype(int).T
+    starts, ends = (np.bincount(at, minlength=columns + 1) for at in (first, last + 1))
+    covered = np.cumsum(starts - ends) > 0
+    for left, right in np.flatnonzero(np.diff(covered, prepend=False)).reshape(-1, 2).tolist():
+        box = QRectF(band.left() + left, band.top(), right - left, band.height())
+        painter.fillRect(box, QColor(theme.RAISED if box.width() > 5 else theme.WARNING))
+        painter.save()
+        painter.setClipRect(box, Qt.ClipOperation.IntersectClip)
+        painter.setPen(QColor(theme.WARNING))
+        # Lines, since a PDF draws a pattern at its own resolution.
+        slant = box.height()
+        painter.drawLines(
+            [
+                QLineF(x, box.bottom(), x + slant, box.top())
+                for x in range(int(box.left() - slant), int(box.right()), 8)
+            ]
+        )
+        painter.restore()
+
+
+def _paint_defects(painter: QPainter, view: MapView, side: str, ink: Ink) -> None:
+    index, boxes = view.placed(side)
+    ranks = view.sheet.defects[index, sheets.RANK].astype(np.uint8)
+    if len(index) > _MAX_SHAPES:
+        _paint_cells(painter, view.band(side), boxes, ranks)
+        critical = np.flatnonzero(ranks == sheets.CRITICAL_RANK)
+        critical = critical[:: 1 + len(critical) // _MAX_SHAPES]
+        boxes, ranks = boxes[critical], ranks[critical]
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for place in np.argsort(ranks, kind="stable"):
+        box, rank = QRectF(*boxes[place].tolist()), int(ranks[place])
+        box = box.intersected(view.band(side).adjusted(-9, 0, 9, 0)) or box
+        middle, least = box.center(), 2.5 + rank
+        box.setSize(box.size().expandedTo(QSizeF(least, least)))
+        box.moveCenter(middle)
+        painter.fillRect(box, QColor(RANK_COLOURS[rank]))
+        if rank == sheets.CRITICAL_RANK:
+            painter.setPen(QPen(QColor(ink.ring), 1))
+            painter.drawEllipse(box.adjusted(-4, -4, 4, 4))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+
+
+def _paint_cells(painter: QPainter, band: QRectF, boxes: Floats, ranks: Floats) -> None:
+    """Each cell takes the colour of the worst defect in it."""
+    rows, columns = (max(int(side / _CELL_PX), 1) for side in (band.height(), band.width()))
+    x = np.clip((boxes[:, 0] - band.left()) / band.width() * columns, 0, columns - 1)
+    y = np.clip((boxes[:, 1] + boxes[:, 3] / 2 - band.top()) / band.height() * rows, 0, rows - 1)
+    worst = np.zeros(rows * columns, np.uint8)
+    np.maximum.at(worst, y.astype(int) * columns + x.astype(int), ranks)
+    colours = np.array([0, *(QColor(colour).rgba() for colour in RANK_COLOURS.values())], np.uint32)
+    painter.drawImage(
+        band, QImage(colours[worst].tobytes(), columns, rows, QImage.Format.Format_ARGB32).copy()
+    )

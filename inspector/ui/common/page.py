@@ -1,0 +1,46 @@
+"""A page of the window. It works only while it is on show."""
+
+import time
+from dataclasses import dataclass
+
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from inspector.sessions.session import Session
+from inspector.ui.client.console import Console
+
+
+@dataclass(frozen=True)
+class Bookmark:
+    """A place to replay from: a defect, or else a time, or else the start."""
+
+    session: Session
+    defect: int | None = None
+    time: float | None = None
+
+
+class Page(QWidget):
+    every_s = 1.0
+
+    def __init__(self, console: Console) -> None:
+        super().__init__()
+        self.console = console
+        self._due = 0.0
+        console.ticked.connect(self._tick)
+
+    def animate(self, elapsed_s: float) -> None:
+        """Thirty times a second."""
+
+    def refresh(self) -> None:
+        """Every `every_s`, and on being shown."""
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._due = 0.0
+
+    def _tick(self, elapsed_s: float) -> None:
+        if not self.isVisible():
+            return
+        self.animate(elapsed_s)
+        if time.monotonic() >= self._due:
+            self._due = time.monotonic() + self.every_s
+            self.refresh()

@@ -1,0 +1,1 @@
+"""The live strip, with its figures and its latest defects."""

@@ -1,0 +1,182 @@
+"""Paints one view of the strip: pictures, gaps, marks, tags and rulers."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QBrush, QColor, QPainter, QPen
+
+from inspector.domain.defects import type_label
+from inspector.link.messages import Mark, Preview, Slice, StationInfo
+from inspector.ui.common import theme
+from inspector.ui.common.overlay import Overlay, paint_picture
+from inspector.ui.live.viewport import Viewport, tick_step, ticks
+
+LEFT_RULER_PX = 66
+TOP_RULER_PX = 24
+_MAX_TAGS = 24
+
+
+def paint_strip(
+    painter: QPainter,
+    view: Viewport,
+    slices: Sequence[Slice],
+    overlay: Overlay,
+    setup: StationInfo,
+    *,
+    smooth: bool,
+) -> None:
+    """The painter's origin is the picture area's top left corner; the rulers lie outside that."""
+    area = QRectF(0, 0, view.width, view.height)
+    start_m = view.run_m(0)
+    shown = [s for s in slices if s.stretch.run_m < view.end_m and s.stretch.end_m > start_m]
+    shown.sort(key=lambda piece: piece.stretch.run_m)
+    _paint_length_ruler(painter, view, shown)
+    _paint_width_ruler(painter, view, shown)
+    painter.save()
+    painter.setClipRect(area)
+    painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+    placed = [(s, s.picture, _place(view, s, s.picture, setup)) for s in shown if s.picture]
+    for _, picture, target in placed:
+        paint_picture(painter, picture, target)
+    for camera in {piece.camera for piece in shown}:
+        _paint_gaps(
+            painter, view, [s for s in shown if s.camera == camera], _lane(view, camera, setup)
+        )
+    defects: dict[int, tuple[Mark, QRectF]] = {}
+    for piece, picture, target in placed:
+        for mark, box in overlay.paint_marks(painter, piece.marks, picture, target):
+            defects[mark.defect_id] = (
+                mark,
+                box.united(defects.get(mark.defect_id, (mark, box))[1]),
+            )
+    for piece in {
+        piece.stretch.coil: piece for piece in shown if not piece.stretch.position_m
+    }.values():
+        _paint_coil_start(painter, view, piece)
+    if overlay.opacity:
+        in_view = [defect for defect in defects.values() if defect[1].intersects(area)]
+        _paint_tags(painter, area, in_view, setup.critical_types)
+    painter.restore()
+
+
+def paint_chip(painter: QPainter, box: QRectF, text: str, background: str, colour: str) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(background))
+    painter.drawRoundedRect(box, 3, 3)
+    painter.setPen(QColor(colour))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+    painter.restore()
+
+
+def paint_text(painter: QPainter, box: QRectF, text: str, colour: str) -> None:
+    painter.setPen(QColor(colour))
+    fitted = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
+    painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, fitted)
+
+
+def chip_box(painter: QPainter, text: str) -> QRectF:
+    metrics = painter.fontMetrics()
+    return QRectF(0, 0, metrics.horizontalAdvance(text) + 14, metrics.height() + 6)
+
+
+def _place(view: Viewport, piece: Slice, picture: Preview, setup: StationInfo) -> QRectF:
+    """On whole pixels, so that no hairline shows between frames."""
+    camera = setup.cameras[piece.camera]
+    top, bottom = round(view.y(piece.stretch.run_m)), round(view.y(piece.stretch.end_m))
+    width = picture.width * camera.scale.across * view.px_per_mm
+    return QRectF(view.x(camera.left_mm), top, width, bottom - top)
+
+
+def _lane(view: Viewport, index: int, setup: StationInfo) -> tuple[float, float]:
+    """A camera's part of the view, up to where the next one's starts."""
+    camera = setup.cameras[index]
+    lefts = [other.left_mm for other in setup.cameras if other.side == camera.side]
+    right = min((view.x(left) for left in lefts if left > camera.left_mm), default=view.width)
+    return (view.x(camera.left_mm) if camera.left_mm > min(lefts) else 0), right
+
+
+def _paint_gaps(
+    painter: QPainter, view: Viewport, shown: Sequence[Slice], lane: tuple[float, float]
+) -> None:
+    painter.setFont(theme.font(15, bold=True))
+    for reason, run in groupby(shown, lambda piece: None if piece.picture else piece.note):
+        if reason is None:
+            continue
+        pieces = list(run)
+        top, bottom = view.y(pieces[0].stretch.run_m), view.y(pieces[-1].stretch.end_m)
+        box = QRectF(QPointF(lane[0], max(top, 0)), QPointF(lane[1], min(bottom, view.height)))
+        painter.fillRect(box, QColor(theme.RAISED))
+        painter.fillRect(box, QBrush(QColor(theme.WARNING), Qt.BrushStyle.BDiagPattern))
+        chip = chip_box(painter, text := f"NOT INSPECTED: {reason.lower()}")
+        if box.height() > chip.height():
+            chip.moveCenter(box.center())
+            paint_chip(painter, chip, text, theme.WARNING, theme.INK)
+
+
+def _paint_coil_start(painter: QPainter, view: Viewport, piece: Slice) -> None:
+    y = view.y(piece.stretch.run_m)
+    painter.setPen(QPen(QColor(theme.TEXT), 1, Qt.PenStyle.DashLine))
+    painter.drawLine(QLineF(0, y, view.width, y))
+    painter.setFont(theme.font(12, bold=True))
+    chip = chip_box(painter, text := f"Coil {piece.stretch.coil}")
+    paint_chip(painter, chip.translated(6, y + 4), text, theme.TEXT, theme.INK)
+
+
+def _paint_tags(
+    painter: QPainter, area: QRectF, defects: list[tuple[Mark, QRectF]], critical: Sequence[str]
+) -> None:
+    """The worst defects are named first, and a tag that would cover another is left out."""
+    painter.setFont(theme.font(12, bold=True))
+    taken: list[QRectF] = []
+    defects.sort(key=lambda defect: (defect[0].type not in critical, -defect[0].severity))
+    for mark, box in defects[:_MAX_TAGS]:
+        tag = chip_box(painter, text := f"{type_label(mark.type)} · {mark.severity}")
+        right = box.right() + 6
+        left = right if right + tag.width() < area.width() else max(box.left() - 6 - tag.width(), 0)
+        middle = box.intersected(area).center().y()
+        tag.moveTo(left, min(max(middle - tag.height() / 2, 0), area.height() - tag.height()))
+        if not any(tag.intersects(other) for other in taken):
+            taken.append(tag)
+            paint_chip(
+                painter, tag, text, theme.ALARM if mark.type in critical else theme.INK, "#ffffff"
+            )
+
+
+def _paint_length_ruler(painter: QPainter, view: Viewport, shown: Sequence[Slice]) -> None:
+    """Metres from the start of each coil in view."""
+    painter.setFont(theme.font(11))
+    painter.setPen(QColor(theme.MUTED))
+    step = tick_step(56 / view.px_per_m)
+    decimals = max(-math.floor(math.log10(step) + 1e-6), 0)
+    for _, run in groupby(shown, lambda piece: piece.stretch.coil):
+        pieces = list(run)
+        origin = pieces[0].stretch.run_m - pieces[0].stretch.position_m
+        first, last = (
+            max(view.run_m(0), pieces[0].stretch.run_m),
+            min(view.end_m, pieces[-1].stretch.end_m),
+        )
+        for position, whole in ticks(first - origin, last - origin, step):
+            y = view.y(origin + position)
+            painter.drawLine(QLineF(-8 if whole else -4, y, -1, y))
+            if whole and 6 < y < view.height - 6:
+                box = QRectF(-LEFT_RULER_PX, y - 8, LEFT_RULER_PX - 11, 16)
+                align = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+                painter.drawText(box, align, f"{position:.{decimals}f} m")
+
+
+def _paint_width_ruler(painter: QPainter, view: Viewport, shown: Sequence[Slice]) -> None:
+    """Millimetres from the strip's left edge, as in a defect's position."""
+    zero = view.x(next((piece.edge_mm for piece in reversed(shown) if piece.picture), 0))
+    right = min(view.width, view.left + view.picture_width)
+    step = tick_step(76 / view.px_per_mm)
+    for mm, whole in ticks(max(-zero / view.px_per_mm, 0), (right - zero) / view.px_per_mm, step):
+        x = zero + mm * view.px_per_mm
+        painter.drawLine(QLineF(x, -8 if whole else -4, x, -1))
+        if whole and x < view.width - 24:
+            painter.drawText(
+                QRectF(x - 40, -TOP_RULER_PX, 80, 15), Qt.AlignmentFlag.AlignCenter, f"{mm:g} mm"
+            )

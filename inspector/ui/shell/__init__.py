@@ -1,0 +1,1 @@
+"""The main window, with its header, its alarm banner and its menus."""

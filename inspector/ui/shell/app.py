@@ -1,0 +1,61 @@
+"""Starts Qt and the window."""
+
+import signal
+from pathlib import Path
+
+from pyqtgraph.util.garbage_collector import GarbageCollector
+from PySide6.QtCore import QLoggingCategory, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+from inspector.domain.errors import InspectorError
+from inspector.sessions.session import session_folders
+from inspector.ui.common.page import Bookmark
+from inspector.ui.common.theme import apply_theme
+from inspector.ui.common.widgets import message
+from inspector.ui.replay.page import ReplayPage
+from inspector.ui.shell.station import OpenStation, Station
+from inspector.ui.shell.window import MainWindow
+
+
+def run_window(
+    subject: Station | Path,
+    open_station: OpenStation,
+    duration_s: float | None,
+    *,
+    full_screen: bool,
+) -> int:
+    """A path is a session to replay, or a data folder to browse."""
+    # The header reports a missing sound device, and the rest is Qt's chatter about codecs.
+    QLoggingCategory.setFilterRules("qt.multimedia*=false")
+    # Before the station, so that a display that fails leaves no engine behind.
+    application = QApplication(["inspector"])
+    apply_theme(application)
+    # Collected on the thread that reads sessions, a widget could crash Qt.
+    collector = GarbageCollector()
+    refusal = ""
+    try:
+        if not isinstance(subject, Path):
+            subject.start()
+    except InspectorError as error:
+        if not full_screen:
+            raise
+        refusal = str(error)  # At log-on nobody sees a terminal, so the window must say it.
+    window = MainWindow(subject, open_station)
+    if isinstance(subject, Path):
+        page = window.desktop.page(ReplayPage)
+        if len(session_folders(subject)) == 1:
+            page.play(Bookmark(window.desktop.console.sessions()[0]))
+    window.setGeometry(application.primaryScreen().availableGeometry())
+    window.showMaximized()
+    if full_screen:
+        window.full_screen.trigger()
+    if refusal:
+        message(window, "The station did not start", refusal)
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.leave))
+    if duration_s:
+        timer = QTimer(window, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(window.leave)
+        timer.start(min(round(duration_s * 1000), 2**31 - 1))
+    status = application.exec()
+    collector.timer.stop()
+    return status

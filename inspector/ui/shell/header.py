@@ -1,0 +1,79 @@
+"""Which station this is, its pages, and anything that is amiss without being an alarm."""
+
+import time
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit, QMenu, QTabBar, QWidget
+
+from inspector.domain.errors import InspectorError
+from inspector.ui.client.console import Console
+from inspector.ui.common.theme import UNKNOWN
+from inspector.ui.common.widgets import Button, ElidedText, Text, ask, local, row, tip
+
+
+class Header(QWidget):
+    def __init__(self, console: Console, name: str, pages: Sequence[str]) -> None:
+        super().__init__()
+        self._console = console
+        self.station = Text(role="station")
+        self.station.setText(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 170))
+        self.simulated = Text("SIMULATED", "badge")
+        self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        for page in pages:
+            self.tabs.addTab(page)
+        self.notices = ElidedText(role="notice")
+        self.model = Text(role="chip")
+        self.who = Button("", self._change_who)
+        self.who.setToolTip("Whose name goes on what is done here")
+        self.set_up = Button("Set up my line…", lambda: None, role="primary")
+        self.menu_button = Button("Station…", lambda: None)
+        self.menu = QMenu(self.menu_button)
+        self.menu_button.setMenu(self.menu)
+        self._clock = Text(role="station")
+        parts = (self.station, self.simulated, self.tabs, (self.notices, 1), self.model, self.who)
+        self.setLayout(
+            layout := row(*parts, self.set_up, self.menu_button, self._clock, spacing=10)
+        )
+        layout.setContentsMargins(4, 0, 4, 0)
+        self.simulated.hide()
+        self.set_up.setVisible(bool(console.station and console.station.file is None))
+        self.model.setVisible(console.station is not None)
+
+    def refresh(self) -> None:
+        setup, notices = self._console.state.setup, self._notices()
+        self.simulated.setVisible(bool(setup and setup.simulated))
+        self.notices.setText("  ·  ".join(notices))
+        self.notices.setToolTip(tip("\n".join(notices)))
+        provider = setup and setup.provider.removesuffix("ExecutionProvider")
+        name = setup and setup.model.name[:22] + "…" * (len(setup.model.name) > 22)
+        self.model.setText(f"{name} on {provider}" if setup else UNKNOWN)
+        if setup:
+            reason = setup.no_gpu_reason and f"\nNot on the GPU: {setup.no_gpu_reason}"
+            self.model.setToolTip(tip(f"Model {setup.model.label}{reason}"))
+        self.who.setText(self._console.who[:16].replace("&", "&&"))
+        self._clock.setText(local(time.time(), "%H:%M:%S"))
+
+    def _notices(self) -> list[str]:
+        station, setup = self._console.station, self._console.state.setup
+        if station is None:
+            return []
+        notices = [*(setup.notices if setup else ()), self._console.horn.fault]
+        if setup and setup.settings_digest != station.settings.digest:
+            notices.insert(
+                0, "The station file has changed; stop and start the station to apply it"
+            )
+        return list(filter(None, notices))
+
+    def _change_who(self) -> None:
+        name = QLineEdit(self._console.who, maxLength=60)
+        name.selectAll()
+
+        def take_over() -> None:
+            if not name.text().strip():
+                raise InspectorError("Give a name")
+            self._console.who = name.text().strip()
+            self._console.record("Took over", "")
+
+        ask(self, "Take over", {"Name": name}, take_over, "It is recorded with all that you do.")

@@ -1,0 +1,201 @@
+"""The window: opens, sets up, switches and closes stations."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QPlainTextEdit
+
+from inspector import __version__
+from inspector.domain.errors import InspectorError
+from inspector.host.notices import notices
+from inspector.link.commands import LogAction
+from inspector.ui.client.jobs import run_job
+from inspector.ui.common.widgets import Text, choose_answer, column, reporting
+from inspector.ui.dialogs.files import pick_file, pick_file_to_save, pick_folder
+from inspector.ui.dialogs.host import DialogHost, run_dialog, show_dialog
+from inspector.ui.dialogs.waiting import run_in_thread
+from inspector.ui.shell.desktop import Desktop
+from inspector.ui.shell.dropped import inspect_dropped
+from inspector.ui.shell.station import OpenStation, Station
+
+_KEEP_INSPECTING = "Keep inspecting"
+_STOP_INSPECTION = "Stop inspection"
+_RETRY_CLOSE_MS = 200
+
+
+class MainWindow(QMainWindow):
+    """It shows a running station, or else the sessions that are stored at a place."""
+
+    def __init__(self, subject: Station | Path, open_station: OpenStation) -> None:
+        super().__init__()
+        self._open_station = open_station
+        self._stop_on_close: bool | None = None  # It is None until that has been decided.
+        self._is_asking_to_close = False
+        self.dialogs = DialogHost(self)
+        self.full_screen = QAction("Full screen", self)
+        self.full_screen.setShortcut("F11")
+        self.full_screen.triggered.connect(
+            lambda: self.setWindowState(self.windowState() ^ Qt.WindowState.WindowFullScreen)
+        )
+        self.addAction(self.full_screen)
+        self.setAcceptDrops(True)
+        self._show(subject)
+
+    def open_station(self, target: Path | None) -> None:
+        with reporting(self):
+            self._start(target)
+
+    def set_up(self) -> None:
+        from inspector.ui.setup.dialog import SetupDialog
+
+        file = self._station.file if self._station else None
+
+        def start(target: Path) -> None:
+            # The engine records what has changed. This records who changed it.
+            if file and (console := self.desktop.console).state.status:
+                pin = "with a new PIN" * bool(dialog.pin.text())
+                console.carry_out(LogAction("Settings saved", pin))
+            self._start(target)
+
+        with reporting(self):
+            if self.desktop.console.engineer_pin("changing the settings") is None:
+                return
+            dialog = SetupDialog(self, file, start)
+            if run_dialog(dialog) and file is None:
+                self.desktop.begin_teaching()
+
+    def leave(self) -> None:
+        """Closes without a question, and stops the station if this window started it."""
+        self._stop_on_close = bool(self._station and self._station.started_here)
+        self.close()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if self.dialogs.is_busy:
+            # A station may be starting, and it would be left running with no window.
+            event.ignore()
+            QTimer.singleShot(_RETRY_CLOSE_MS, self, self.close)
+            return
+        station = self._station
+        stop = self._stop_on_close
+        if stop is None and station and station.file and station.is_running():
+            # Qt accepts a second request to close without asking, if the first is still open.
+            event.ignore()
+            QTimer.singleShot(0, self, self._ask_whether_to_stop)
+            return
+        if stop is None:
+            stop = station is not None and station.file is None
+        self.desktop.console.close()
+        self.dialogs.close_all()
+        if station and stop:
+            station.stop()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        setup, console = self.desktop.console.state.setup, self.desktop.console
+        # The simulator's own model is not for real pictures.
+        model = console.model_in_use() if setup and not setup.model.simulated else None
+        inspect_dropped(self, paths, model or "steel")
+
+    def _show(self, subject: Station | Path) -> None:
+        station = self._station = None if isinstance(subject, Path) else subject
+        place = subject if isinstance(subject, Path) else subject.settings.data_dir
+        self.desktop = Desktop(station, place)
+        self.desktop.header.set_up.clicked.connect(lambda: QTimer.singleShot(0, self.set_up))
+        self._fill(self.desktop.header.menu, station.file if station else None)
+        self.setCentralWidget(self.desktop)
+        self.dialogs.set_content(self.desktop.pages, [self.desktop.header, self.desktop.pages])
+        self.setWindowTitle(f"{station.settings.name if station else place.name} – Inspector")
+
+    def _fill(self, menu: QMenu, file: Path | None) -> None:
+        menu.addAction("Settings…" if file else "Set up a station…", self.set_up)
+        if file is None:
+            menu.addAction(
+                "Open a station file…", lambda: self._choose("Station file", "*.yaml *.yml")
+            )
+            menu.addAction("Open a folder of images…", self._choose_folder)
+            menu.addAction("Open a video…", lambda: self._choose("Video of steel strip", "*"))
+            menu.addAction("Open the simulated line", lambda: self.open_station(None))
+        menu.addSeparator()
+        menu.addAction(self.full_screen)
+        menu.addAction("Save a support bundle…", lambda: self._support(file))
+        menu.addAction("About Inspector", self._about)
+
+    def _start(self, target: Path | None) -> None:
+        """A trial ends when another station has started. One in the same folder is restarted."""
+        station, before = self._open_station(target), self._station
+        same_folder = before is not None and before.settings.data_dir == station.settings.data_dir
+        replaced = before if same_folder else None
+        start = partial(_start_in_place_of, station, replaced)
+        run_in_thread(self, "The station is starting.", start)
+        who = self.desktop.console.who
+        self.desktop.console.close()
+        self._show(station)
+        self.desktop.console.who = who
+        if before and not same_folder and before.file is None:
+            run_in_thread(self, "The earlier trial is stopping.", before.stop)
+
+    def _choose_folder(self) -> None:
+        if folder := pick_folder(self, "Folder of steel images"):
+            self.open_station(folder)
+
+    def _choose(self, title: str, patterns: str) -> None:
+        if file := pick_file(self, title, f"{title} ({patterns})"):
+            self.open_station(file)
+
+    def _support(self, file: Path | None) -> None:
+        out = pick_file_to_save(
+            self, "Save a support bundle", "inspector-support.zip", "Zip (*.zip)"
+        )
+        if out:
+            station = [file] if file else []
+            run_job(self, "Support bundle", "support", *station, "--out", out.with_suffix(".zip"))
+
+    def _about(self) -> None:
+        dialog, text = QDialog(self), QPlainTextEdit(notices(), readOnly=True)
+        dialog.setWindowTitle("About Inspector")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.setLayout(
+            layout := column(
+                Text(f"Inspector {__version__}", "station"),
+                Text("It is built on these:", "muted"),
+                text,
+            )
+        )
+        layout.setContentsMargins(14, 14, 14, 14)
+        dialog.resize(760, 560)
+        show_dialog(dialog)
+
+    def _ask_whether_to_stop(self) -> None:
+        if self._is_asking_to_close:
+            return
+        self._is_asking_to_close = True
+        answer = choose_answer(
+            self,
+            "Close the window",
+            "Inspection and its outputs can go on without the window, "
+            "but this PC will neither show nor sound its alarms.",
+            [_KEEP_INSPECTING, _STOP_INSPECTION, "Cancel"],
+        )
+        self._is_asking_to_close = False
+        if answer in (_KEEP_INSPECTING, _STOP_INSPECTION):
+            self._stop_on_close = answer == _STOP_INSPECTION
+            self.close()
+
+
+def _start_in_place_of(station: Station, replaced: Station | None) -> None:
+    """Stops `replaced` and starts `station`. If that fails, `replaced` is started again."""
+    was_running = replaced is not None and replaced.is_running()
+    if replaced:
+        replaced.stop()
+    try:
+        station.start()
+    except InspectorError:
+        if replaced and was_running:
+            replaced.start()
+        raise
