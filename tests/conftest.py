@@ -1,10 +1,15 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import inspector  # noqa: F401 - It sets up OpenCV and ONNX Runtime before they load.
+from inspector.ui.shell.system import QT, missing_packages
+
+QT_LOADS = sys.platform != "linux" or not missing_packages(QT)
+pytest_plugins = ["pytestqt.plugin"] if QT_LOADS else []
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)

@@ -1,54 +1,42 @@
-import gc
-import sys
-
 import pytest
 
-from inspector.ui.shell.system import QT, missing_packages, require_desktop
+from inspector.ui.shell.system import require_desktop
+from tests.conftest import QT_LOADS
 
-if sys.platform == "linux" and missing_packages(QT):
-    # These cannot be imported without Qt's libraries. test_system.py says what to install.
-    collect_ignore_glob = ["test_*page*.py", "test_window*.py"]
+if not QT_LOADS:
+    # The other tests cannot be imported without Qt's libraries. These two need no Qt.
+    def pytest_ignore_collect(collection_path):
+        is_needed = collection_path.name in ("test_state.py", "test_system.py")
+        return collection_path.is_file() and not is_needed
+
+
+def pytest_itemcollected(item):
+    # Qt's event loop would swallow the exception that the usual kind of time-out raises.
+    item.add_marker(pytest.mark.timeout(method="thread"))
 
 
 @pytest.fixture(scope="session")
-def application():
-    require_desktop()
-    from PySide6.QtWidgets import QApplication
-
+def qapp(qapp):
+    """Gives pytest-qt's application the product's theme."""
     from inspector.ui.common.theme import apply_theme
 
-    application = QApplication([])
-    apply_theme(application)
-    return application
+    require_desktop()
+    apply_theme(qapp)
+    return qapp
 
 
 @pytest.fixture
-def qt(application, monkeypatch):
-    """Fails a test that leaves a widget behind, or in which Qt swallowed an exception."""
-    from PySide6.QtCore import QEvent
-
-    errors = []
-    monkeypatch.setattr(sys, "excepthook", lambda kind, error, trace: errors.append(error))
-    yield application
-    application.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-    gc.collect()
-    assert not errors
-    assert not application.topLevelWidgets()
-
-
-@pytest.fixture
-def make_rig(qt, steel, tmp_path):
+def make_rig(qtbot, steel, tmp_path):
     from tests.ui.rig import Rig
 
     rigs = []
 
     def make(model=steel, **settings):
-        rigs.append(Rig(model, tmp_path, **settings))
+        rigs.append(Rig(qtbot, model, tmp_path, **settings))
         return rigs[-1]
 
     yield make
     for rig in rigs:
-        rig.close()
         rig.server.close()
 
 

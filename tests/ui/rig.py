@@ -16,8 +16,9 @@ from tests.support import Line, desk_of, wait_for
 
 
 class Rig(Line):
-    def __init__(self, model, data_dir, **settings):
+    def __init__(self, qtbot, model, data_dir, **settings):
         super().__init__(model, data_dir, **settings)
+        self._qtbot = qtbot
         self.server = LinkServer(data_dir, desk_of(self.pipeline).answer)
         self.station = SimpleNamespace(
             settings=self.pipeline.station,
@@ -28,18 +29,18 @@ class Rig(Line):
         self.open()
 
     def open(self):
-        self.window = MainWindow(self.station, None)
+        self.window = add_window(self._qtbot, MainWindow(self.station, None))
         self.window.resize(1366, 700)
         self.window.show()
-        self.desktop, self.console = self.window.desktop, self.window.desktop.console
+        self.desktop = self.window.desktop
+        self.console = self.desktop.console
         self.live = self.desktop.page(LivePage).view
 
     def close(self):
         self.window.leave()
-        self.window.deleteLater()
 
     def feed(self, *images, **details):
-        """Each gets a grain of its own, so that the same picture twice is not a frozen one."""
+        """Changes a pixel of each image, so that a repeated image does not look frozen."""
         for image in images:
             grainy = image.copy()
             grainy[0, 300 + self.number % 40] ^= 16 * bool(image.any())
@@ -47,7 +48,14 @@ class Rig(Line):
         until(lambda: (status := self.console.state.status) and status.time == self.clock.time())
 
 
+def add_window(qtbot, window):
+    """Makes pytest-qt close the window, with no question, when the test ends."""
+    qtbot.addWidget(window, before_close_func=MainWindow.leave)
+    return window
+
+
 def until(condition):
+    """Returns the condition's value once it is true. `qtbot.waitUntil` takes only booleans."""
     return wait_for(condition, lambda seconds: QTest.qWait(round(1000 * seconds)))
 
 
@@ -64,9 +72,7 @@ def drawn(widget, colour):
 
 def top_dialog():
     """Returns the dialog that is on top in the window, or None."""
-    windows = [
-        widget for widget in QApplication.topLevelWidgets() if isinstance(widget, MainWindow)
-    ]
+    windows = [w for w in QApplication.topLevelWidgets() if isinstance(w, MainWindow)]
     dialogs = [dialog for window in windows for dialog in DialogHost.of(window).dialogs]
     return dialogs[-1] if dialogs else None
 

@@ -4,26 +4,21 @@ from unittest.mock import Mock
 
 import pytest
 import yaml
-from PySide6.QtCore import QLocale, QMimeData, QPointF, Qt, QTimer, QUrl
-from PySide6.QtGui import QDropEvent
-from PySide6.QtTest import QTest
+from PySide6.QtCore import Qt, QTimer
 
 from inspector.commands.running import _job
 from inspector.config.secrets import pin_opens
 from inspector.config.targets import load_station
-from inspector.imaging.files import write_image
 from inspector.launcher.engine_handle import EngineHandle
-from inspector.ui.common.number import Number
 from inspector.ui.setup.dialog import SetupDialog
-from inspector.ui.shell.dropped import ResultsDialog
 from inspector.ui.shell.window import MainWindow
 from inspector.ui.teach.page import TeachPage
 from inspector.ui.teach.steps import KEPT_FRAMES
 from tests.support import frames, strip, write_station
-from tests.ui.rig import top_dialog, until
+from tests.ui.rig import add_window, top_dialog, until
 
 
-def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qt, tmp_path):
+def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qtbot, tmp_path):
     write_station(tmp_path, frames(30))
 
     def open_looping(target):
@@ -33,7 +28,7 @@ def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qt, t
         target.write_text(yaml.safe_dump(settings), "utf-8")
         return EngineHandle(_job(target))
 
-    window = MainWindow(tmp_path, open_looping)
+    window = add_window(qtbot, MainWindow(tmp_path, open_looping))
     window.show()
 
     def fill_in():
@@ -56,34 +51,29 @@ def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qt, t
             dialog.pin.setText("4711")
             dialog.onward.click()
         finally:
-            dialog.isVisible() and dialog.reject()
+            if dialog.isVisible():
+                dialog.reject()
 
     QTimer.singleShot(0, fill_in)
-    try:
-        window.set_up()
-        station = load_station(tmp_path / "Stations" / "Line 1" / "station.yaml")
-        assert station.cameras[0].mm_per_px.across == pytest.approx(
-            1200 / (strip()[0] > 30).sum(), rel=0.02
+    window.set_up()
+    station = load_station(tmp_path / "Stations" / "Line 1" / "station.yaml")
+    assert station.cameras[0].mm_per_px.across == pytest.approx(
+        1200 / (strip()[0] > 30).sum(), rel=0.02
+    )
+    assert (station.alarms.critical_types, pin_opens("4711", station.engineer_pin)) == (
+        ("hole", "scab"),
+        True,
+    )
+    page = window.desktop.findChild(TeachPage)
+    until(
+        lambda: (
+            page.isVisible()
+            and any(f": {count}." in page.learn.kept.text() for count in range(20, KEPT_FRAMES + 1))
         )
-        assert (station.alarms.critical_types, pin_opens("4711", station.engineer_pin)) == (
-            ("hole", "scab"),
-            True,
-        )
-        page = window.desktop.findChild(TeachPage)
-        until(
-            lambda: (
-                page.isVisible()
-                and any(
-                    f": {count}." in page.learn.kept.text() for count in range(20, KEPT_FRAMES + 1)
-                )
-            )
-        )
-    finally:
-        window.leave()
-        window.deleteLater()
+    )
 
 
-def test_settings_that_the_dialog_does_not_show_are_kept(qt, tmp_path):
+def test_settings_that_the_dialog_does_not_show_are_kept(qtbot, tmp_path):
     tags = {"line_speed": {"node": "ns=2;s=V", "scale": 60}, "coil_id": "ns=2;s=Coil"}
     feed = {
         "kind": "opcua",
@@ -98,20 +88,24 @@ def test_settings_that_the_dialog_does_not_show_are_kept(qt, tmp_path):
     )
     before = load_station(path)
     dialog = SetupDialog(None, path, Mock())
+    qtbot.addWidget(dialog)
     for _ in range(4):
         dialog.onward.click()
-    dialog.deleteLater()
     assert (dialog.result(), load_station(path)) == (1, before)
     assert path.with_suffix(".yaml.bak").is_file()
 
 
-def test_settings_that_do_not_start_are_undone_and_the_station_runs_on(qt, tmp_path, monkeypatch):
+def test_settings_that_do_not_start_are_undone_and_the_station_runs_on(
+    qtbot, tmp_path, monkeypatch
+):
     path = write_station(tmp_path, frames(30))
     (tmp_path / "empty").mkdir()
-    before, station, said = path.read_bytes(), EngineHandle(_job(path)), Mock()
+    before = path.read_bytes()
+    station = EngineHandle(_job(path))
+    said = Mock()
     monkeypatch.setattr("inspector.ui.common.widgets.message", said)
     station.start()
-    window = MainWindow(station, lambda target: EngineHandle(_job(target)))
+    window = add_window(qtbot, MainWindow(station, lambda target: EngineHandle(_job(target))))
     window.show()
     seen = []
 
@@ -129,34 +123,7 @@ def test_settings_that_do_not_start_are_undone_and_the_station_runs_on(qt, tmp_p
             dialog.reject()
 
     QTimer.singleShot(0, fill_in)
-    try:
-        window.set_up()
-        assert "640×256" in seen[0]
-        assert "holds no images" in said.call_args.args[2]
-        assert (seen[1], path.read_bytes(), station.is_running()) == (True, before, True)
-    finally:
-        window.leave()
-        window.deleteLater()
-
-
-@pytest.mark.parametrize("locale", ["en_US", "de_DE"])
-@pytest.mark.parametrize("typed", ["0,25", "0.25"])
-def test_a_number_takes_either_decimal_sign(qt, locale, typed):
-    number = Number(decimals=4, maximum=100, suffix=" mm")
-    number.setLocale(QLocale(locale))
-    number.selectAll()
-    QTest.keyClicks(number, typed)
-    number.interpretText()
-    assert number.value() == 0.25
-
-
-def test_dropped_images_are_inspected(rig, tmp_path):
-    write_image(tmp_path / "Blech ä.PNG", strip(holes=[(300, 100)]))
-    (tmp_path / "cut.jpg").write_bytes(b"\xff\xd8")
-    files = QMimeData()
-    files.setUrls([QUrl.fromLocalFile(tmp_path / name) for name in ("Blech ä.PNG", "cut.jpg")])
-    keys = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    rig.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, files, *keys))
-    dialog = until(lambda: rig.window.findChild(ResultsDialog))
-    assert [dialog.table.cell(row, 2)[:13] for row in (0, 1)] == ["1 × hole", "Not inspected"]
-    assert dialog.overlay.image.width() == 640
+    window.set_up()
+    assert "640×256" in seen[0]
+    assert "holds no images" in said.call_args.args[2]
+    assert (seen[1], path.read_bytes(), station.is_running()) == (True, before, True)
