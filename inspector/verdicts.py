@@ -1,12 +1,24 @@
 """Release, hold or reject. The engine, the window and the reports all ask here."""
 
-from inspector.config.station import Station
+from typing import Protocol
+
+from inspector.config.quality import QualitySettings
 from inspector.domain.coils import Coil, Judgement, Verdict, coverage_text
 from inspector.domain.defects import Defect
 from inspector.domain.grading import REJECT, grade
 
 
-def hits(defect: Defect, station: Station) -> list[str]:
+class GradingSettings(Protocol):
+    """The settings that coils are judged by. They are a station's, or a stored session's."""
+
+    @property
+    def grades(self) -> dict[str, float]: ...
+
+    @property
+    def quality(self) -> QualitySettings: ...
+
+
+def hits(defect: Defect, station: GradingSettings) -> list[str]:
     """The grading rules that it meets, in every product: the coil's may not be known yet."""
     return [
         _key(product, rule.name)
@@ -16,7 +28,7 @@ def hits(defect: Defect, station: Station) -> list[str]:
     ]
 
 
-def judge(coil: Coil, station: Station, *, so_far: bool = False) -> Judgement:
+def judge(coil: Coil, station: GradingSettings, *, so_far: bool = False) -> Judgement:
     """`so_far` judges a running coil as if it had ended."""
     name, product = station.quality.rule_set(coil.product)
     limits = product.grades or station.grades

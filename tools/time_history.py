@@ -19,9 +19,10 @@ from PySide6.QtWidgets import QApplication
 from inspector import own_command
 from inspector.analytics.coil_sheet import sheet_of
 from inspector.config.station import Station
+from inspector.sessions.folders import session_folders
 from inspector.sessions.history import coil_records
 from inspector.sessions.replay import Replay
-from inspector.sessions.session import Sessions, session_folders
+from inspector.sessions.session import Sessions
 from inspector.simulation.line import SimulatedLine
 from inspector.ui.common.theme import apply_theme
 from inspector.ui.quality.coil_map import CoilMap

@@ -54,7 +54,7 @@ class CoilSheet:
 
 def sheet_of(record: StoredCoil, wanted: Filter | None = None) -> CoilSheet:
     """The filter thins out the map. Cuts go by every defect."""
-    coil, station = record.coil, record.sessions[-1].station
+    coil, station = record.coil, record.sessions[-1].settings
     where, values = (wanted or Filter()).of_defects
     query = (
         "SELECT position_m, length_mm, across_mm, width_mm, strip_mm, "
@@ -65,7 +65,7 @@ def sheet_of(record: StoredCoil, wanted: Filter | None = None) -> CoilSheet:
         (s.query(query, n, coil.key, *values) for n, s in enumerate(record.sessions)), 10
     )
     spans: dict[str, list[cuts.Span]] = {
-        c.side: [] for c in sorted(station.cameras, key=lambda c: c.side != "top")
+        c.side: [] for c in sorted(station.views, key=lambda c: c.side != "top")
     }
     for session in record.sessions:
         for gap in session.gaps("coil = ?", coil.key):

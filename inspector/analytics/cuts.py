@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from inspector.config.station import Station
 from inspector.domain.coils import Coil
 from inspector.domain.defects import Defect
 from inspector.domain.grading import REJECT, grade
+from inspector.verdicts import GradingSettings
 
 Span = tuple[float, float]
 MARGIN_M = 0.5
@@ -14,7 +14,7 @@ _AREA_STEP_M = 10.0
 
 
 def prime_pieces(
-    coil: Coil, defects: Sequence[Defect], gaps: Iterable[Span], station: Station
+    coil: Coil, defects: Sequence[Defect], gaps: Iterable[Span], station: GradingSettings
 ) -> list[Span]:
     """What is left, in long enough pieces, without the gaps and what holds the coil."""
     _, product = station.quality.rule_set(coil.product)
@@ -37,7 +37,7 @@ def longest_rest(length_m: float, bad: Iterable[Span], least_m: float) -> list[S
     return pieces
 
 
-def describe(pieces: Sequence[Span], coil: Coil, station: Station) -> str:
+def describe(pieces: Sequence[Span], coil: Coil, station: GradingSettings) -> str:
     least_m = station.quality.rule_set(coil.product)[1].min_piece_m
     if not pieces:
         return f"No prime piece of {least_m:g} m can be cut from it."

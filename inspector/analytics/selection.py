@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 
 from inspector.analytics.shifts import shifts_between
-from inspector.config.station import Station
 from inspector.domain.defects import type_label
 from inspector.domain.pixels import Floats, Mask
 from inspector.sessions.history import StoredCoil, coil_records
 from inspector.sessions.session import Session
+from inspector.verdicts import GradingSettings
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,9 @@ class Filter:
 class Selection:
     """`station` gives the shifts, rolls and specifications. A verdict goes by its own session's."""
 
-    def __init__(self, sessions: Sequence[Session], wanted: Filter, station: Station) -> None:
+    def __init__(
+        self, sessions: Sequence[Session], wanted: Filter, station: GradingSettings
+    ) -> None:
         self.filter, self.station = wanted, station
         self._all = sessions
         spans = [
@@ -74,7 +76,7 @@ class Selection:
 
     @property
     def simulated(self) -> bool:
-        return any(session.station.is_simulated for session in self.sessions)
+        return any(session.settings.is_simulated for session in self.sessions)
 
     @cached_property
     def every_coil(self) -> list[StoredCoil]:

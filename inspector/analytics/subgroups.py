@@ -101,7 +101,7 @@ def load_subgroups(selection: Selection, *, segments_each: int | None = 1) -> Su
             "SELECT coil, segment, ?, min(time), total(inspected_m) / ?, total(strip_mm2), ? "
             "FROM segments WHERE side = coalesce(?, side) GROUP BY 1, 2"
         )
-        parts.append(session.query(query, number, sides, session.station.quality.subgroup_m, side))
+        parts.append(session.query(query, number, sides, session.settings.quality.subgroup_m, side))
     rows = table_of(parts, 7)
     keys = [record.coil.key for record in selection.coils]
     rows = rows[np.isin(rows[:, 0], keys) & selection.in_time(rows[:, 3], rows[:, 3])]

@@ -5,13 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Literal
 
-import msgspec
 import numpy as np
 
 from inspector.analytics import spc
 from inspector.analytics.baselines import MIN_BASELINE, Baseline, EarlierHistory, own_baseline
+from inspector.analytics.frozen_limits import FrozenLimits, read_frozen_limits, save_frozen_limits
 from inspector.analytics.measures import AREA, MEASURES, MIX, RATE, ChartQuery, Measurements
 from inspector.analytics.selection import Selection
 from inspector.analytics.subgroups import Subgroups
@@ -19,7 +18,6 @@ from inspector.domain.errors import InspectorError
 from inspector.domain.models import ModelIdentity
 from inspector.domain.pixels import Floats
 from inspector.domain.readings import format_value
-from inspector.files import replace_file
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
 
@@ -36,15 +34,6 @@ __all__ = [
 ]
 
 MAX_SIGNALS = 200
-
-
-@dataclass(frozen=True)
-class Frozen:
-    limits: spc.Limits
-    who: str
-    time: float
-    since: float
-    until: float
 
 
 @dataclass(frozen=True)
@@ -72,7 +61,7 @@ class Trend:
     times: Floats
     coils: Floats
     model_changes: dict[int, str]
-    frozen: Frozen | None = None
+    frozen: FrozenLimits | None = None
     baseline: Baseline | None = None  # It gives the limits if none are frozen.
     chart: spc.Chart | None = None
     signals: tuple[ChartSignal, ...] = ()
@@ -111,17 +100,11 @@ class Trend:
             return ""
         span = f"{time_text(source.since)} to {time_text(source.until)}"
         count = source.limits.count
-        if isinstance(source, Frozen):
+        if isinstance(source, FrozenLimits):
             return f"Limits frozen by {source.who}, from {span}"
         if source.is_earlier:
             return f"Judged against earlier history: {count:,} subgroups, from {span}"
         return f"Judged against its own first {count} subgroups, as there is too little history"
-
-
-@dataclass(frozen=True)
-class _Book:
-    limits: dict[str, Frozen]
-    format: Literal[1] = 1
 
 
 def trend_of(selection: Selection, question: ChartQuery, place: Path) -> Trend:
@@ -153,7 +136,7 @@ def _trends(
     groups = measured.groups
     start = float(groups.time.min()) if len(groups) else selection.start
     history = EarlierHistory(selection, question, before=start)
-    frozen_limits = _read(place)
+    frozen_limits = read_frozen_limits(place)
     model_uses = [use for session in selection.sessions for use in session.models().values()]
     of = (wanted.side, wanted.type, wanted.min_severity) if question.measure in MEASURES else ()
     trends = []
@@ -191,28 +174,17 @@ def _with_chart(trend: Trend, groups: Subgroups, rows: Floats) -> Trend:
     )
 
 
-def freeze(trend: Trend, first: int, last: int, who: str, place: Path) -> Frozen:
+def freeze(trend: Trend, first: int, last: int, who: str, place: Path) -> FrozenLimits:
     """Keeps the limits that these subgroups give, for this product, measure and filter."""
     baseline = trend.series[max(first, 0) : last + 1]
     if len(baseline.values) < MIN_BASELINE:
         raise InspectorError(f"A baseline needs at least {MIN_BASELINE} subgroups.")
     times = trend.times[max(first, 0) : last + 1]
-    frozen = Frozen(spc.fit_limits(baseline), who, time.time(), float(times[0]), float(times[-1]))
-    replace_file(_file(place), msgspec.json.encode(_Book({**_read(place), trend.key: frozen})))
+    frozen = FrozenLimits(
+        spc.fit_limits(baseline), who, time.time(), float(times[0]), float(times[-1])
+    )
+    save_frozen_limits(place, trend.key, frozen)
     return frozen
-
-
-def _file(place: Path) -> Path:
-    return place / "control-limits.json"
-
-
-def _read(place: Path) -> dict[str, Frozen]:
-    try:
-        return msgspec.json.decode(_file(place).read_bytes(), type=_Book).limits
-    except (FileNotFoundError, NotADirectoryError):
-        return {}
-    except msgspec.DecodeError as error:
-        raise InspectorError(f"{_file(place)}: is damaged, or from a later version") from error
 
 
 def _model_changes(uses: list[tuple[float, ModelIdentity]], times: Floats) -> dict[int, str]:
@@ -264,7 +236,7 @@ def _signals(
         if session not in notes:
             notes[session] = Notebook(session).notes()
         level = float(np.average(part.values, weights=part.sizes))
-        where = f"from {segment * session.station.quality.subgroup_m:g} m of coil {names[coil]}"
+        where = f"from {segment * session.settings.quality.subgroup_m:g} m of coil {names[coil]}"
         text = f"{question.label} {_change(int(broken[first]), level, limits.centre)}, {where}."
         subject = f"{coil}/{segment}/{question.measure}"
         note = notes[session].get(subject, "")

@@ -75,7 +75,7 @@ def _report(options: Options) -> int:
     from inspector.ui.reports.run import write_report
 
     with opened(options.place) as sessions:
-        at = options.at and _moment(options.at, sessions[-1].station.quality.time_zone)
+        at = options.at and _moment(options.at, sessions[-1].settings.quality.time_zone)
         write_report(sessions, options.out, options.coil, at)
         print(f"Report: {options.out}")
         return int(bool(sessions.faults))

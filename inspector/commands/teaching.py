@@ -59,8 +59,8 @@ def add_to(commands: Commands) -> None:
 
 def _model_of(options: Options) -> str:
     """The one that was last used at the place, found by its checksum."""
+    from inspector.sessions.folders import session_folders
     from inspector.sessions.model_choice import find_used
-    from inspector.sessions.session import session_folders
 
     if options.model or not session_folders(options.place):
         return str(options.model or "steel")

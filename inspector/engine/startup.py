@@ -5,6 +5,8 @@ from contextlib import closing, suppress
 from dataclasses import replace
 from itertools import pairwise
 
+from pydantic import ValidationError
+
 from inspector.config.changes import differences
 from inspector.config.station import Station
 from inspector.domain.alarms import Alarm, Evidence
@@ -63,8 +65,9 @@ def log_start(pipeline: Pipeline) -> None:
     for notice in setup.notices:
         log.warning(notice)
     if (last := last_session(pipeline.station.data_dir)) is not None:
-        with suppress(InspectorError), closing(Session(last)) as session:
-            if changed := differences(session.station, pipeline.station):
+        with suppress(InspectorError, ValidationError), closing(Session(last)) as session:
+            before = Station.model_validate_json(session.station_keys())
+            if changed := differences(before, pipeline.station):
                 pipeline.note("", "Settings changed", "; ".join(changed))
 
 

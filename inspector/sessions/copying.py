@@ -7,11 +7,10 @@ from contextlib import closing
 from pathlib import Path
 
 from inspector.domain.errors import InspectorError
-from inspector.sessions.database import PINNED, RECORDS
-from inspector.sessions.notebook import NOTEBOOK
-from inspector.sessions.packs import PackWriter, read_packed
+from inspector.sessions.database import mark_ended
+from inspector.sessions.folders import NOTEBOOK, PINNED, RECORDS
+from inspector.sessions.packs import PackPlace, PackWriter, read_packed
 from inspector.sessions.session import Session
-from inspector.sessions.writer import finish
 
 _BY_COIL = ("defects", "frames", "gaps", "segments", "tallies", "samples", "moments")
 
@@ -35,7 +34,7 @@ def copy_session(session: Session, into: Path, coil: int | None = None) -> Path:
                 if coil is not None:
                     _keep_only(records, coil)
                 _copy_pictures(session.folder, records, draft)
-            finish(records, "copied")
+            mark_ended(records, "copied")
             records.execute("VACUUM")
             if (session.folder / NOTEBOOK).is_file():
                 shutil.copyfile(session.folder / NOTEBOOK, draft / NOTEBOOK)
@@ -73,7 +72,7 @@ def _copy_pictures(source: Path, records: sqlite3.Connection, folder: Path) -> N
     rows = records.execute("SELECT frame, pack, start, size FROM pictures").fetchall()
     packs = PackWriter(folder)
     for frame, *place in rows:
-        if data := read_packed(source, *place):
+        if data := read_packed(source, PackPlace(*place)):
             query = "UPDATE pictures SET (pack, start, size) = (?, ?, ?) WHERE frame = ?"
             records.execute(query, (*packs.add(data), frame))
         else:

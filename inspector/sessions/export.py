@@ -35,7 +35,7 @@ def text(cell: object) -> object:
 
 
 def zone_of(session: Session) -> tzinfo:
-    return session.station.quality.time_zone or timezone(timedelta(seconds=session.utc_offset_s))
+    return session.settings.quality.time_zone or timezone(timedelta(seconds=session.utc_offset_s))
 
 
 def export(sessions: Sequence[Session], out: Path) -> list[Path]:
@@ -78,14 +78,14 @@ def coil_rows(records: Iterable[StoredCoil]) -> Iterator[Row]:
             *(None if figure is None else round(figure, 4) for figure in figures),
             *(coil.defects, coil.critical, judged.grade, record.verdict, "; ".join(judged.reasons)),
             *(judged.verdict, override and override.who, override and override.why),
-            int(session.station.is_simulated),
+            int(session.settings.is_simulated),
         )
         yield list(map(text, row))
 
 
 def _all(sessions: Sequence[Session], rows: Callable[[Session], Iterator[Row]]) -> Iterator[Row]:
     for session in sessions:
-        name, simulated = text(session.name), int(session.station.is_simulated)
+        name, simulated = text(session.name), int(session.settings.is_simulated)
         for row in rows(session):
             yield name, *row, simulated
 
@@ -100,7 +100,7 @@ def _coil_ids(session: Session) -> dict[int, object]:
 
 
 def _frames(session: Session) -> Iterator[Row]:
-    at, coils, station = _clock(session), _coil_ids(session), session.station
+    at, coils, station = _clock(session), _coil_ids(session), session.settings
     models = {number: text(model.label) for number, (_, model) in session.models().items()}
     cameras = [(text(view.name), view.side) for view in session.views]
     limits = {
@@ -175,7 +175,7 @@ def _notes(session: Session) -> Iterator[Row]:
         coil, segment, measure = subject.split("/", 2)
         yield (
             coils.get(int(coil)),
-            int(segment) * session.station.quality.subgroup_m,
+            int(segment) * session.settings.quality.subgroup_m,
             text(measure),
             text(note),
         )

@@ -78,7 +78,11 @@ def find_used(session: Session) -> str:
     """The file of the model that a session ended with, by its checksum."""
     _, used = list(session.models().values())[-1]
     taught = (session.folder.parent / "models").glob("used-*.onnx")
-    for path in (*(RESOURCES / "models").glob("*.onnx"), Path(session.station.model_name), *taught):
+    for path in (
+        *(RESOURCES / "models").glob("*.onnx"),
+        Path(session.settings.model_name),
+        *taught,
+    ):
         if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == used.sha256:
             return str(path)
     raise InspectorError(f"the session's model, {used.label}, is not on this PC; give --model")

@@ -9,13 +9,16 @@ from typing import Any, Literal
 from inspector.domain.coils import Verdict
 from inspector.domain.errors import InspectorError
 from inspector.domain.findings import Region
-from inspector.resources import RESOURCES
-from inspector.sessions.database import naming_damage, open_to_read, open_to_write
-from inspector.sessions.masks import packed, unpacked
+from inspector.sessions.database import (
+    NOTEBOOK_FORMATS,
+    open_to_read,
+    open_to_write,
+    reading_errors,
+)
+from inspector.sessions.folders import NOTEBOOK
 from inspector.sessions.session import Session
+from inspector.sessions.stored_forms.regions import RegionRow, region_from_row, region_to_row
 
-NOTEBOOK = "notebook.db"
-NOTEBOOK_FORMATS = ((RESOURCES / "notebook.sql").read_text("utf-8"),)
 Ruling = Literal["confirmed", "rejected"]
 
 
@@ -81,13 +84,13 @@ class Notebook:
             "SELECT frame, type, severity, confidence, x, y, width, height, mask FROM reviews "
             "WHERE verdict = 'drawn' ORDER BY id"
         ):
-            found.setdefault(frame, []).append(unpacked(*region))
+            found.setdefault(frame, []).append(region_from_row(RegionRow(frame, None, *region)))
         return found
 
     def draw(self, frame: int, region: Region, who: str) -> int:
         return self._write(
             "INSERT INTO reviews VALUES (NULL, ?, ?, NULL, ?, 'drawn', ?, ?, ?, ?, ?, ?, ?, ?)",
-            (time.time(), who, frame, *packed(region)),
+            (time.time(), who, frame, *region_to_row(region, frame_id=frame, defect_id=None)[2:]),
         )
 
     def passed_frames(self) -> set[int]:
@@ -106,7 +109,10 @@ class Notebook:
     def _read(self, query: str) -> list[Any]:
         if not self._path.is_file() or not self._path.stat().st_size:
             return []
-        with closing(open_to_read(self._path, NOTEBOOK_FORMATS)) as book, naming_damage(self._path):
+        with (
+            closing(open_to_read(self._path, NOTEBOOK_FORMATS)) as book,
+            reading_errors(self._path),
+        ):
             return book.execute(query).fetchall()
 
     def _write(self, query: str, values: tuple[object, ...], *, pin: bool = True) -> int:

@@ -25,7 +25,8 @@ from inspector.link.messages import (
     Update,
 )
 from inspector.link.previews import mark_of, no_preview, preview_of
-from inspector.sessions.session import FrameRow, Session
+from inspector.sessions.session import Session
+from inspector.sessions.stored_forms.frames import FrameRow
 from inspector.verdicts import hits, judge
 
 _SHOWN_FRAMES = 14  # For each camera: more than fill the view.
@@ -135,7 +136,7 @@ class Replay:
         return self.session.frames(where, since, self.time, most)[::-1]
 
     def _setup(self) -> StationInfo:
-        session, station = self.session, self.session.station
+        session, station = self.session, self.session.settings
         models = [model for since, model in session.models().values() if since <= self.time]
         return StationInfo(
             run_id=f"{session.name}/{self._jumps}",
@@ -144,7 +145,7 @@ class Replay:
             simulated=station.is_simulated,
             cameras=tuple(session.views),
             model=models[-1] if models else session.models()[1][1],
-            critical_types=station.alarms.critical_types,
+            critical_types=station.critical_types,
             provider=session.provider,
             no_gpu_reason="",
             grades=station.grades,
@@ -202,7 +203,7 @@ class Replay:
             stalled_s=0.0,
             session=session.name,
             coil=coil,
-            judgement=judge(coil, session.rules, so_far=True) if coil else None,
+            judgement=judge(coil, session.settings, so_far=True) if coil else None,
             speed_m_per_min=speed,
             frames_per_s=rate,
             alarms=most_urgent_first(alarm for alarm in alarms if alarm.is_listed),
@@ -234,7 +235,7 @@ class Replay:
             defects=int(defects) + len(new),
             critical=int(critical) + sum(defect.critical for defect in new),
             hits=Counter(json.loads(counted))
-            + Counter(k for d in new for k in hits(d, session.station)),
+            + Counter(k for d in new for k in hits(d, session.settings)),
         )
 
     def _reading_names(self) -> list[str]:
@@ -250,8 +251,8 @@ class Replay:
         query = "SELECT * FROM readings WHERE name = ? AND time <= ? ORDER BY time DESC LIMIT 1"
         for _, value, at, quality, source in self.session.query(query, name, self.time):
             trained = self._parameters.get(name)
-            settings = self.session.station.parameters.get(name)
-            unit = (settings and settings.unit) or (trained and trained.unit) or UNITS.get(name, "")
+            settings = self.session.settings.parameter_units.get(name)
+            unit = settings or (trained and trained.unit) or UNITS.get(name, "")
             outside = trained and ReadingQuality(quality).usable and trained.is_outside(value)
             age_s = None if quality == ReadingQuality.MISSING else self.time - at
             span = trained.span if trained and outside else ""

@@ -13,9 +13,10 @@ from pathlib import Path
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
 from inspector.files import free_bytes
-from inspector.sessions.database import DISCARDED, PINNED, RECORDS, SESSION_FORMATS, open_to_write
+from inspector.sessions.database import SESSION_FORMATS, open_to_write
 from inspector.sessions.disk_space import Shortage, shortage_of
-from inspector.sessions.session import Session, session_folders
+from inspector.sessions.folders import DISCARDED, PINNED, RECORDS, session_folders
+from inspector.sessions.session import Session
 
 _DAY_S = 86_400
 _busy = threading.Lock()
@@ -111,7 +112,7 @@ def _removable(station: Station, current: Path | None) -> list[tuple[float, Path
     for folder in session_folders(station.data_dir):
         if folder != current and not (folder / PINNED).exists():
             with suppress(InspectorError), closing(Session(folder)) as session:
-                if session.station.name == station.name:
+                if session.settings.name == station.name:
                     found.append((session.last_time, folder))
     return sorted(found)
 

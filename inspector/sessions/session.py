@@ -3,62 +3,38 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
-from pydantic import ValidationError
 
-from inspector.config.quality import DEFAULT_PRODUCT, Product
-from inspector.config.station import Station
-from inspector.domain.alarms import Alarm, AlarmEvent
-from inspector.domain.coils import Coil, Judgement
+from inspector.domain.alarms import AlarmEvent
 from inspector.domain.defects import Defect
 from inspector.domain.errors import InspectorError
 from inspector.domain.findings import Region
-from inspector.domain.frames import View
 from inspector.domain.models import ModelIdentity
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
-from inspector.link.messages import CloseUp, Mark
-from inspector.link.previews import no_preview, preview_of
-from inspector.sessions.database import (
-    DISCARDED,
-    PINNED,
-    RECORDS,
-    SESSION_FORMATS,
-    DamagedError,
-    naming_damage,
-    open_to_read,
-)
-from inspector.sessions.masks import unpacked
-from inspector.sessions.packs import decoded, read_packed
+from inspector.link.messages import CloseUp
+from inspector.sessions.database import SESSION_FORMATS, open_to_read, reading_errors
+from inspector.sessions.errors import DamagedError
+from inspector.sessions.folders import PINNED, RECORDS, session_folders
+from inspector.sessions.packs import PackPlace, decode_stored_image, read_packed
 from inspector.sessions.records import ActionRecord, CoilResult, Gap
-
-_DEFECT_COLUMNS = ", ".join(field.name for field in fields(Defect))
-_coil, _judgement = msgspec.json.Decoder(Coil), msgspec.json.Decoder(Judgement)
-
-
-class FrameRow(NamedTuple):
-    id: int
-    time: float
-    camera: int
-    number: int
-    coil: int
-    position_m: float
-    run_m: float
-    length_m: float
-    rows: int
-    columns: int
-    edge_mm: float
-    strip_px: int
-    defect_px: int
-    model: int
-    origin: str
-    own_left: int
-    own_right: int
+from inspector.sessions.stored_forms.about import STATION_KEYS_KEY, about_from_rows
+from inspector.sessions.stored_forms.actions import ActionRow, action_from_row
+from inspector.sessions.stored_forms.alarms import AlarmRow, alarm_event_from_row
+from inspector.sessions.stored_forms.coils import CoilRow, coil_result_from_row
+from inspector.sessions.stored_forms.defects import (
+    CloseUpRow,
+    DefectRow,
+    close_up_from_row,
+    defect_from_row,
+)
+from inspector.sessions.stored_forms.frames import FrameRow
+from inspector.sessions.stored_forms.gaps import GapRow, gap_from_row
+from inspector.sessions.stored_forms.models import model_from_json
+from inspector.sessions.stored_forms.regions import RegionRow, region_from_row
 
 
 class StoredImage(NamedTuple):
@@ -74,15 +50,14 @@ class Session:
         self.folder = folder
         self._database = open_to_read(folder / RECORDS, SESSION_FORMATS)
         try:
-            about = dict(self.query("SELECT * FROM about WHERE key != 'state'"))
-            self.name: str = about["name"]
-            self.started_at: float = about["started_at"]
-            self.utc_offset_s: float = about["utc_offset_s"]
-            self.provider: str = about["provider"]
-            self.station = Station.model_validate_json(about["settings"])
-            # Version 0.2.0 did not store its default.
-            self._default_coverage_percent: float = about.get("min_coverage_percent", 98.0)
-        except (KeyError, ValidationError, InspectorError) as error:
+            about = about_from_rows(dict(self.query("SELECT * FROM about WHERE key != 'state'")))
+            self.name = about.name
+            self.started_at = about.started_at
+            self.utc_offset_s = about.utc_offset_s
+            self.provider = about.provider
+            self.settings = about.settings
+            self.views = about.settings.views
+        except InspectorError as error:
             self.close()
             raise DamagedError(f"{folder}: is damaged, or from a later version: {error}") from error
 
@@ -90,18 +65,18 @@ class Session:
         self._database.close()
 
     def query(self, sql: str, *values: object) -> list[Any]:
-        with naming_damage(self.folder / RECORDS):
+        with reading_errors(self.folder / RECORDS):
             return self._database.execute(sql, values).fetchall()
 
     def stream(self, sql: str, *values: object) -> Iterator[Any]:
-        with naming_damage(self.folder / RECORDS):
+        with reading_errors(self.folder / RECORDS):
             yield from self._database.execute(sql, values)
 
     def value(self, sql: str, *values: object) -> Any:
         return rows[0][0] if (rows := self.query(sql, *values)) else None
 
     def copy_into(self, database: sqlite3.Connection) -> None:
-        with naming_damage(self.folder / RECORDS):
+        with reading_errors(self.folder / RECORDS):
             self._database.backup(database)
 
     @property
@@ -129,33 +104,18 @@ class Session:
         else:
             (self.folder / PINNED).unlink(missing_ok=True)
 
-    @cached_property
-    def rules(self) -> Station:
-        """The settings that its coils were judged by, with the defaults of that day."""
-        quality = self.station.quality
-        if any(name.casefold() == DEFAULT_PRODUCT for name in quality.products):
-            return self.station
-        default = Product(min_coverage_percent=self._default_coverage_percent)
-        products = {**quality.products, DEFAULT_PRODUCT: default}
-        quality = quality.model_copy(update={"products": products})
-        return self.station.model_copy(update={"quality": quality})
-
-    @cached_property
-    def views(self) -> list[View]:
-        return [camera.view for camera in self.station.cameras]
+    def station_keys(self) -> str:
+        """Returns every key of the station file as JSON, as the recording version wrote them."""
+        return str(self.value("SELECT value FROM about WHERE key = ?", STATION_KEYS_KEY))
 
     def models(self) -> dict[int, tuple[float, ModelIdentity]]:
         """Each with the time from which it was used."""
         rows = self.query("SELECT * FROM models ORDER BY id")
-        return {n: (time, msgspec.json.decode(text, type=ModelIdentity)) for n, time, text in rows}
+        return {n: (time, model_from_json(text)) for n, time, text in rows}
 
     def coils(self, where: str = "1", *values: object) -> list[CoilResult]:
-        rows = self.query(
-            f"SELECT totals, judgement FROM coils WHERE {where} ORDER BY key", *values
-        )
-        return [
-            CoilResult(_coil.decode(totals), _judgement.decode(judged)) for totals, judged in rows
-        ]
+        rows = self.query(f"SELECT * FROM coils WHERE {where} ORDER BY key", *values)
+        return [coil_result_from_row(CoilRow._make(row)) for row in rows]
 
     def frames(self, where: str, *values: object) -> list[FrameRow]:
         return list(map(FrameRow._make, self.query(f"SELECT * FROM frames WHERE {where}", *values)))
@@ -169,56 +129,40 @@ class Session:
     def picture(self, frame: int) -> StoredImage | None:
         query = "SELECT pack, start, size, exact, readings FROM pictures WHERE frame = ?"
         for *place, exact, readings in self.query(query, frame):
-            if (image := decoded(read_packed(self.folder, *place))) is not None:
+            if (
+                image := decode_stored_image(read_packed(self.folder, PackPlace(*place)))
+            ) is not None:
                 return StoredImage(image, bool(exact), msgspec.json.decode(readings))
         return None
 
     def regions(self, frame: int) -> list[tuple[int, Region]]:
         """Each with its defect's id."""
         rows = self.query("SELECT * FROM regions WHERE frame = ? ORDER BY rowid", frame)
-        return [(defect, unpacked(*region)) for _, defect, *region in rows]
+        return [(row[1], region_from_row(RegionRow._make(row))) for row in rows]
 
     def frames_showing(self, defects: Iterable[int]) -> set[int]:
         query = "SELECT frame FROM regions WHERE defect = ?"
         return {frame for defect in defects for (frame,) in self.query(query, defect)}
 
     def defects(self, where: str, *values: object) -> list[Defect]:
-        rows = self.query(f"SELECT {_DEFECT_COLUMNS} FROM defects WHERE {where}", *values)
-        return [Defect(a, b, c, d, bool(critical), *rest) for a, b, c, d, critical, *rest in rows]
+        rows = self.query(f"SELECT * FROM defects WHERE {where}", *values)
+        return [defect_from_row(DefectRow._make(row)) for row in rows]
 
     def close_up(self, defect: Defect) -> CloseUp:
-        """With an empty picture if that was shed."""
-        picture, outlines = no_preview(2, 3), ()
-        query = "SELECT width, height, outlines, jpeg FROM close_ups WHERE defect = ?"
-        for width, height, packed, jpeg in self.query(query, defect.id):
-            if (image := decoded(jpeg)) is not None:
-                picture = replace(preview_of(image), width=width, height=height)
-                outlines = tuple(msgspec.msgpack.decode(packed))
-        return CloseUp(defect, picture, Mark(defect.id, defect.type, defect.severity, outlines))
+        rows = self.query("SELECT * FROM close_ups WHERE defect = ?", defect.id)
+        return close_up_from_row(defect, CloseUpRow._make(rows[0]) if rows else None)
 
     def gaps(self, where: str, *values: object) -> list[Gap]:
-        return [Gap(*row) for row in self.query(f"SELECT * FROM gaps WHERE {where}", *values)]
+        rows = self.query(f"SELECT * FROM gaps WHERE {where}", *values)
+        return [gap_from_row(GapRow._make(row)) for row in rows]
 
     def alarm_events(self, where: str, *values: object) -> list[AlarmEvent]:
-        rows = self.query(
-            f"SELECT time, action, alarm, who, note FROM alarms WHERE {where}", *values
-        )
-        return [
-            AlarmEvent(time, action, msgspec.json.decode(alarm, type=Alarm), who, note)
-            for time, action, alarm, who, note in rows
-        ]
+        rows = self.query(f"SELECT * FROM alarms WHERE {where}", *values)
+        return [alarm_event_from_row(AlarmRow._make(row)) for row in rows]
 
     def actions(self) -> list[ActionRecord]:
-        return [ActionRecord(*row) for row in self.query("SELECT * FROM actions")]
-
-
-def session_folders(place: Path) -> list[Path]:
-    """Those that a data folder holds, oldest first, or the one that is named."""
-    place = place.parent if place.name == RECORDS else place
-    if (place / RECORDS).is_file():
-        return [place]
-    found = (path.parent for path in place.glob(f"*/{RECORDS}"))
-    return sorted(f for f in found if not (f.name.startswith(".") or (f / DISCARDED).exists()))
+        rows = self.query("SELECT * FROM actions")
+        return [action_from_row(ActionRow._make(row)) for row in rows]
 
 
 class Sessions(Sequence[Session]):

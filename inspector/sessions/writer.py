@@ -1,27 +1,29 @@
-"""Writes one session. Only the engine's recorder does so."""
+"""Writes one session. Only the engine's recorder does so.
+
+It speaks to SQLite directly, because it must keep up with the cameras and writes only local files.
+"""
 
 import functools
 import sqlite3
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import closing, suppress
-from dataclasses import astuple, fields
-from datetime import datetime
+from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import msgspec
-
-from inspector import __version__
-from inspector.config.quality import Product
 from inspector.config.station import Station
 from inspector.domain.alarms import AlarmEvent
-from inspector.domain.defects import Defect
 from inspector.domain.models import ModelIdentity
 from inspector.domain.readings import Reading
 from inspector.imaging.files import encode_image
-from inspector.sessions.database import RECORDS, SESSION_FORMATS, open_to_write, read_without_space
-from inspector.sessions.masks import packed
+from inspector.sessions.database import (
+    SESSION_FORMATS,
+    mark_ended,
+    open_to_write,
+    read_without_space,
+    writing_errors,
+)
+from inspector.sessions.errors import StoreError
+from inspector.sessions.folders import RECORDS
 from inspector.sessions.packs import PackWriter
 from inspector.sessions.records import (
     ActionRecord,
@@ -37,284 +39,247 @@ from inspector.sessions.records import (
     Record,
     StatusSample,
 )
+from inspector.sessions.stored_forms.about import STATE_KEY, about_to_rows
+from inspector.sessions.stored_forms.actions import action_to_row
+from inspector.sessions.stored_forms.alarms import alarm_event_to_row
+from inspector.sessions.stored_forms.coils import coil_result_to_row
+from inspector.sessions.stored_forms.defects import close_up_to_row, defect_to_row
+from inspector.sessions.stored_forms.frames import KeptImageRow, frame_to_row
+from inspector.sessions.stored_forms.gaps import GapRow, gap_to_row
+from inspector.sessions.stored_forms.json_text import to_json
+from inspector.sessions.stored_forms.models import ModelRow, model_to_json
+from inspector.sessions.stored_forms.moments import status_sample_to_row
+from inspector.sessions.stored_forms.readings import reading_to_row
+from inspector.sessions.stored_forms.regions import region_to_row
+from inspector.sessions.subgroup_sums import SubgroupSums
 
-_FRAME_QUALITY = 95
-_CLOSE_UP_QUALITY = 88
+_FRAME_JPEG_QUALITY = 95
+_MAX_COMPRESSED_SHARE = 0.8  # A file that is larger than this share of its pixels is uncompressed.
 _MAX_FRAME_M = 100  # It only keeps a search along the index short.
-
-
-def as_json(value: Any) -> str:
-    return msgspec.json.encode(value).decode()
+_GAP_TOLERANCE_M = 1e-5
+_SET_ABOUT = "REPLACE INTO about (key, value) VALUES (?, ?)"
 
 
 class SessionWriter:
+    """Makes a session and adds records to it. It raises a `StoreError` or an `OSError`."""
+
     def __init__(self, station: Station, start: NewSession) -> None:
         self.folder = station.data_dir / start.name
-        self._station = station
-        self._subgroup_m = station.quality.subgroup_m
-        self._views = [camera.view for camera in station.cameras]
-        self._per_side = Counter(view.side for view in self._views)
+        self.pictures_lost = ""  # Why the last write could not store an image, if it could not.
+        self._lossless = station.recording.lossless
+        views = [camera.view for camera in station.cameras]
+        self._sums = SubgroupSums(views, station.quality.subgroup_m)
         self._packs = PackWriter(self.folder)
-        self._last_gap: dict[int, int] = {}
-        self._model: tuple[ModelIdentity, int] | None = None
-        self.pictures_lost = ""
-        self._create(start)
-        self._database = open_to_write(self.folder / RECORDS, SESSION_FORMATS)
-        self._database.execute("PRAGMA journal_mode = WAL")
-        self._run = self._database.execute
+        self._last_gap_rows: dict[int, int] = {}  # By camera.
+        self._model: ModelIdentity | None = None
+        self._model_id = 0
+        self._last_frame_id = 0
+        with writing_errors():
+            if not self.folder.is_dir():
+                _create_session(self.folder, station, start)
+            self._database = open_to_write(self.folder / RECORDS, SESSION_FORMATS)
+            self._database.execute("PRAGMA journal_mode = WAL")
+        self._execute = self._database.execute
 
     def write(self, records: Sequence[Record], state: bytes | None, *, pictures: bool) -> None:
-        """All of it or none, with the engine's state as it was after the last record."""
+        """Writes all records or none, with the engine's state as it was after the last one."""
         self.pictures_lost = ""
-        latest = {r.defect.id: r for r in records if isinstance(r, DefectRecord) and r.picture}
         try:
-            with self._database:
-                for record in records:
-                    if isinstance(record, FrameRecord):
-                        self._frame(record, pictures=pictures)
-                    elif isinstance(record, DefectRecord):
-                        self._defect(
-                            record, pictures=pictures and latest.get(record.defect.id) is record
-                        )
-                    elif not isinstance(record, PrecedingFrameImage):
-                        self._other(record)
-                    elif pictures:
-                        self._afterthought(record)
-                self._sums(record for record in records if isinstance(record, FrameRecord))
+            with writing_errors(), self._database:
+                self._add_records(records, with_images=pictures)
                 if state is not None:
-                    self._run("REPLACE INTO about VALUES ('state', ?)", (state,))
-        except sqlite3.Error:
-            self._last_gap, self._model = {}, None  # Their rows may have been rolled back.
+                    self._execute(_SET_ABOUT, (STATE_KEY, state))
+        except StoreError:
+            # The rows that these refer to may have been rolled back.
+            self._last_gap_rows = {}
+            self._model = None
             raise
 
     def close(self) -> None:
-        with closing(self._database):
-            finish(self._database, "stopped")
+        with writing_errors(), closing(self._database):
+            mark_ended(self._database, "stopped")
 
-    def _create(self, start: NewSession) -> None:
-        """Under another name until it is whole, so that every session that is there opens."""
-        if self.folder.is_dir():
-            return
-        draft = self.folder.with_name(".new-session")
-        draft.mkdir(parents=True, exist_ok=True)
-        for left_over in draft.iterdir():
-            left_over.unlink()
-        offset = datetime.fromtimestamp(start.time).astimezone().utcoffset()
-        about = {
-            "name": start.name,
-            "started_at": start.time,
-            "utc_offset_s": offset.total_seconds() if offset else 0,
-            "settings": self._station.model_dump_json(exclude={"engineer_pin"}),
-            "provider": start.provider,
-            "version": __version__,
-            "min_coverage_percent": Product().min_coverage_percent,
+    def _add_records(self, records: Sequence[Record], *, with_images: bool) -> None:
+        (self._last_frame_id,) = self._execute("SELECT coalesce(max(id), 0) FROM frames").fetchone()
+        # A defect that grows comes several times, and only its last close-up is worth encoding.
+        last_with_image = {
+            record.defect.id: record
+            for record in records
+            if isinstance(record, DefectRecord) and record.picture
         }
-        with closing(open_to_write(draft / RECORDS, SESSION_FORMATS)) as database, database:
-            database.executemany("INSERT INTO about VALUES (?, ?)", about.items())
-            database.execute(
-                "INSERT INTO models VALUES (1, ?, ?)", (start.time, as_json(start.model))
-            )
-        draft.rename(self.folder)
+        frames = []
+        for record in records:
+            if isinstance(record, FrameRecord):
+                self._add_frame(record, with_image=with_images)
+                frames.append(record)
+            elif isinstance(record, DefectRecord):
+                is_last = last_with_image.get(record.defect.id) is record
+                self._add_defect(record, with_image=with_images and is_last)
+            elif not isinstance(record, PrecedingFrameImage):
+                self._add_other(record)
+            elif with_images:
+                self._add_preceding_image(record)
+        self._sums.add_frames(self._database, frames)
 
-    def _frame(self, frame: FrameRecord, *, pictures: bool) -> None:
-        found, stretch = frame.findings, frame.stretch
-        place = (frame.coil, stretch.position_m, stretch.run_m, stretch.length_m)
-        row = self._run(
-            "INSERT INTO frames VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(frame.time, frame.camera, frame.number, *place, *found.shape, frame.edge_mm),
-                *(found.strip_px, found.defect_px, self._model_id(frame), frame.origin),
-                *(found.own_columns or (0, found.shape[1])),
-            ),
-        ).lastrowid
-        for region, defect_id in zip(found.regions, frame.defect_ids, strict=True):
-            self._run(
-                "INSERT INTO regions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (row, defect_id, *packed(region)),
-            )
-        if frame.kept and pictures:
-            self._picture(row, frame.kept)
+    def _add_other(self, record: Record) -> None:
+        match record:
+            case Gap():
+                self._add_gap(gap_to_row(record))
+            case Reading():
+                self._insert("readings", reading_to_row(record))
+            case ActionRecord():
+                self._insert("actions", action_to_row(record))
+            case AlarmEvent():
+                self._insert("alarms", alarm_event_to_row(record))
+            case CoilResult():
+                self._replace("coils", coil_result_to_row(record))
+            case ReadingsSample():
+                self._sums.add_sample(self._database, record)
+            case StatusSample():
+                self._replace("moments", status_sample_to_row(record))
+            case MovedStrip():
+                self._move_strip(record)
 
-    def _afterthought(self, late: PrecedingFrameImage) -> None:
+    def _add_frame(self, frame: FrameRecord, *, with_image: bool) -> None:
+        if frame.model is not self._model:
+            self._use_model(frame.model, frame.time)
+        self._last_frame_id += 1
+        frame_id = self._last_frame_id
+        self._insert("frames", frame_to_row(frame, frame_id=frame_id, model_id=self._model_id))
+        for region, defect_id in zip(frame.findings.regions, frame.defect_ids, strict=True):
+            self._insert("regions", region_to_row(region, frame_id=frame_id, defect_id=defect_id))
+        if frame.kept and with_image:
+            self._add_image(frame_id, frame.kept)
+
+    def _add_preceding_image(self, record: PrecedingFrameImage) -> None:
         query = "SELECT id FROM frames WHERE run_m = ? AND camera = ?"
-        for (row,) in self._run(query, (late.run_m, late.camera)).fetchall():
-            self._picture(row, late.kept)
+        for (frame_id,) in self._execute(query, (record.run_m, record.camera)).fetchall():
+            self._add_image(frame_id, record.kept)
 
-    def _picture(self, row: int | None, kept: KeptFrame) -> None:
-        lossless = self._station.recording.lossless
-        # An uncompressed file is no bargain, unless an exact copy is wanted.
-        file = kept.file if lossless or len(kept.file) < 0.8 * kept.image.size else b""
-        data = file or encode_image(".png" if lossless else ".jpg", kept.image, _FRAME_QUALITY)
+    def _add_image(self, frame_id: int, kept: KeptFrame) -> None:
+        # The file that the image came from is kept if it is compressed, or an exact copy is wanted.
+        is_compressed = len(kept.file) < _MAX_COMPRESSED_SHARE * kept.image.size
+        keeps_file = bool(kept.file) and (self._lossless or is_compressed)
+        if keeps_file:
+            data = kept.file
+        else:
+            suffix = ".png" if self._lossless else ".jpg"
+            data = encode_image(suffix, kept.image, _FRAME_JPEG_QUALITY)
         try:
             place = self._packs.add(data)
         except OSError as error:
             self.pictures_lost = error.strerror or str(error)
             return
-        self._run(
-            "INSERT INTO pictures VALUES (?, ?, ?, ?, ?, ?)",
-            (row, *place, bool(file) or lossless, as_json(kept.readings)),
+        row = KeptImageRow(
+            frame=frame_id,
+            pack=place.pack,
+            start=place.start,
+            size=place.size,
+            exact=keeps_file or self._lossless,
+            readings=to_json(kept.readings),
         )
+        self._insert("pictures", row)
 
-    def _model_id(self, frame: FrameRecord) -> int:
-        if self._model is None or self._model[0] is not frame.model:
-            identity = as_json(frame.model)
-            number, last = self._run("SELECT max(id), identity FROM models").fetchone()
-            if last != identity:
-                number += 1
-                self._run("INSERT INTO models VALUES (?, ?, ?)", (number, frame.time, identity))
-            self._model = frame.model, number
-        return self._model[1]
+    def _use_model(self, model: ModelIdentity, time: float) -> None:
+        identity = model_to_json(model)
+        query = "SELECT id, identity FROM models ORDER BY id DESC LIMIT 1"
+        model_id, last_identity = self._execute(query).fetchone()
+        if identity != last_identity:
+            model_id += 1
+            self._insert("models", ModelRow(id=model_id, time=time, identity=identity))
+        self._model = model
+        self._model_id = model_id
 
-    def _defect(self, found: DefectRecord, *, pictures: bool) -> None:
-        defect, first_seen = found.defect, found.time
-        for earlier in (defect.id, *found.absorbed):
-            for (time,) in self._run("DELETE FROM defects WHERE id = ? RETURNING time", (earlier,)):
-                first_seen = min(first_seen, time)
-        for earlier in found.absorbed:
-            self._run("UPDATE regions SET defect = ? WHERE defect = ?", (defect.id, earlier))
-            self._run("DELETE FROM close_ups WHERE defect = ?", (earlier,))
-        self._run(
-            _insert("defects", Defect, "time", "segment"),
-            (*vars(defect).values(), first_seen, int(defect.position_m // self._subgroup_m)),
-        )
-        if (picture := found.picture) and pictures:
-            jpeg = encode_image(".jpg", picture.pixels, _CLOSE_UP_QUALITY)
-            outlines = msgspec.msgpack.encode(found.outlines)
-            self._run(
-                "REPLACE INTO close_ups VALUES (?, ?, ?, ?, ?)",
-                (defect.id, picture.width, picture.height, outlines, jpeg),
+    def _add_defect(self, record: DefectRecord, *, with_image: bool) -> None:
+        defect = record.defect
+        first_seen_at = record.time
+        for earlier_id in (defect.id, *record.absorbed):
+            removed = self._execute(
+                "DELETE FROM defects WHERE id = ? RETURNING time", (earlier_id,)
             )
+            for (time,) in removed:
+                first_seen_at = min(first_seen_at, time)
+        for earlier_id in record.absorbed:
+            self._execute("UPDATE regions SET defect = ? WHERE defect = ?", (defect.id, earlier_id))
+            self._execute("DELETE FROM close_ups WHERE defect = ?", (earlier_id,))
+        segment = self._sums.segment_at(defect.position_m)
+        self._insert("defects", defect_to_row(defect, first_seen_at=first_seen_at, segment=segment))
+        if record.picture and with_image:
+            self._replace("close_ups", close_up_to_row(defect.id, record.picture, record.outlines))
 
-    def _other(self, record: Record) -> None:
-        match record:
-            case Gap():
-                self._gap(record)
-            case Reading():
-                self._run(_insert("readings", Reading), (*vars(record).values(),))
-            case ActionRecord():
-                self._run(_insert("actions", ActionRecord), astuple(record))
-            case AlarmEvent(time, action, alarm, who, note):
-                self._run(
-                    "INSERT INTO alarms VALUES (?, ?, ?, ?, ?, ?)",
-                    (time, action, alarm.key, who, note, as_json(alarm)),
-                )
-            case CoilResult(coil, judgement):
-                self._run(
-                    "REPLACE INTO coils VALUES (?, ?, ?, ?)",
-                    (coil.key, coil.id, as_json(coil), as_json(judgement)),
-                )
-            case ReadingsSample(coil, segment, slot, values):
-                self._database.executemany(
-                    f"INSERT INTO samples (name, coil, segment, v{slot:d}) VALUES (?, ?, ?, ?) "
-                    f"ON CONFLICT DO UPDATE SET v{slot:d} = excluded.v{slot:d}",
-                    [(name, coil, segment, value) for name, value in values.items()],
-                )
-            case StatusSample():
-                self._moment(record)
-            case MovedStrip():
-                self._move_strip(record)
+    def _add_gap(self, gap: GapRow) -> None:
+        """Adds a gap, or lengthens the camera's last one if it adjoins and has the same cause."""
+        lengthened = self._execute(
+            "UPDATE gaps SET length_m = length_m + :length_m "
+            "WHERE rowid = :last_row AND coil = :coil AND cause = :cause "
+            f"AND abs(run_m + length_m - :run_m) < {_GAP_TOLERANCE_M}",
+            {**gap._asdict(), "last_row": self._last_gap_rows.get(gap.camera)},
+        )
+        if not lengthened.rowcount:
+            self._last_gap_rows[gap.camera] = self._insert("gaps", gap).lastrowid or 0
 
     def _move_strip(self, move: MovedStrip) -> None:
-        """A frame goes where its middle lies, and a gap is cut in two."""
-        values = vars(move)
+        """Gives strip to another coil. A frame goes where its middle lies, and a gap is cut."""
+        values = {
+            "source": move.source,
+            "target": move.target,
+            "from_run_m": move.from_run_m,
+            "target_start_m": move.target_start_m,
+        }
         is_cut = "coil = :source AND run_m < :from_run_m AND run_m + length_m > :from_run_m"
-        self._run(
-            "INSERT INTO gaps SELECT time, camera, coil, 0, :from_run_m, "
-            f"run_m + length_m - :from_run_m, cause FROM gaps WHERE {is_cut}",
+        self._execute(
+            "INSERT INTO gaps (time, camera, coil, cause, position_m, run_m, length_m) "
+            "SELECT time, camera, coil, cause, 0, :from_run_m, run_m + length_m - :from_run_m "
+            f"FROM gaps WHERE {is_cut}",
             values,
         )
-        self._run(f"UPDATE gaps SET length_m = :from_run_m - run_m WHERE {is_cut}", values)
+        self._execute(f"UPDATE gaps SET length_m = :from_run_m - run_m WHERE {is_cut}", values)
         for table in ("frames", "gaps"):
-            self._run(
+            self._execute(
                 f"UPDATE {table} SET coil = :target, position_m = max(run_m - :target_start_m, 0) "
                 f"WHERE run_m > :from_run_m - {_MAX_FRAME_M} AND coil = :source "
                 "AND run_m + length_m / 2 >= :from_run_m",
                 values,
             )
         if move.removes_source:
-            self._run("DELETE FROM coils WHERE key = :source", values)
+            self._execute("DELETE FROM coils WHERE key = :source", values)
 
-    def _gap(self, gap: Gap) -> None:
-        """One that goes on from the camera's last, for the same cause, lengthens that."""
-        lengthened = self._run(
-            "UPDATE gaps SET length_m = length_m + ? "
-            "WHERE (rowid, coil, cause) = (?, ?, ?) AND abs(run_m + length_m - ?) < 1e-5",
-            (gap.length_m, self._last_gap.get(gap.camera), gap.coil, gap.cause, gap.run_m),
-        )
-        if not lengthened.rowcount:
-            added = self._run("INSERT INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(gap))
-            self._last_gap[gap.camera] = added.lastrowid or 0
+    def _insert(self, table: str, row: NamedTuple) -> sqlite3.Cursor:
+        return self._execute(_statement("INSERT", table, type(row)), row)
 
-    def _moment(self, moment: StatusSample) -> None:
-        c = moment.coil
-        totals = c and (
-            c.key,
-            c.inspected_m,
-            c.gap_m,
-            c.strip_mm2,
-            c.defect_mm2,
-            c.defects,
-            c.critical,
-        )
-        self._run(
-            "REPLACE INTO moments VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(moment.time, moment.activity.value, moment.area_percent, moment.has_gap),
-                *(moment.speed_m_per_min, moment.frames_per_s, *(totals or [None] * 7)),
-                as_json(c.hits if c else {}),
-            ),
-        )
-
-    def _sums(self, frames: Iterable[FrameRecord]) -> None:
-        segments: dict[tuple[int, int, str], list[float]] = {}
-        areas: dict[tuple[int, int, str, str, int], float] = defaultdict(float)
-        for frame in frames:
-            view = self._views[frame.camera]
-            key = (frame.coil, int(frame.stretch.position_m // self._subgroup_m), view.side)
-            sums = segments.setdefault(key, [frame.time, 0.0, 0.0, 0.0])
-            sums[1] += frame.stretch.length_m / self._per_side[view.side]
-            sums[2] += view.scale.square_mm(frame.findings.strip_px)
-            sums[3] += view.scale.square_mm(frame.findings.defect_px)
-            for region in frame.findings.regions:
-                areas[*key, region.type, region.severity] += view.scale.square_mm(region.area_px)
-        self._database.executemany(
-            "INSERT INTO segments VALUES (?, ?, ?, ?, ?, ?, 0, ?) ON CONFLICT DO UPDATE SET "
-            "time = min(time, excluded.time), area_mm2 = area_mm2 + excluded.area_mm2, "
-            "inspected_m = inspected_m + excluded.inspected_m, "
-            "strip_mm2 = strip_mm2 + excluded.strip_mm2",
-            [(*key, *sums) for key, sums in segments.items()],
-        )
-        self._database.executemany(
-            "INSERT INTO tallies VALUES (?, ?, ?, ?, ?, 0, ?) "
-            "ON CONFLICT DO UPDATE SET area_mm2 = area_mm2 + excluded.area_mm2",
-            [(*key, area) for key, area in areas.items()],
-        )
-
-
-def finish(database: sqlite3.Connection, how: str) -> None:
-    """Marks a session as ended, and makes it one file that read-only media can hold."""
-    with database:
-        database.execute("INSERT OR IGNORE INTO about VALUES ('ended', ?)", (how,))
-    database.execute("PRAGMA busy_timeout = 200")
-    with suppress(sqlite3.OperationalError):  # A reader has it open. It is whole all the same.
-        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        database.execute("PRAGMA journal_mode = DELETE")
+    def _replace(self, table: str, row: NamedTuple) -> None:
+        self._execute(_statement("REPLACE", table, type(row)), row)
 
 
 def close_interrupted(session: Path) -> bytes | None:
-    """Finishes a session that a crash may have left open, and gives the engine's last state."""
-    query = "SELECT value FROM about WHERE key = 'state'"
-    try:
-        with closing(open_to_write(session / RECORDS, SESSION_FORMATS)) as database:
-            rows = database.execute(query).fetchall()
-            finish(database, "interrupted")
-    except sqlite3.OperationalError:  # On a full disk, the state still counts.
-        rows = read_without_space(session / RECORDS, query)
-    return rows[0][0] if rows else None
+    """Ends a session that a crash may have left open, and returns the engine's last state."""
+    query = f"SELECT value FROM about WHERE key = '{STATE_KEY}'"
+    with writing_errors():
+        try:
+            with closing(open_to_write(session / RECORDS, SESSION_FORMATS)) as database:
+                found = database.execute(query).fetchall()
+                mark_ended(database, "interrupted")
+        except sqlite3.OperationalError:  # The state is needed even if the disk is full.
+            found = read_without_space(session / RECORDS, query)
+    return next((state for (state,) in found), None)
+
+
+def _create_session(folder: Path, station: Station, start: NewSession) -> None:
+    """Makes a session under another name first, so that every session that can be seen opens."""
+    draft = folder.with_name(".new-session")
+    draft.mkdir(parents=True, exist_ok=True)
+    for left_over in draft.iterdir():
+        left_over.unlink()
+    model = ModelRow(id=1, time=start.time, identity=model_to_json(start.model))
+    with closing(open_to_write(draft / RECORDS, SESSION_FORMATS)) as database, database:
+        database.executemany(_SET_ABOUT, about_to_rows(station, start).items())
+        database.execute(_statement("INSERT", "models", ModelRow), model)
+    draft.rename(folder)
 
 
 @functools.cache
-def _insert(table: str, record: type, *more: str) -> str:
-    """By name, so that the order of a record's fields is no part of the format."""
-    columns = [*(field.name for field in fields(record)), *more]
-    return f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+def _statement(verb: str, table: str, row_type: type[NamedTuple]) -> str:
+    """Returns the SQL that adds a row. It names the columns, so their order does not matter."""
+    columns = ", ".join(row_type._fields)
+    marks = ", ".join("?" for _ in row_type._fields)
+    return f"{verb} INTO {table} ({columns}) VALUES ({marks})"

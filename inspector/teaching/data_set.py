@@ -19,7 +19,8 @@ from inspector.imaging.files import write_image
 from inspector.resources import RESOURCES
 from inspector.sessions.export import write_table
 from inspector.sessions.notebook import Notebook
-from inspector.sessions.session import FrameRow, Session
+from inspector.sessions.session import Session
+from inspector.sessions.stored_forms.frames import FrameRow
 from inspector.teaching.results import ABOUT
 from inspector.vision.model import Model
 
@@ -77,14 +78,14 @@ def write_data_set(sessions: Sequence[Session], model: Model, out: Path) -> list
             readings[name] = picture.readings
     if not readings:
         raise InspectorError("the pictures of the reviewed frames are no longer stored")
-    station = items[-1].session.station
+    station = items[-1].session.settings
     parameters = model.card.parameters or _recorded(list(readings.values()), items[-1].session)
     rows = ([file, *(values.get(p.name) for p in parameters)] for file, values in readings.items())
     write_table(out / "parameters.csv", ["file", *(p.name for p in parameters)], rows)
-    about = {"types": types, "critical_types": station.alarms.critical_types, "held_out": how}
+    about = {"types": types, "critical_types": station.critical_types, "held_out": how}
     (out / ABOUT).write_text(json.dumps({**about, "readings": readings}), "utf-8")
     contrasts = {kind.name: {"min_contrast": kind.min_contrast} for kind in model.card.types}
-    simulated = model.card.simulated or any(item.session.station.is_simulated for item in items)
+    simulated = model.card.simulated or any(item.session.settings.is_simulated for item in items)
     data = {"name": "Reviewed frames", "format": "masks", "path": ".", "classes": types}
     slug = "".join(c if c.isalnum() else "-" for c in out.resolve().name)
     recipe = {
@@ -94,7 +95,7 @@ def write_data_set(sessions: Sequence[Session], model: Model, out: Path) -> list
         "start_from": start_from,
         "types": {name: contrasts.get(name, {}) for name in types},
         "parameters": [{**asdict(p), "choices": list(p.choices)} for p in parameters],
-        "mm_per_px": station.cameras[0].mm_per_px.across,
+        "mm_per_px": station.views[0].scale.across,
         "sets": [
             {**data, "table": "parameters.csv" if parameters else None, "simulated": simulated}
         ],
@@ -155,10 +156,8 @@ def _recorded(readings: list[Readings], session: Session) -> tuple[Parameter, ..
         ):
             continue
         if len(numbers := [value for value in seen if not isinstance(value, str)]) == len(seen):
-            settings = session.station.parameters.get(name)
-            parameters.append(
-                Parameter(name, (settings and settings.unit) or "", min(numbers), max(numbers))
-            )
+            settings = session.settings.parameter_units.get(name)
+            parameters.append(Parameter(name, settings or "", min(numbers), max(numbers)))
         elif len(seen) <= _MAX_CHOICES:
             parameters.append(Parameter(name, choices=tuple(sorted(map(str, seen)))))
     return tuple(parameters)

@@ -9,9 +9,11 @@ from inspector.domain.errors import InspectorError
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
 from inspector.imaging.files import UnreadableError, list_images, read_image
+from inspector.sessions.folders import session_folders
 from inspector.sessions.history import find_coil
 from inspector.sessions.notebook import Notebook
-from inspector.sessions.session import FrameRow, Session, Sessions, session_folders
+from inspector.sessions.session import Session, Sessions
+from inspector.sessions.stored_forms.frames import FrameRow
 
 T = TypeVar("T")
 

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 from inspector.domain.errors import InspectorError
 from inspector.domain.findings import Region
 from inspector.domain.joining import Joiner
-from inspector.sessions.session import FrameRow, Session
+from inspector.sessions.session import Session
+from inspector.sessions.stored_forms.frames import FrameRow
 from inspector.teaching.results import Difference, Reinspection
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model

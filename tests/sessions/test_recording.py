@@ -18,6 +18,7 @@ from inspector.engine.recording.checkpoint import recover
 from inspector.link.commands import Acknowledge, Enter
 from inspector.link.messages import Request
 from inspector.sessions import database
+from inspector.sessions.errors import DamagedError
 from inspector.sessions.history import coil_records
 from inspector.sessions.replay import Replay
 from inspector.sessions.retention import make_room
@@ -267,7 +268,7 @@ def test_a_session_that_is_held_open_is_hidden_and_removed_later(steel, tmp_path
     assert not old.folder.exists()
 
 
-@pytest.mark.parametrize(("error", "sessions"), [(ValueError, 1), (sqlite3.DatabaseError, 2)])
+@pytest.mark.parametrize(("error", "sessions"), [(ValueError, 1), (DamagedError, 2)])
 def test_records_that_can_never_be_saved_are_an_alarm_and_recording_goes_on(
     steel, tmp_path, monkeypatch, error, sessions
 ):

@@ -13,6 +13,7 @@ from inspector.engine.clock import Clock
 from inspector.engine.recording.crash_note import CrashNoteWriter
 from inspector.engine.recording.recorder import Recorder
 from inspector.engine.startup import resume_pipeline
+from inspector.sessions.errors import UnavailableError
 from inspector.sessions.writer import SessionWriter
 from inspector.vision.model import Model
 from tools.rough_line.cameras import WatchedModel
@@ -76,7 +77,7 @@ class Disk:
 
     def _require_space(self) -> None:
         if self.is_full:
-            raise sqlite3.OperationalError("database or disk is full")
+            raise UnavailableError("database or disk is full")
 
 
 class Engine:

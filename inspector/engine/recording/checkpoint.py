@@ -1,7 +1,6 @@
 """What an engine leaves for the next one. It is saved with the records that it follows from."""
 
 import os
-import sqlite3
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -21,7 +20,8 @@ from inspector.engine.tracking.motion.travel import StripKind, TravelState
 from inspector.engine.tracking.positioning.frame_positioner import strip_kind
 from inspector.engine.tracking.positioning.positioned import CameraProgress
 from inspector.files import replace_file
-from inspector.sessions.database import RECORDS
+from inspector.sessions.errors import StoreError
+from inspector.sessions.folders import RECORDS
 from inspector.sessions.writer import close_interrupted
 from inspector.vision.health.reference import CameraReference
 
@@ -107,7 +107,7 @@ def announce_next(session: Path) -> None:
 
 
 def _follow_next_pointer(data_dir: Path) -> None:
-    with suppress(sqlite3.Error, OSError):
+    with suppress(StoreError, OSError):
         session = data_dir / (data_dir / _NEXT_POINTER).read_text("utf-8", "replace")
         if (session / RECORDS).is_file() and close_interrupted(session):
             point_at(session)
@@ -126,7 +126,7 @@ def recover(data_dir: Path) -> Checkpoint | None:
         session = last_session(data_dir)
         state = close_interrupted(session) if session else None
         return _decoded(state) if state else Checkpoint()
-    except (sqlite3.Error, msgspec.DecodeError, OSError):
+    except (StoreError, msgspec.DecodeError, OSError):
         return None
 
 

@@ -1,7 +1,6 @@
 """Takes the engine's records to disk on a thread of its own, so that a disk holds nothing up."""
 
 import logging
-import sqlite3
 import threading
 from contextlib import suppress
 
@@ -15,6 +14,7 @@ from inspector.engine.pipeline import Pipeline
 from inspector.engine.recording.checkpoint import Checkpoint, announce_next, last_session, point_at
 from inspector.files import free_bytes
 from inspector.sessions.disk_space import Shortage, shortage_of
+from inspector.sessions.errors import DamagedError, StoreError, UnavailableError
 from inspector.sessions.records import NewSession, Record
 from inspector.sessions.retention import make_room
 from inspector.sessions.writer import SessionWriter, close_interrupted
@@ -82,14 +82,14 @@ class Recorder:
             self._measure_disk()
             self._write_in_hand()
             self._fault, self._saved_s = "", self._clock.uptime_s()
-        except (sqlite3.OperationalError, OSError) as error:
+        except (UnavailableError, OSError) as error:
             self._fault = getattr(error, "strerror", None) or str(error)
         except Exception as error:  # Trying these records again would fail again, for ever.
             log.exception("Records could not be saved")
             self._records = [record for record in self._records if isinstance(record, NewSession)]
             with self._pipeline.books() as ledger:
                 ledger.watch.report(Fault.CANNOT_SAVE, f"Some records were lost: {error}", "some")
-                if type(error) is sqlite3.DatabaseError:  # The file itself is damaged.
+                if isinstance(error, DamagedError):
                     self._pipeline.begin_session()
 
     def _keep_saving(self) -> None:
@@ -106,7 +106,7 @@ class Recorder:
             self.save()
         self.save()
         if self._writer:
-            with suppress(sqlite3.Error):
+            with suppress(StoreError):
                 self._writer.close()
 
     def _write_in_hand(self) -> None:
@@ -134,13 +134,13 @@ class Recorder:
             self._pointed = True
             if self._retired is None and previous and previous != self._writer.folder:
                 # A full disk may have kept the start from closing that session.
-                with suppress(sqlite3.Error, InspectorError):
+                with suppress(InspectorError):
                     close_interrupted(previous)
             self._retire()
 
     def _retire(self) -> None:
         if self._retired:
-            with suppress(sqlite3.Error):
+            with suppress(StoreError):
                 self._retired.close()
         self._retired = None
 

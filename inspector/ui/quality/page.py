@@ -85,7 +85,7 @@ class QualityPage(Page):
             if not (station or sessions):
                 raise InspectorError("Nothing is stored here.")
             return Selection(
-                sessions, wanted, station.settings if station else sessions[-1].station
+                sessions, wanted, station.settings if station else sessions[-1].settings
             )
 
         return select

@@ -14,7 +14,7 @@ _MAX_GAPS = 12
 
 
 def write_certificate(record: StoredCoil, out: Path) -> None:
-    coil, judged, station = record.coil, record.judgement, record.sessions[-1].rules
+    coil, judged, station = record.coil, record.judgement, record.sessions[-1].settings
     selection, sheet = Selection(record.sessions, Filter(coil=coil.key), station), sheet_of(record)
     rule_set, product = station.quality.rule_set(coil.product)
     with writing(
@@ -70,7 +70,7 @@ def write_certificate(record: StoredCoil, out: Path) -> None:
         for repeat in leads.repeats[:2]:
             document.paragraph(repeat)
         parts.worst_defects(document, [("", c) for c in map(sheet.close_up, sheet.worst(4)) if c])
-        parts.method(document, selection, "coil = ?", coil.key)
+        parts.method(document, selection, station, "coil = ?", coil.key)
         grades = ", ".join(
             f"{name} up to {limit:g}%" for name, limit in (product.grades or station.grades).items()
         )

@@ -11,24 +11,25 @@ from inspector.analytics.cause_analysis import CauseAnalysis
 from inspector.analytics.coil_sheet import CoilSheet
 from inspector.analytics.selection import Selection
 from inspector.analytics.trend import Trend
-from inspector.config.station import Station
 from inspector.domain.defects import type_label
 from inspector.domain.models import ModelIdentity
 from inspector.domain.palette import SEVERITY_NAMES
 from inspector.domain.pixels import Floats
 from inspector.domain.readings import format_value
 from inspector.link.messages import CloseUp
+from inspector.sessions.settings import SessionSettings
 from inspector.ui.common import theme
 from inspector.ui.common.bars import paint_pareto, paint_profile
 from inspector.ui.common.map_painter import PAPER, RANK_COLOURS, MapView, paint_map
 from inspector.ui.common.overlay import Overlay, paint_close_up
 from inspector.ui.live.strip_painter import paint_text
 from inspector.ui.reports.document import BAR, MUTED, RULE, TEXT, Document
+from inspector.verdicts import GradingSettings
 
 _ACROSS = 4
 
 
-def when(time: float, station: Station, form: str = "%Y-%m-%d %H:%M") -> str:
+def when(time: float, station: GradingSettings, form: str = "%Y-%m-%d %H:%M") -> str:
     return format(datetime.fromtimestamp(time).astimezone(station.quality.time_zone), form)
 
 
@@ -90,7 +91,7 @@ def distributions(document: Document, leads: CauseAnalysis) -> None:
     paint_profile(document.painter, box.adjusted(half + 60, 0, 0, 0), leads.profile, BAR, MUTED)
 
 
-def control_chart(document: Document, trend: Trend, station: Station) -> None:
+def control_chart(document: Document, trend: Trend, station: GradingSettings) -> None:
     if len(trend.times) < 2:
         return
     painter, chart = document.painter, trend.chart
@@ -132,7 +133,9 @@ def control_chart(document: Document, trend: Trend, station: Station) -> None:
         painter.drawText(under, flag | flags.AlignBottom, when(time, station, "%H:%M"))
 
 
-def method(document: Document, selection: Selection, where: str, *values: object) -> None:
+def method(
+    document: Document, selection: Selection, settings: SessionSettings, where: str, *values: object
+) -> None:
     """Names each model that inspected the frames for which `where` holds."""
     document.heading("How it was inspected")
     used: dict[str, ModelIdentity] = {}
@@ -147,10 +150,9 @@ def method(document: Document, selection: Selection, where: str, *values: object
     for model in used.values():
         taught = ", taught on simulated strip" * model.simulated
         document.paragraph(f"Model {model.name}{taught}, SHA-256 {model.sha256}", MUTED)
-    station = selection.station
     cameras = "; ".join(
-        f"{c.name} ({c.side} side, {c.mm_per_px.across:g} × {c.mm_per_px.along:g} mm a pixel)"
-        for c in station.cameras
+        f"{c.name} ({c.side} side, {c.scale.across:g} × {c.scale.along:g} mm a pixel)"
+        for c in settings.views
     )
-    critical = ", ".join(map(type_label, station.alarms.critical_types)).lower() or "none"
+    critical = ", ".join(map(type_label, settings.critical_types)).lower() or "none"
     document.paragraph(f"Cameras: {cameras}. Critical types: {critical}.", MUTED)

@@ -23,7 +23,7 @@ MAX_SIGNALS = 5
 
 
 def write_shift_report(sessions: Sequence[Session], at: float, place: Path, out: Path) -> None:
-    station = sessions[-1].station
+    station = sessions[-1].settings
     shift = shift_at(at, station.quality)
     selection = Selection(sessions, Filter(shift.start, shift.end - 1e-6), station)
     start, end = (parts.when(time, station) for time in (shift.start, shift.end))
@@ -63,7 +63,7 @@ def write_shift_report(sessions: Sequence[Session], at: float, place: Path, out:
         parts.worst_defects(document, _worst(selection, span))
         _coils(document, selection)
         _alarms(document, selection, span)
-        parts.method(document, selection, _WITHIN, *span)
+        parts.method(document, selection, station, _WITHIN, *span)
 
 
 def _strip(selection: Selection, span: tuple[float, float]) -> Coil:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QLoggingCategory, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from inspector.domain.errors import InspectorError
-from inspector.sessions.session import session_folders
+from inspector.sessions.folders import session_folders
 from inspector.ui.common.page import Bookmark
 from inspector.ui.common.theme import apply_theme
 from inspector.ui.common.widgets import message

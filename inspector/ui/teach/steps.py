@@ -120,7 +120,7 @@ class LearnStep(QWidget):
             "--false-alarms",
             self.rate.value(),
             "--critical",
-            *(session.station.alarms.critical_types or ["hole"]),
+            *(session.settings.critical_types or ["hole"]),
         )
         model = _model_option(self._console)
         arguments = ("learn", session.folder, "--out", out, *stretch, *model, *options)

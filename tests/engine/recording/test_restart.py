@@ -124,7 +124,7 @@ def test_a_replay_judges_by_the_coverage_that_was_the_default_then(demo, tmp_pat
     line.feed(*clean[:30], None, *clean[31:])
     line.stop()
     if is_old:
-        query = "DELETE FROM about WHERE key = 'min_coverage_percent'"
+        query = "DELETE FROM about WHERE key = 'session_settings'"
         change_state(tmp_path, lambda database: database.execute(query))
     replay = Replay(Sessions(tmp_path)[0])
     replay.seek(1e12)
