@@ -1,1 +1,1 @@
-"""Serial and OPC UA: feeds in, signals out."""
+"""Connects to the plant by serial line and OPC UA, to take readings and to drive outputs."""

@@ -1,4 +1,4 @@
-"""This station's own OPC UA certificate, and the checks on other parties'."""
+"""Makes this station's own OPC UA certificate, and checks the certificates of servers."""
 
 import os
 import socket
@@ -21,23 +21,24 @@ _making = threading.Lock()
 
 @dataclass(frozen=True)
 class Identity:
+    """Holds the files of a certificate and of its private key, and the certificate's URI."""
+
     certificate: Path
     key: Path
     uri: str
 
 
 def own_identity(folder: Path, name: str = "station") -> Identity:
-    """Made on first use, and then kept, since the other side has been told to trust it."""
-    certificate, key = folder / f"{name}.der", folder / f"{name}-key.pem"
+    """Returns this station's identity. It is made once and kept, since others have to trust it."""
+    certificate = folder / f"{name}.der"
+    key = folder / f"{name}-key.pem"
     with _making:
         if not (certificate.is_file() and key.is_file()):
             _make(certificate, key, name)
-    names = read_certificate(certificate).extensions.get_extension_for_class(
-        x509.SubjectAlternativeName
-    )
-    return Identity(
-        certificate, key, names.value.get_values_for_type(x509.UniformResourceIdentifier)[0]
-    )
+    extensions = read_certificate(certificate).extensions
+    names = extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    uris = names.get_values_for_type(x509.UniformResourceIdentifier)
+    return Identity(certificate, key, uris[0])
 
 
 def read_certificate(path: Path) -> x509.Certificate:
@@ -53,9 +54,12 @@ def read_certificate(path: Path) -> x509.Certificate:
 
 
 def require_trusted(offered: x509.Certificate, trusted: Path | None, folder: Path) -> None:
-    """One that is refused is saved, so that an engineer can check it and then name it."""
+    """Raises `DeviceError` unless the offered certificate is the trusted one, and is valid now.
+
+    An unknown certificate is saved in `folder`, so that an engineer can check it and then name it.
+    """
     if trusted is None or read_certificate(trusted) != offered:
-        thumbprint = offered.fingerprint(hashes.SHA1()).hex()  # As OPC UA tools show it.
+        thumbprint = offered.fingerprint(hashes.SHA1()).hex()  # OPC UA tools show this form.
         saved = folder / f"offered-{thumbprint[:12]}.der"
         if not saved.is_file():
             folder.mkdir(parents=True, exist_ok=True)
@@ -77,16 +81,17 @@ def der(certificate: x509.Certificate) -> bytes:
 
 
 def _make(certificate: Path, key: Path, name: str) -> None:
-    host, secret = socket.gethostname(), cert_gen.generate_private_key()
+    host = socket.gethostname()
+    private_key = cert_gen.generate_private_key()
     made = cert_gen.generate_self_signed_app_certificate(
-        secret,
+        private_key,
         f"Inspector {name}",
         {},
         [x509.UniformResourceIdentifier(f"urn:{host}:inspector:{name}"), x509.DNSName(host)],
         [ExtendedKeyUsageOID.CLIENT_AUTH, ExtendedKeyUsageOID.SERVER_AUTH],
-        _VALID_DAYS,
+        days=_VALID_DAYS,
     )
     key.parent.mkdir(parents=True, exist_ok=True)
     with open(key, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-        file.write(cert_gen.dump_private_key_as_pem(secret))
+        file.write(cert_gen.dump_private_key_as_pem(private_key))
     certificate.write_bytes(der(made))

@@ -1,4 +1,4 @@
-"""One device's feeds and outputs, on a thread that waits for it and reconnects for ever."""
+"""Serves one device's feeds and outputs on a thread of its own, and reconnects after a fault."""
 
 import threading
 from collections.abc import Callable, Iterator, Mapping
@@ -10,10 +10,11 @@ from inspector.domain.errors import InspectorError
 from inspector.domain.readings import Value
 
 _RETRY_S = 0.5
+_CLOSE_TIMEOUT_S = 2.0
 
 
 class DeviceError(InspectorError):
-    """`retry_s` is longer where trying again at once could lock an account."""
+    """Says why a device failed. `retry_s` is longer where a quick retry could lock an account."""
 
     def __init__(self, why: str, retry_s: float = _RETRY_S) -> None:
         super().__init__(why)
@@ -29,54 +30,61 @@ class Sink(Protocol):
     def lose(self, source: str) -> None: ...
 
 
-Level = Callable[[Output], bool]
+Level = Callable[[Output], bool]  # It says whether an output's signal is on now.
+# It opens the device, and serves it until `closing` is set. If it raises, it is called again.
+Driver = Callable[["Connection"], None]
 
 
 @dataclass
 class Health:
-    """Written by the device's thread alone. A fault is empty while all is well."""
+    """Holds a device's state. Only its thread writes it. A fault is empty while all is well."""
 
     connected: bool = False
-    fault: str = ""  # Of the connection, and so of all that goes over it.
+    fault: str = ""  # This fault is the connection's, so it affects every feed and output.
     feed_fault: str = ""
     output_fault: str = ""
     messages: int = 0
     noise: int = 0
     last_noise: str = ""
-    notes: Mapping[str, str] = field(default_factory=dict)  # Why a named value is bad.
+    notes: Mapping[str, str] = field(default_factory=dict)  # These say why a reading is bad.
 
 
 class Connection:
-    """Without a `level`, outputs are connected to but never written."""
+    """Runs a driver on a thread, which starts at once. Without a `level`, no output is written."""
 
     def __init__(
         self,
         feeds: list[Feed],
         outputs: list[Output],
-        serve: Callable[["Connection"], None],
+        driver: Driver,
         sink: Sink,
         level: Level | None,
     ) -> None:
-        self.feeds, self.outputs = feeds, outputs
-        self.address = [*feeds, *outputs][0].address
+        self.feeds = feeds
+        self.outputs = outputs
+        self.address = (feeds or outputs)[0].address
         self.health = Health()
         self.closing = threading.Event()
-        self.orderly = False  # A crash must not take back a stop request.
-        self._serve, self._sink, self._level = serve, sink, level
+        self.is_orderly_stop = False  # A crash must not take back a stop request.
+        self._driver = driver
+        self._sink = sink
+        self._level = level
         self._written: dict[Output, bool] = {}
-        self._thread = threading.Thread(target=self._keep_up, name=self.address, daemon=True)
+        self._thread = threading.Thread(target=self._run, name=self.address, daemon=True)
         self._thread.start()
 
     def close(self) -> None:
         self.closing.set()
-        self._thread.join(2.0)
+        self._thread.join(_CLOSE_TIMEOUT_S)
 
     def opened(self) -> None:
+        """Notes that the device is connected. Every output is then written again."""
         self._written = {}
-        self.health.connected, self.health.fault = True, ""
+        self.health.connected = True
+        self.health.fault = ""
 
     def start_feed(self, reporting_delay_s: float = 0.0) -> None:
-        """Values will follow. A subscription says how soon it reports a change."""
+        """Announces that readings will follow. A subscription may report a change this late."""
         self._sink.opened(self.address, reporting_delay_s)
 
     def put(self, values: Mapping[str, Value | None], max_age_s: float, fault: str = "") -> None:
@@ -86,6 +94,7 @@ class Connection:
         self._sink.put(values, self.address, max_age_s)
 
     def refuse(self, why: str) -> None:
+        """Counts a telegram that could not be read."""
         self.health.noise += 1
         self.health.last_noise = why
         self._sink.refuse(self.address)
@@ -93,21 +102,27 @@ class Connection:
     def changes(
         self, *, again: bool = False, release: bool = False
     ) -> Iterator[tuple[Output, bool]]:
-        """The outputs to write now, and their levels on the wire. `release` turns all off."""
-        release = release and self.orderly
-        for output in self.outputs if self._level else ():
-            assert self._level is not None
-            high = (not release and self._level(output)) != output.invert
+        """Yields the outputs to write now, each with its level on the wire.
+
+        `again` includes those that have not changed. `release` turns all off, at an orderly stop.
+        """
+        if self._level is None:
+            return
+        all_off = release and self.is_orderly_stop
+        for output in self.outputs:
+            is_on = not all_off and self._level(output)
+            high = is_on != output.invert
             if again or self._written.get(output) != high:
                 yield output, high
                 self._written[output] = high
 
-    def _keep_up(self) -> None:
+    def _run(self) -> None:
         while not self.closing.is_set():
             try:
-                self._serve(self)
+                self._driver(self)
             except Exception as error:  # Whatever a device or its library does, it is tried again.
                 self.health.connected = False
                 self.health.fault = str(error) or type(error).__name__
                 self._sink.lose(self.address)
-                self.closing.wait(error.retry_s if isinstance(error, DeviceError) else _RETRY_S)
+                retry_s = error.retry_s if isinstance(error, DeviceError) else _RETRY_S
+                self.closing.wait(retry_s)

@@ -11,6 +11,7 @@ from inspector.config.plant import CheckedPart, SerialFeed, wire_bytes
 
 MAX_LINE_BYTES = 4096
 CUT_AT_OPENING = "it began before the port was open"
+_KEPT_TAIL_BYTES = 256  # The end of a line that is too long may hold the start of its terminator.
 STX = 0x02
 ETX = 0x03
 _FILLER = b" \t\r\n\0"  # These bytes may stand between telegrams.
@@ -18,7 +19,7 @@ _FILLER = b" \t\r\n\0"  # These bytes may stand between telegrams.
 
 @dataclass(frozen=True)
 class Refusal:
-    """Stands for a telegram that cannot be read."""
+    """Says why a telegram cannot be read."""
 
     why: str
 
@@ -42,7 +43,8 @@ class LineSplitter:
     """Splits at a terminator. Without one, CR, LF or both end a line."""
 
     def __init__(self, terminator: str | None, *, is_cut: bool = False) -> None:
-        self._end = re.compile(re.escape(wire_bytes(terminator)) if terminator else rb"[\r\n]")
+        pattern = re.escape(wire_bytes(terminator)) if terminator else rb"[\r\n]"
+        self._end = re.compile(pattern)
         self._rest = b""
         self._is_cut = is_cut
         self._is_too_long = False
@@ -58,8 +60,8 @@ class LineSplitter:
                 yield line
             self._is_cut = False
             self._is_too_long = False
-        if len(self._rest) > MAX_LINE_BYTES + 256:
-            self._rest = self._rest[-256:]
+        if len(self._rest) > MAX_LINE_BYTES + _KEPT_TAIL_BYTES:
+            self._rest = self._rest[-_KEPT_TAIL_BYTES:]
             self._is_too_long = True
 
     def time_out(self) -> None:
@@ -120,6 +122,7 @@ class CheckByteSplitter:
         return Refusal(CUT_AT_OPENING if self._is_cut else "it does not start with STX")
 
     def _checked(self, check_byte: int) -> bytes | Refusal:
+        """Returns the text if the check byte fits it, and otherwise the refusal."""
         if not self._has_start:
             return self._without_start()
         text = bytes(self._text)

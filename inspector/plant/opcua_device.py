@@ -1,4 +1,4 @@
-"""An OPC UA server's tags and outputs, for as long as one session with it lasts."""
+"""Reads an OPC UA server's tags and writes its outputs, for as long as one session lasts."""
 
 import asyncio
 import contextlib
@@ -24,6 +24,10 @@ _TIMEOUT_S = 2.0
 _CONFIRM_S = 1.0  # A subscription is silent both about a steady value and when it has died.
 _MAX_AGE_S = 2 * _CONFIRM_S + _TIMEOUT_S
 _LOGIN_RETRY_S = 30.0
+_DISCONNECT_TIMEOUT_S = 0.5
+_SESSION_TIMEOUT_MS = 30_000  # A PLC has few sessions, and a crash leaves one behind.
+_OUTPUT_PERIOD_S = 0.005
+_IDLE_PERIOD_S = 0.1  # This holds for a server with no outputs.
 _POLICIES = (
     security_policies.SecurityPolicyAes256Sha256RsaPss,
     security_policies.SecurityPolicyAes128Sha256RsaOaep,
@@ -34,7 +38,8 @@ _CERTIFICATE_CODES = ("BadCertificate", "BadSecurityChecksFailed")
 
 
 def serve_opcua(certificates: Path, connection: Connection) -> None:
-    settings = [*connection.feeds, *connection.outputs][0]
+    """Serves the connection until it closes. `certificates` is the folder of this station's."""
+    settings = (connection.feeds or connection.outputs)[0]
     assert isinstance(settings, OpcUaEndpoint)
     identity = None if settings.security == "none" else own_identity(certificates)
     try:
@@ -53,8 +58,9 @@ async def _serve(
     settings: OpcUaEndpoint, identity: Identity | None, connection: Connection
 ) -> None:
     client = Client(settings.url, _TIMEOUT_S)
-    client.name = client.description = "Inspector"
-    client.session_timeout = 30_000  # A PLC has few sessions, and a crash leaves one behind.
+    client.name = "Inspector"
+    client.description = "Inspector"
+    client.session_timeout = _SESSION_TIMEOUT_MS
     await _secure(client, settings, identity)
     if settings.user:
         client.set_user(settings.user)
@@ -64,12 +70,12 @@ async def _serve(
         await _Session(client, connection).run()
     finally:
         with contextlib.suppress(Exception):
-            await asyncio.wait_for(client.disconnect(), 0.5)
+            await asyncio.wait_for(client.disconnect(), _DISCONNECT_TIMEOUT_S)
         client.disconnect_socket()
 
 
 async def _secure(client: Client, settings: OpcUaEndpoint, identity: Identity | None) -> None:
-    """The server is checked before it is told any password."""
+    """Chooses the security policy, and checks the server before it is told any password."""
     mode = ua.MessageSecurityMode.SignAndEncrypt if identity else ua.MessageSecurityMode.None_
     endpoints = await client.connect_and_get_server_endpoints()
     offered = {point.SecurityPolicyUri: point for point in endpoints if point.SecurityMode == mode}
@@ -77,7 +83,8 @@ async def _secure(client: Client, settings: OpcUaEndpoint, identity: Identity | 
         if not offered:
             raise DeviceError("the server takes only secured connections; remove 'security: none'")
         return
-    if (policy := next((policy for policy in _POLICIES if policy.URI in offered), None)) is None:
+    policy = next((policy for policy in _POLICIES if policy.URI in offered), None)
+    if policy is None:
         raise DeviceError(
             "the server offers no signed and encrypted connection; "
             "turn that on there, or say 'security: none'"
@@ -87,14 +94,16 @@ async def _secure(client: Client, settings: OpcUaEndpoint, identity: Identity | 
     require_trusted(certificate, settings.server_certificate, identity.certificate.parent)
     client.application_uri = identity.uri
     await client.set_security(
-        policy, identity.certificate, identity.key, None, der(certificate), mode
+        policy, identity.certificate, identity.key, server_certificate=der(certificate), mode=mode
     )
 
 
 def _password(settings: OpcUaEndpoint) -> str:
-    if settings.password_env and settings.password_env not in os.environ:
+    if not settings.password_env:
+        return settings.password or ""
+    if settings.password_env not in os.environ:
         raise DeviceError(f"password_env: the variable {settings.password_env} is not set")
-    return os.environ[settings.password_env] if settings.password_env else settings.password or ""
+    return os.environ[settings.password_env]
 
 
 def _explained(
@@ -115,17 +124,23 @@ def _explained(
 
 
 class _Session:
+    """Serves the feeds and outputs over a client that is connected."""
+
     def __init__(self, client: Client, connection: Connection) -> None:
-        self._client, self._connection = client, connection
+        self._client = client
+        self._connection = connection
         self._feeds = [feed for feed in connection.feeds if isinstance(feed, OpcUaFeed)]
-        self._tags: dict[Node, dict[str, Tag]] = {}
-        for name, tag in (item for feed in self._feeds for item in feed.tags.items()):
-            self._tags.setdefault(client.get_node(tag.node), {})[name] = tag
+        self._tags: dict[Node, dict[str, Tag]] = {}  # Several readings may come from one node.
+        for feed in self._feeds:
+            for name, tag in feed.tags.items():
+                node = client.get_node(tag.node)
+                self._tags.setdefault(node, {})[name] = tag
         self._types: dict[str, ua.VariantType] = {}
-        self._refusals: dict[str, str] = {}
+        self._refusals: dict[str, str | None] = {}
 
     async def run(self) -> None:
-        connection, confirm = self._connection, Every(_CONFIRM_S, time.monotonic)
+        connection = self._connection
+        confirmation = Every(_CONFIRM_S, time.monotonic)
         if self._tags:
             interval_s = min(feed.interval_s for feed in self._feeds)
             subscription = await self._client.create_subscription(1000 * interval_s, self)
@@ -134,18 +149,21 @@ class _Session:
         await self._confirm()
         connection.opened()
         while not connection.closing.is_set():
+            is_due = confirmation.due()
             # Outputs are written again too, in case the PLC has restarted.
-            await self._write(again=(due := confirm.due()))
-            if due:
+            await self._write(again=is_due)
+            if is_due:
                 await self._confirm()
-            await asyncio.sleep(0.005 if connection.outputs else 0.1)
+            await asyncio.sleep(_OUTPUT_PERIOD_S if connection.outputs else _IDLE_PERIOD_S)
         await self._write()
         await self._write(release=True)
 
     def datachange_notification(self, node: Node, _: Any, data: Any) -> None:
+        """Takes a changed value. asyncua calls this method by its name."""
         self._take({node: data.monitored_item.Value})
 
     async def _confirm(self) -> None:
+        """Checks that the server runs, reads every tag, and retries outputs that were refused."""
         state, *values = await self._client.read_attributes(
             [self._client.nodes.server_state, *self._tags]
         )
@@ -155,7 +173,7 @@ class _Session:
         for output in self._connection.outputs:
             assert isinstance(output, OpcUaOutput)
             if output.node not in self._types:
-                await self._look_at(output.node)
+                await self._read_output_type(output.node)
 
     def _take(self, data: dict[Node, ua.DataValue]) -> None:
         values: Values = {}
@@ -169,32 +187,41 @@ class _Session:
         self._connection.health.notes = notes
         self._connection.put(values, _MAX_AGE_S)
 
-    async def _look_at(self, node_id: str) -> None:
+    async def _read_output_type(self, node_id: str) -> None:
         node = self._client.get_node(node_id)
         try:
             if ua.AccessLevel.CurrentWrite not in await node.get_user_access_level():
                 raise ua.UaStatusCodeError(ua.StatusCodes.BadNotWritable)
             self._types[node_id] = await node.read_data_type_as_variant_type()
-            self._note(node_id, None)
+            self._clear_refusal(node_id)
         except ua.UaStatusCodeError as error:
-            self._note(node_id, error)
+            self._note_refusal(node_id, error)
 
     async def _write(self, *, again: bool = False, release: bool = False) -> None:
         for output, high in self._connection.changes(again=again, release=release):
             assert isinstance(output, OpcUaOutput)
-            if (kind := self._types.get(output.node)) is None:
+            kind = self._types.get(output.node)
+            if kind is None:
                 continue
-            # Without time stamps, which many PLCs refuse.
-            value = ua.DataValue(ua.Variant(high if kind.name == "Boolean" else int(high), kind))
+            level = high if kind == ua.VariantType.Boolean else int(high)
+            # The value has no time stamps, because many PLCs refuse them.
+            value = ua.DataValue(ua.Variant(level, kind))
+            node = self._client.get_node(output.node)
             try:
-                await self._client.get_node(output.node).write_attribute(
-                    ua.AttributeIds.Value, value
-                )
-                self._note(output.node, None)
+                await node.write_attribute(ua.AttributeIds.Value, value)
+                self._clear_refusal(output.node)
             except ua.UaStatusCodeError as error:
-                self._note(output.node, error)
+                self._note_refusal(output.node, error)
 
-    def _note(self, node_id: str, error: ua.UaStatusCodeError | None) -> None:
-        """One output that is refused must not take the others and the feed down with it."""
-        self._refusals[node_id] = f"{node_id}: {ua.StatusCode(error.code).name}" if error else ""
-        self._connection.health.output_fault = ", ".join(filter(None, self._refusals.values()))
+    def _note_refusal(self, node_id: str, error: ua.UaStatusCodeError) -> None:
+        """Reports a refused output. It does not raise, so the feed and the other outputs go on."""
+        self._refusals[node_id] = f"{node_id}: {ua.StatusCode(error.code).name}"
+        self._report_refusals()
+
+    def _clear_refusal(self, node_id: str) -> None:
+        self._refusals[node_id] = None  # The key stays, so the order in the report does not change.
+        self._report_refusals()
+
+    def _report_refusals(self) -> None:
+        refusals = [refusal for refusal in self._refusals.values() if refusal]
+        self._connection.health.output_fault = ", ".join(refusals)

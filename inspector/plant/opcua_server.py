@@ -1,4 +1,4 @@
-"""An OPC UA server of named values, for publishing results and for standing in for a plant."""
+"""Serves named values over OPC UA, to publish results or to simulate a plant."""
 
 import hmac
 import logging
@@ -20,7 +20,7 @@ Published = bool | int | float | str | datetime | list[str]
 
 @dataclass(frozen=True)
 class Admission:
-    """Who may connect. What is None is not asked for."""
+    """Decides who may connect. A field that is None is not checked."""
 
     certificates: Collection[bytes] | None = None
     login: tuple[str, str] | None = None
@@ -32,56 +32,70 @@ class Admission:
         password: str | None = None,
         certificate: Any = None,
     ) -> User | None:
-        known = self.certificates is None or certificate in self.certificates
-        given = f"{username}\n{password}".encode()
-        logged_in = not self.login or hmac.compare_digest(given, "\n".join(self.login).encode())
-        return User(UserRole.User) if known and logged_in else None
+        """Returns None to refuse a client. asyncua calls this method by its name."""
+        if self.certificates is not None and certificate not in self.certificates:
+            return None
+        if self.login:
+            given = f"{username}\n{password}".encode()
+            expected = "\n".join(self.login).encode()
+            if not hmac.compare_digest(given, expected):
+                return None
+        return User(UserRole.User)
 
 
 class Tree:
-    """Variables in namespace 2, where the one named `Coil.Id` has the node id `ns=2;s=Coil.Id`."""
+    """Holds the server's variables. The one named `Coil.Id` has the node id `ns=2;s=Coil.Id`."""
 
     def __init__(self, server: Server, namespace: int) -> None:
-        self._server, self._namespace = server, namespace
+        self._server = server
+        self._namespace = namespace
         self._nodes: dict[str, Node] = {}
         self._types: dict[str, ua.VariantType] = {}
         self._shown: dict[str, Published | None] = {}
 
     async def add(self, name: str, example: Published, *, writable: bool = False) -> None:
-        kind = (
-            ua.VariantType.String if isinstance(example, list) else ua.Variant(example).VariantType
-        )
-        parent, leaf = await self._parent(name), name.rpartition(".")[2]
-        node = await parent.add_variable(*self._names(name, leaf), example, kind)
+        """Adds a variable with the type of `example`."""
+        is_list = isinstance(example, list)
+        kind = ua.VariantType.String if is_list else ua.Variant(example).VariantType
+        parent = await self._parent(name)
+        node = await parent.add_variable(self._node_id(name), self._leaf(name), example, kind)
         await node.set_writable(writable)
-        self._nodes[name], self._types[name] = node, kind
+        self._nodes[name] = node
+        self._types[name] = kind
 
     async def show(self, values: Mapping[str, Published | None]) -> None:
-        """None is a value that is not known, and has a bad status."""
+        """Sets the variables that have changed. None means unknown, and gives a bad status."""
         for name, value in values.items():
             if name in self._shown and self._shown[name] == value:
                 continue
             self._shown[name] = value
-            data = ua.DataValue(
-                ua.Variant() if value is None else ua.Variant(value, self._types[name]),
-                ua.StatusCode(ua.StatusCodes.BadNoData if value is None else ua.StatusCodes.Good),
-                SourceTimestamp=datetime.now(UTC),
-            )
+            if value is None:
+                variant = ua.Variant()
+                status = ua.StatusCode(ua.StatusCodes.BadNoData)
+            else:
+                variant = ua.Variant(value, self._types[name])
+                status = ua.StatusCode(ua.StatusCodes.Good)
+            data = ua.DataValue(variant, status, SourceTimestamp=datetime.now(UTC))
             await self._server.write_attribute_value(self._nodes[name].nodeid, data)
 
     async def read(self, name: str) -> Any:
         return await self._nodes[name].read_value()
 
     async def _parent(self, name: str) -> Node:
-        if not (path := name.rpartition(".")[0]):
+        """Returns the object that holds this name, and adds it if it is new."""
+        path = name.rpartition(".")[0]
+        if not path:
             return self._server.nodes.objects
         if path not in self._nodes:
             above = await self._parent(path)
-            self._nodes[path] = await above.add_object(*self._names(path, path.rpartition(".")[2]))
+            self._nodes[path] = await above.add_object(self._node_id(path), self._leaf(path))
         return self._nodes[path]
 
-    def _names(self, path: str, leaf: str) -> tuple[ua.NodeId, ua.QualifiedName]:
-        return ua.NodeId(path, self._namespace), ua.QualifiedName(leaf, self._namespace)
+    def _node_id(self, path: str) -> ua.NodeId:
+        return ua.NodeId(path, self._namespace)
+
+    def _leaf(self, path: str) -> ua.QualifiedName:
+        return ua.QualifiedName(path.rpartition(".")[2], self._namespace)
 
 
 @asynccontextmanager
@@ -98,7 +112,7 @@ async def serving(
     server.set_server_name("Inspector")
     server.set_endpoint(url)
     server.allow_remote_admin(False)
-    # Not X.509 tokens, which could stand in for the certificate of the channel.
+    # X.509 tokens are not offered, because one could replace the certificate of the channel.
     server.set_identity_tokens(
         [ua.UserNameIdentityToken if admission.login else ua.AnonymousIdentityToken]
     )
@@ -112,7 +126,8 @@ async def serving(
         )
     else:
         server.set_security_policy([policies.NoSecurity])
-    tree = Tree(server, await server.register_namespace("urn:inspector"))
+    namespace = await server.register_namespace("urn:inspector")
+    tree = Tree(server, namespace)
     for name, example in examples.items():
         await tree.add(name, example, writable=name in writable)
     await tree.show({name: None for name in examples if name not in writable})

@@ -1,4 +1,4 @@
-"""A serial port, or any of pyserial's URLs, for as long as it stays open."""
+"""Serves a serial port, or any of pyserial's URLs, for as long as it stays open."""
 
 import errno
 import os
@@ -12,22 +12,29 @@ from inspector.config.secrets import without_login
 from inspector.plant.connection import Connection, DeviceError
 from inspector.plant.serial_reader import SerialReader
 
+_MAX_READ_BYTES = 65_536
+_READ_TIMEOUT_S = 0.02
+_READ_TIMEOUT_WITH_OUTPUTS_S = 0.005  # An output waits for at most one read.
+_WRITE_TIMEOUT_S = 1.0
+_SETTLE_S = 0.02
+_SETTLE_BITS = 30  # These are about three characters.
+
 
 def serve_serial(connection: Connection) -> None:
     outputs = [output for output in connection.outputs if isinstance(output, SerialOutput)]
     feed = next((feed for feed in connection.feeds if isinstance(feed, SerialFeed)), None)
     try:
         with closing(_open(feed or outputs[0], outputs)) as port:
-            reader = feed and _start_reading(feed, port, connection)
+            reader = _start_reading(feed, port, connection) if feed else None
             connection.opened()
             while not connection.closing.is_set():
                 _write(port, connection)
-                data = port.read(65_536)
+                data = port.read(_MAX_READ_BYTES)
                 if reader:
                     reader.take(data)
             _write(port, connection)
             _write(port, connection, release=True)
-    except OSError as error:  # Which pyserial's own errors are.
+    except OSError as error:  # This includes pyserial's own errors.
         raise DeviceError(_explained(error)) from error
 
 
@@ -50,13 +57,13 @@ def _open(settings: SerialPort, outputs: list[SerialOutput]) -> serial.SerialBas
         bytesize=int(bits),
         parity=parity,
         stopbits=int(stop_bits),
-        timeout=0.005 if outputs else 0.02,  # An output waits for at most one read.
-        write_timeout=None if settings.port.startswith("rfc2217:") else 1.0,
+        timeout=_READ_TIMEOUT_WITH_OUTPUTS_S if outputs else _READ_TIMEOUT_S,
+        write_timeout=None if settings.port.startswith("rfc2217:") else _WRITE_TIMEOUT_S,
         exclusive=True,
     )
     for output in outputs:
         if output.pin:
-            setattr(port, output.pin, output.invert)  # Or opening would raise it.
+            setattr(port, output.pin, output.invert)  # Otherwise opening would turn it on.
     port.open()
     return port
 
@@ -66,7 +73,9 @@ def _write(port: serial.SerialBase, connection: Connection, *, release: bool = F
         assert isinstance(output, SerialOutput)
         if output.pin:
             setattr(port, output.pin, high)
-        elif text := output.send_on if high else output.send_off:
+            continue
+        text = output.send_on if high else output.send_off
+        if text:
             port.write(wire_bytes(text))
 
 
@@ -74,7 +83,7 @@ def _start_reading(
     feed: SerialFeed, port: serial.SerialBase, connection: Connection
 ) -> SerialReader:
     # Bytes that come at once are the end of a telegram that began before the port was open.
-    time.sleep(0.02 + 30 / feed.baud)
-    early = port.read(65_536)
+    time.sleep(_SETTLE_S + _SETTLE_BITS / feed.baud)
+    early = port.read(_MAX_READ_BYTES)
     connection.start_feed()
     return SerialReader(feed, port.write, connection, time.monotonic, early)

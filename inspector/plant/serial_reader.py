@@ -21,7 +21,9 @@ MIN_RECOVERY_S = 10.0
 
 
 class SerialReader:
-    """Only the port's thread calls it. `early` holds the bytes that came as the port opened.
+    """Turns the bytes of one port into readings. Only the port's thread calls it.
+
+    `early` holds the bytes that came as the port opened.
 
     It counts only the time in which it was listening. A pause of this process is therefore not
     a silence of the device.

@@ -1,4 +1,4 @@
-"""The simulated line's process, served as a plant would serve it. It is `inspector simulate`."""
+"""Serves the simulated line's process as a plant would. This is `inspector simulate`."""
 
 import asyncio
 import contextlib
@@ -17,13 +17,16 @@ from inspector.simulation.line import SimulatedLine
 log = logging.getLogger(__name__)
 
 SET_POINT = "Line.SpeedSetPoint"
-SIGNALS = tuple(f"Inspection.{name}" for name in ("Horn", "Stop", "Reject", "Heartbeat"))
+_STOP = "Inspection.Stop"
+_LOGGED_SIGNALS = ("Inspection.Horn", _STOP, "Inspection.Reject")
+SIGNALS = (*_LOGGED_SIGNALS, "Inspection.Heartbeat")
 _STEP_S = 0.1
+_MAX_READ_BYTES = 1024
 
 
 @dataclass(frozen=True)
 class PlantSimulator:
-    """With `certificates`, the server takes only signed and encrypted sessions."""
+    """Serves OPC UA and a serial line. With `certificates`, sessions are signed and encrypted."""
 
     opcua_port: int = 4840
     serial_port: int = 7010
@@ -40,14 +43,17 @@ class PlantSimulator:
         line = SimulatedLine(self.seed)
         url = f"opc.tcp://127.0.0.1:{self.opcua_port}"
         controls = {SET_POINT: self.speed_m_per_min, **dict.fromkeys(SIGNALS, False)}
-        examples = {**_as_tags(_values(line, 0.0, 0.0)), **controls}
+        first_readings = _readings(line, position_m=0.0, speed_m_per_min=0.0)
+        examples = {**_as_tags(first_readings), **controls}
         identity = own_identity(self.certificates, "simulator") if self.certificates else None
         async with contextlib.AsyncExitStack() as stack:
             tree = await stack.enter_async_context(
-                serving(url, examples, identity, Admission(login=self.login), controls)
+                serving(url, examples, identity, Admission(login=self.login), writable=controls)
             )
             serial = stack.enter_context(contextlib.closing(_SerialEnd(self.pty)))
-            listener = await asyncio.start_server(serial.attend, "127.0.0.1", self.serial_port)
+            listener = await asyncio.start_server(
+                serial.serve_client, "127.0.0.1", self.serial_port
+            )
             stack.callback(listener.close)
             log.info("SIMULATED process at %s, as ns=2;s=Line.NAME", url)
             log.info(
@@ -61,27 +67,43 @@ class PlantSimulator:
 async def _play(
     line: SimulatedLine, tree: Tree, serial: "_SerialEnd", stop: threading.Event
 ) -> None:
-    position_m, last = 0.0, time.monotonic()
-    levels = dict.fromkeys(SIGNALS[:-1], False)
+    """Moves the line and sends its readings, until `stop` is set."""
+    position_m = 0.0
+    moved_at = time.monotonic()
+    levels = dict.fromkeys(_LOGGED_SIGNALS, False)
     while not stop.is_set():
-        for name, was in levels.items():
-            levels[name] = await tree.read(name)
-            if levels[name] != was:
-                log.info("%s is %s", name, "ON" if levels[name] else "off")
-        halted = levels["Inspection.Stop"] or serial.stop_requested
-        speed = 0.0 if halted else max(await tree.read(SET_POINT), 0.0)
-        position_m, last = position_m + speed / 60 * ((now := time.monotonic()) - last), now
-        values = _values(line, position_m, speed)
-        await tree.show(_as_tags(values))
-        pairs = (f"{k}={v:.3f}" if isinstance(v, float) else f"{k}={v}" for k, v in values.items())
-        serial.send(f"{','.join(pairs)}\r\n".encode())
+        for name in _LOGGED_SIGNALS:
+            level = await tree.read(name)
+            if level != levels[name]:
+                log.info("%s is %s", name, "ON" if level else "off")
+            levels[name] = level
+        is_halted = levels[_STOP] or serial.stop_requested
+        speed_m_per_min = 0.0 if is_halted else max(await tree.read(SET_POINT), 0.0)
+        now = time.monotonic()
+        position_m += speed_m_per_min / 60 * (now - moved_at)
+        moved_at = now
+        readings = _readings(line, position_m, speed_m_per_min)
+        await tree.show(_as_tags(readings))
+        serial.send(_as_telegram(readings))
         await asyncio.sleep(_STEP_S)
 
 
-def _values(line: SimulatedLine, position_m: float, speed: float) -> dict[str, Value]:
+def _readings(line: SimulatedLine, position_m: float, speed_m_per_min: float) -> dict[str, Value]:
     number = int(position_m / line.frame_m)
-    motion = {LINE_SPEED: float(speed), LINE_POSITION: position_m}
-    return {**motion, COIL_ID: line.coil_id(number), **line.readings(number)}
+    return {
+        LINE_SPEED: float(speed_m_per_min),
+        LINE_POSITION: position_m,
+        COIL_ID: line.coil_id(number),
+        **line.readings(number),
+    }
+
+
+def _as_telegram(values: dict[str, Value]) -> bytes:
+    pairs = [
+        f"{name}={value:.3f}" if isinstance(value, float) else f"{name}={value}"
+        for name, value in values.items()
+    ]
+    return f"{','.join(pairs)}\r\n".encode()
 
 
 def _as_tags(values: dict[str, Value]) -> dict[str, Value]:
@@ -89,7 +111,7 @@ def _as_tags(values: dict[str, Value]) -> dict[str, Value]:
 
 
 class _SerialEnd:
-    """A serial device server's socket, and on request a pseudo-terminal behind a link."""
+    """Acts as a serial device server. With a `link`, it also serves a pseudo-terminal there."""
 
     def __init__(self, link: Path | None) -> None:
         self.stop_requested = False
@@ -105,11 +127,13 @@ class _SerialEnd:
                 link.unlink()
             link.symlink_to(os.ttyname(self._far_end))
 
-    async def attend(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    async def serve_client(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
         self._clients.add(writer)
         with contextlib.suppress(ConnectionError, asyncio.CancelledError):
-            while data := await reader.read(1024):
-                self._heard(data)
+            while data := await reader.read(_MAX_READ_BYTES):
+                self._receive(data)
         self._clients.discard(writer)
         writer.close()
 
@@ -120,7 +144,7 @@ class _SerialEnd:
         if self._link:
             with contextlib.suppress(BlockingIOError):  # Nobody reads, or nobody has written.
                 os.write(self._terminal, line)
-                self._heard(os.read(self._terminal, 1024))
+                self._receive(os.read(self._terminal, _MAX_READ_BYTES))
 
     def close(self) -> None:
         if self._link:
@@ -128,7 +152,7 @@ class _SerialEnd:
             os.close(self._terminal)
             os.close(self._far_end)
 
-    def _heard(self, data: bytes) -> None:
+    def _receive(self, data: bytes) -> None:
         for word in data.decode("ascii", "replace").split():
             if word in ("STOP=0", "STOP=1"):
                 self.stop_requested = word == "STOP=1"

@@ -21,7 +21,7 @@ class NoiseError(ValueError):
 def parse_line(line: bytes, feed: SerialFeed) -> Values:
     """Returns a telegram's values by name. Raises `NoiseError` if it cannot be trusted."""
     text = _text_of(line, feed)
-    separator = feed.separator and wire_bytes(feed.separator).decode("latin-1")
+    separator = wire_bytes(feed.separator).decode("latin-1") if feed.separator else None
     if feed.format == "json":
         given = _json(text)
     elif feed.format == "columns":
@@ -31,28 +31,41 @@ def parse_line(line: bytes, feed: SerialFeed) -> Values:
     # A port delivers a damaged character as NUL, so NUL is padding only around a value.
     if any(isinstance(value, str) and "\0" in value for value in given.values()):
         raise NoiseError(_NOT_TEXT)
-    valid = feed.valid is None or _is_valid(given, feed.valid)
+    values = _wanted_values(given, feed)
+    if not values or (feed.format == "columns" and len(values) < len(feed.fields)):
+        raise NoiseError("it lacks the fields that the station file names")
+    if feed.valid and not _is_valid(given, feed.valid):
+        return dict.fromkeys(values, None)
+    return values
+
+
+def _wanted_values(given: Values, feed: SerialFeed) -> Values:
+    """Returns the fields that the feed names. If it names none, all but the validity count."""
     if feed.fields:
-        values = {
+        return {
             name: scaled(given[field.field.lower()], field)
             for name, field in feed.fields.items()
             if field.field.lower() in given
         }
-    else:
-        values = {k: v for k, v in given.items() if not feed.valid or k != feed.valid.field.lower()}
-    if not values or (feed.format == "columns" and len(values) < len(feed.fields)):
-        raise NoiseError("it lacks the fields that the station file names")
-    return values if valid else dict.fromkeys(values)
+    validity_field = feed.valid.field.lower() if feed.valid else None
+    return {name: value for name, value in given.items() if name != validity_field}
 
 
 def scaled(raw: Value | None, by: Scaled) -> Value | None:
-    if raw is None or (by.scale, by.offset) == (1, 0):
+    """Applies a scale and an offset. If there are any, text that is no number becomes None."""
+    if raw is None or (by.scale == 1 and by.offset == 0):
         return raw
-    return None if (number := as_number(raw)) is None else number * by.scale + by.offset
+    number = as_number(raw)
+    if number is None:
+        return None
+    return number * by.scale + by.offset
 
 
 def plain_value(given: object) -> Value | None:
-    """Whole numbers stay as they are spelt, since a coil's id may be too long for a float."""
+    """Converts a value from JSON or OPC UA to a reading, or to None if its type is not usable.
+
+    A whole number becomes text, since a coil's id may be too long for a float.
+    """
     if isinstance(given, bool):
         return float(given)
     if isinstance(given, int):
@@ -75,11 +88,14 @@ def _text_of(line: bytes, feed: SerialFeed) -> str:
 
 
 def _checked(line: bytes, kind: str) -> bytes:
-    if not (parts := re.fullmatch(rb"\$?(.*)\*([0-9A-Fa-f]{2,4})", line, re.DOTALL)):
+    """Checks a line that ends in * and a hexadecimal checksum, and returns the text before it."""
+    parts = re.fullmatch(rb"\$?(.*)\*([0-9A-Fa-f]{2,4})", line, re.DOTALL)
+    if not parts:
         raise NoiseError("it does not end in * and a checksum")
-    if checksum(kind, parts[1]) != int(parts[2], 16):
+    text, given_sum = parts.groups()
+    if checksum(kind, text) != int(given_sum, 16):
         raise NoiseError("its checksum is wrong")
-    return parts[1]
+    return text
 
 
 def _cells(text: str, separator: str | None) -> list[str]:
@@ -95,6 +111,7 @@ def _coil_id_key(feed: SerialFeed) -> str:
 
 
 def _pairs(text: str, separator: str | None, coil_id_key: str) -> Values:
+    """Reads name=value or name:value pairs."""
     first_sign = re.search("[=:]", text)
     sign = first_sign[0] if first_sign else "="
     text = re.sub(f"[ \0]+{sign}", sign, text)
@@ -125,13 +142,15 @@ def _json(text: str) -> Values:
         raise NoiseError("it is not a JSON object")
     values: Values = {}
     for key, value in given.items():
-        inner = value.items() if isinstance(value, dict) else [("", value)]
-        values |= {f"{key}.{part}".strip(".").lower(): plain_value(v) for part, v in inner}
+        parts = value if isinstance(value, dict) else {"": value}
+        for part, inner in parts.items():
+            name = f"{key}.{part}".strip(".").lower()
+            values[name] = plain_value(inner)
     return {name: value for name, value in values.items() if _NAME.fullmatch(name)}
 
 
 def _columns(text: str, separator: str | None) -> Values:
-    """A tab at either end stands for an empty column, unless something else separates them."""
+    """Reads columns. A tab at either end is an empty column, unless another mark separates them."""
     inner = text.strip()
     if separator is None and "\t" not in inner and re.search(f"[{_SEPARATORS} ]", inner):
         text = inner
@@ -139,11 +158,16 @@ def _columns(text: str, separator: str | None) -> Values:
 
 
 def _is_valid(given: Values, test: Validity) -> bool:
-    if (value := given.get(test.field.lower())) is None:
+    value = given.get(test.field.lower())
+    if value is None:
         return False
     number = as_number(value)
     if test.bits:
-        return number is not None and number.is_integer() and int(number) & test.bits == test.bits
+        if number is None or not number.is_integer():
+            return False
+        return (int(number) & test.bits) == test.bits
     wanted = str(test.equals).lower()
-    wanted = {"true": "1", "false": "0"}.get(wanted, wanted) if number is not None else wanted
-    return str(value).lower() == wanted if number is None else number == as_number(wanted)
+    if number is None:
+        return str(value).lower() == wanted
+    wanted = {"true": "1", "false": "0"}.get(wanted, wanted)
+    return number == as_number(wanted)

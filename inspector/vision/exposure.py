@@ -5,7 +5,7 @@ import numpy as np
 
 from inspector.domain.pixels import Pixels
 
-_WHITE = 250
+WHITE = 250
 MAX_WHITE_SHARE = 0.4
 # A close-up shows so little strip that one bright defect can fill most of it.
 MAX_CLOSE_UP_WHITE_SHARE = 0.7
@@ -19,7 +19,7 @@ _BLOCK_NOISE = 4
 def is_saturated(image: Pixels) -> bool:
     """Says whether too much of the strip is white."""
     sample = image[::8, ::8]
-    white = int(np.count_nonzero(sample >= _WHITE))
+    white = int(np.count_nonzero(sample >= WHITE))
     if not white:
         return False
     lit = max(int(np.count_nonzero(sample > _DARK)), sample.size / 4)

@@ -6,7 +6,7 @@ from inspector.domain.findings import Findings, Region
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
 from inspector.vision.edges import Strip, find_strip
-from inspector.vision.health.image_check import NO_STRIP, ImageCheck, check_picture
+from inspector.vision.health.image_check import NO_STRIP, ImageCheck, check_exposure_and_focus
 from inspector.vision.model import Model
 from inspector.vision.regions import find_regions, marked_cells, stands_out
 
@@ -26,7 +26,7 @@ def inspect_image(
     lap("edges")
     if not strip.area_px:
         return _no_strip(image)
-    check = check_picture(image, strip)
+    check = check_exposure_and_focus(image, strip)
     lap("picture check")
     maps = model.predict_between(image, *strip.reach, readings)
     lap("network")
@@ -50,7 +50,7 @@ def check_image(image: Pixels) -> Findings:
     strip = find_strip(image)
     if not strip.area_px:
         return _no_strip(image)
-    return _findings(image, strip, check_picture(image, strip), ())
+    return _findings(image, strip, check_exposure_and_focus(image, strip), ())
 
 
 def _no_strip(image: Pixels) -> Findings:

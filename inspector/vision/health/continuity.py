@@ -1,4 +1,4 @@
-"""Compares the column brightness of two pictures, to tell one strip from unrelated pictures."""
+"""Compares the column brightness of two images, to tell one strip from unrelated images."""
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ EDGE_MARGIN_PX = 16
 STREAK_PX = 15
 MAX_STREAK_SPREADS = 2.0  # A defect must not outweigh the streaks.
 MIN_STREAK_CORRELATION = 0.45
-MIN_SHADING_PX = 400  # Over fewer columns, unrelated pictures are often shaded alike.
+MIN_SHADING_PX = 400  # Over fewer columns, unrelated images are often shaded alike.
 MAX_SHADING_CHANGE = 0.035
 MAX_LOST_BRIGHTNESS = 0.6  # This is a share of the brightness that the same columns had before.
 
@@ -24,7 +24,8 @@ def shows_same_strip(before: Floats, now: Floats, left: int, right: int) -> bool
         return False
     if len(first) >= MIN_SHADING_PX and np.median(np.abs(second - first)) < MAX_SHADING_CHANGE:
         return True
-    return float(_streaks(first) @ _streaks(second)) > MIN_STREAK_CORRELATION
+    correlation = float(_streaks(first) @ _streaks(second))
+    return correlation > MIN_STREAK_CORRELATION
 
 
 def has_gone_dark(before: Floats, now: Floats, first: int, last: int) -> bool:

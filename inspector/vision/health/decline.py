@@ -29,12 +29,12 @@ WORSE = "The last coils were all darker or less sharp than usual: check the lamp
 
 
 class DeclineMonitor:
-    """It smooths each lane's change from its reference. `warning` is None while all is well."""
+    """Smooths each lane's change from its reference. `warning` is None while all is well."""
 
-    def __init__(self, count: int, dim_coils: int) -> None:
+    def __init__(self, lane_count: int, dim_coils: int) -> None:
         self.dim_coils = dim_coils  # This counts the coils in a row that were dark or soft.
         self.warning: str | None = None
-        self._smoothed = np.zeros((MEASURES, count))
+        self._smoothed = np.zeros((MEASURES, lane_count))
         self._coil_frames = 0.0
 
     def start_coil(self) -> None:
@@ -67,6 +67,7 @@ class DeclineMonitor:
             self.warning = WORSE if self.dim_coils >= MIN_DIM_COILS else None
 
     def _judge_coil(self, comparison: LaneComparison) -> None:
+        """Counts the coil if it starts darker or less sharp than the camera's reference."""
         variation = -SPREADS_ALLOWED * comparison.spread
         brightness = median(comparison.from_camera[BRIGHTNESS])
         sharpness = median(comparison.from_camera[SHARPNESS])

@@ -10,12 +10,12 @@ from inspector.vision.health.lanes import MIN_COLUMNS
 from inspector.vision.health.reference import SavedEdges
 
 MAX_WIDTH_CHANGE = 0.04  # This is a share of the strip's width.
-MIN_CHANGE_SHARE = 0.015  # This is a share of the picture's width.
+MIN_CHANGE_SHARE = 0.015  # This is a share of the image's width.
 MIN_CHANGE_PX = 3
-# After this many frames of one width, the pictures are taken to show one strip.
+# After this many frames of one width, the images are taken to show one strip.
 MIN_STEADY_FRAMES = 20
 MIN_STEADY_EDGE_FRAMES = 4  # This holds if an edge is in view.
-MIN_RECOVERY_FRAMES = 200  # This holds if unrelated pictures have been seen.
+MIN_RECOVERY_FRAMES = 200  # This holds if unrelated images have been seen.
 MIN_WIDER_FRAMES = 3
 # The width of a strip does not change, but one edge alone moves when the strip wanders.
 WIDTH_FOLLOW_RATE = 0.05
@@ -26,7 +26,7 @@ MIN_DARK_SIDE_ROWS = 512
 
 @dataclass(frozen=True)
 class Tear:
-    """Strip is missing from `run_m` on. `lost_px` is None if the whole width is missing."""
+    """Says that strip is missing from `run_m` on. `lost_px` is None for the whole width."""
 
     run_m: float
     lost_px: float | None
@@ -34,7 +34,7 @@ class Tear:
 
 @dataclass(frozen=True)
 class EdgeFrame:
-    """This is what an `EdgeMonitor` has to know about one frame."""
+    """Holds what an `EdgeMonitor` has to know about one frame."""
 
     findings: Findings
     run_m: float
@@ -53,9 +53,10 @@ class _Narrowing:
 
 
 class EdgeMonitor:
-    """It needs no warm-up on real strip, because one frame there looks like the one before it.
+    """Compares the strip's edges in each frame with those in the frames before it.
 
-    Unrelated pictures do not, and their widths are compared only after a long steady run.
+    It needs no warm-up on real strip, because one frame there looks like the one before it.
+    Unrelated images do not, and their widths are compared only after a long steady run.
     `dark_side` holds the columns that stay dark after one edge has moved in. It is not thread-safe.
     """
 
@@ -93,7 +94,7 @@ class EdgeMonitor:
         return self._narrowing.tear.run_m if self._narrowing else None
 
     def check(self, frame: EdgeFrame) -> Tear | None:
-        """Returns each tear once."""
+        """Takes the next frame, and returns a tear if it shows one. Each is returned only once."""
         if not frame.findings.strip_px:
             self._was_empty = True
             if frame.starts_coil:
@@ -111,7 +112,7 @@ class EdgeMonitor:
         return broken or dip or narrowed
 
     def _find_break(self, frame: EdgeFrame) -> Tear | None:
-        """A break is darkness across the whole width, with steel before it and after it."""
+        """Finds darkness across the whole width, with steel before it and after it."""
         findings = frame.findings
         if self._last_run_m is None or not (self._ended_dark or findings.starts_dark):
             return None
@@ -126,7 +127,7 @@ class EdgeMonitor:
         return None
 
     def _find_dip(self, frame: EdgeFrame) -> Tear | None:
-        """A new coil changes the width once. Strip that narrows and widens again is torn."""
+        """Finds strip that narrows and widens again near a boundary. A new coil changes once."""
         left, right = frame.findings.strip_columns
         lost_px = self._width - (right - left)
         tolerance = self._tolerance(frame.findings)
@@ -137,10 +138,11 @@ class EdgeMonitor:
         if not frame.is_near_boundary:
             self._boundary_loss = None
         elif loss is None and lost_px > tolerance and self._steady_frames >= MIN_STEADY_EDGE_FRAMES:
-            self._boundary_loss = Tear(frame.run_m, lost_px) if not self._is_erratic else None
+            self._boundary_loss = None if self._is_erratic else Tear(frame.run_m, lost_px)
         return None
 
     def _find_narrowing(self, frame: EdgeFrame) -> Tear | None:
+        """Finds strip that becomes narrower away from a coil boundary."""
         left, right = frame.findings.strip_columns
         tolerance = self._tolerance(frame.findings)
         lost_px = self._width - (right - left)
@@ -164,6 +166,7 @@ class EdgeMonitor:
         return self._continue_narrowing(self._narrowing, frame)
 
     def _continue_narrowing(self, narrowing: _Narrowing, frame: EdgeFrame) -> Tear | None:
+        """Reports the tear once no new coil can explain it, and then looks for a dark side."""
         narrowing.rows += frame.findings.shape[0]
         if frame.end_m - narrowing.tear.run_m < self._delay_m and not narrowing.is_reported:
             return None
@@ -184,7 +187,7 @@ class EdgeMonitor:
         return tear
 
     def _keeps_dark_side(self, frame: EdgeFrame) -> bool:
-        """The border of a failed lamp stays in its column, even when a new coil comes."""
+        """Says whether the dark side is still there. A new coil does not move a lamp's border."""
         if self.dark_side is None or frame.has_expected_width:
             return False
         left, right = frame.findings.strip_columns
@@ -193,12 +196,13 @@ class EdgeMonitor:
         return distance <= max(MIN_CHANGE_PX, MIN_CHANGE_SHARE * frame.findings.shape[1])
 
     def _end_narrowing(self) -> Tear | None:
-        """A narrow piece that ends before it was reported is a tear, and not a new coil."""
+        """Returns the tear if it is not yet reported. A narrow piece that ends is no new coil."""
         narrowing = self._narrowing
         self._narrowing = None
         return narrowing.tear if narrowing and not narrowing.is_reported else None
 
     def _follow(self, findings: Findings, *, is_wider: bool) -> None:
+        """Moves the usual edges towards those of a frame that is not narrower."""
         left, right = findings.strip_columns
         self.dark_side = None
         if is_wider:
@@ -224,6 +228,7 @@ class EdgeMonitor:
             self._right += EDGE_FOLLOW_RATE * (right - self._right)
 
     def _adopt(self, left: int, right: int, *, is_steady: bool) -> None:
+        """Takes these edges as the usual ones at once."""
         self._left = left
         self._right = right
         self._wider_frames = 0
@@ -234,13 +239,13 @@ class EdgeMonitor:
             self._steady_frames = 0
 
     def _is_continuous(self, findings: Findings) -> bool:
-        """Says whether this frame goes on from the last ones, and is no unrelated picture."""
+        """Says whether this frame goes on from the last ones, and is no unrelated image."""
         columns = findings.shape[1]
         if columns < MIN_COLUMNS:
             return True
         if self._is_erratic:
             return False
-        # Unrelated pictures often all fill the view, but they seldom share the place of an edge.
+        # Unrelated images often all fill the view, but they seldom share the place of an edge.
         sees_an_edge = self._edge_frames >= MIN_STEADY_EDGE_FRAMES
         if self._may_be_close_ups:
             return sees_an_edge and self._steady_frames >= MIN_STEADY_FRAMES
@@ -257,9 +262,11 @@ class EdgeMonitor:
         if self._profile is None or findings.profile is None:
             return True
         left, right = findings.strip_columns
-        first, last = round(self._left), round(self._right)
-        lost = (max(first, 0), left) if left - first > last - right else (right, last)
-        return has_gone_dark(self._profile, findings.profile, *lost)
+        usual_left = round(self._left)
+        usual_right = round(self._right)
+        if left - usual_left > usual_right - right:
+            return has_gone_dark(self._profile, findings.profile, max(usual_left, 0), left)
+        return has_gone_dark(self._profile, findings.profile, right, usual_right)
 
     @property
     def _width(self) -> float:

@@ -1,4 +1,4 @@
-"""Finds the faults that one picture proves, with no reference to other pictures."""
+"""Finds the faults that one image proves, with no reference to other images."""
 
 from dataclasses import dataclass
 
@@ -9,17 +9,17 @@ from inspector.domain.faults import Fault
 from inspector.domain.findings import ImageFault, LaneMeasures, Region
 from inspector.domain.pixels import Floats, Mask, Pixels
 from inspector.vision.edges import Strip
-from inspector.vision.exposure import MAX_CLOSE_UP_COLUMNS, is_saturated
+from inspector.vision.exposure import MAX_CLOSE_UP_COLUMNS, WHITE, is_saturated
 from inspector.vision.health.lanes import (
     BAND_ROWS,
     MAX_CELL_NOISE,
     MIN_COLUMNS,
-    WHITE,
     Bands,
     MiddleScale,
+    brightness_beside,
     measure_lanes,
     measure_middle_scale,
-    measure_small_picture,
+    measure_small_image,
     median,
     without_false_grain,
 )
@@ -29,9 +29,9 @@ SATURATED = ImageFault(Fault.SATURATED, "The picture is white: check the lamp an
 BLURRED = ImageFault(Fault.OUT_OF_FOCUS, "The picture has no fine detail: check the lens")
 
 MIN_BANDS = 3
-# A narrower picture may be a close-up, cut from any place of the strip. One soft stain can fill it.
+# A narrower image may be a close-up, cut from any place of the strip. One soft stain can fill it.
 MIN_WHOLE_FRAME_COLUMNS = 512
-# In a shorter picture, an ordinary hole or mark can reach from the first row to the last.
+# In a shorter image, an ordinary hole or mark can reach from the first row to the last.
 MIN_LANE_FAULT_ROWS = 200
 MIN_LANE_FAULT_PX = 40
 MAX_DARK_LANE_SHARE = 0.4  # This is a share of the brightness of the steel at both sides.
@@ -39,7 +39,7 @@ MAX_DARK_LANE_PEAK_SHARE = 0.6
 USUAL_STEEL_QUANTILE = 0.75
 MAX_BLURRED_GRAIN = 0.7
 MAX_BLURRED_SHARPNESS = 0.17
-# A picture with less coarse contrast than this has nothing in it that could show a blur.
+# An image with less coarse contrast than this has nothing in it that could show a blur.
 MIN_COARSE_CONTRAST = 0.3
 MIN_COARSE_TO_NOISE = 1.3
 SHAPE_PX = 24  # A blur leaves the contrast at this distance.
@@ -49,18 +49,21 @@ MAX_BLURRED_DETAIL = 0.75
 MAX_BLURRED_DETAIL_TO_SHAPE = 0.38
 MAX_SMEARED_DETAIL_TO_SHAPE = 0.125  # Under this, the amount of detail does not matter.
 MIN_SHAPE_TO_NOISE = 1.0
-MIN_DETAIL_ROWS = 64  # Fewer rows give too few samples for one picture to prove a blur.
+MIN_DETAIL_ROWS = 64  # Fewer rows give too few samples for one image to prove a blur.
 MAX_OPENING_GREY = 36
 MAX_OPENING_SHARE = 0.3  # This is a share of the brightness of the steel.
+OPENING_SURROUND_PX = 16
+OPENING_STEEL_QUANTILE = 0.9
+MIN_WHITE_LANE_GREY = WHITE + 2
 
 Span = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
 class ImageCheck:
-    """This is what one picture shows about its camera.
+    """Holds what one image shows about its camera.
 
-    `blind_columns` is empty if there is no fault, or if the fault covers the whole picture.
+    `blind_columns` is empty if there is no fault, or if the fault covers the whole image.
     """
 
     fault: ImageFault | None
@@ -79,8 +82,8 @@ class ImageCheck:
         return tuple(region for region in regions if _is_opening(region, image))
 
 
-def check_picture(image: Pixels, strip: Strip) -> ImageCheck:
-    """Checks a picture in which some strip is in view."""
+def check_exposure_and_focus(image: Pixels, strip: Strip) -> ImageCheck:
+    """Checks an image in which some strip is in view."""
     steel_rows = np.flatnonzero(strip.right > strip.left)
     rows = slice(int(steel_rows[0]), int(steel_rows[-1]) + 1)
     left = int(strip.left[rows].max())
@@ -90,9 +93,9 @@ def check_picture(image: Pixels, strip: Strip) -> ImageCheck:
     blind_columns: tuple[Span, ...] = ()
     lanes = None
     profile = None
-    if image.shape[1] < MIN_COLUMNS or len(steel) < MIN_BANDS * BAND_ROWS:
-        lanes = measure_small_picture(steel, left, right) if image.shape[1] < MIN_COLUMNS else None
-    else:
+    if image.shape[1] < MIN_COLUMNS:
+        lanes = measure_small_image(steel, left, right)
+    elif len(steel) >= MIN_BANDS * BAND_ROWS:
         bands = Bands(steel)
         is_close_up = image.shape[1] <= MAX_CLOSE_UP_COLUMNS
         if fault is None and len(steel) >= MIN_LANE_FAULT_ROWS and not is_close_up:
@@ -125,7 +128,7 @@ def touches(region: Region, spans: tuple[Span, ...]) -> bool:
 
 
 def _is_blurred(lanes: LaneMeasures, bands: Bands, left: int, right: int) -> bool:
-    """A blurred picture has coarse detail but no grain. Smooth steel in focus has grain."""
+    """Says whether the image has coarse detail but no grain. Smooth steel in focus has grain."""
     if (
         lanes.median_grain >= MAX_BLURRED_GRAIN
         or lanes.median_sharpness >= MAX_BLURRED_SHARPNESS
@@ -138,8 +141,10 @@ def _is_blurred(lanes: LaneMeasures, bands: Bands, left: int, right: int) -> boo
 
 
 def _is_blurred_under_noise(lanes: LaneMeasures, middle: MiddleScale) -> bool:
-    """A blurred picture has shapes but no detail, and no more fine contrast than a sensor makes."""
-    detail, shape, noise = median(middle.detail), median(middle.shape), median(middle.noise)
+    """Says whether the image has shapes, but no finer contrast than a sensor's noise makes."""
+    detail = median(middle.detail)
+    shape = median(middle.shape)
+    noise = median(middle.noise)
     if noise >= MAX_CELL_NOISE or shape <= max(MIN_COARSE_CONTRAST, MIN_SHAPE_TO_NOISE * noise):
         return False
     if detail < MAX_SMEARED_DETAIL_TO_SHAPE * shape:
@@ -149,7 +154,7 @@ def _is_blurred_under_noise(lanes: LaneMeasures, middle: MiddleScale) -> bool:
 
 
 def _beside_a_step(profile: Floats, narrow_row: Pixels, left: int, right: int) -> Floats:
-    """Gives the profile the dark of the narrow part, which may be too short to show in a mean."""
+    """Returns the profile with the dark sides of the narrow part, which a mean may hide."""
     stepped = narrow_row.astype(np.float32)
     stepped[left:right] = profile[left:right]
     return stepped
@@ -160,7 +165,7 @@ def _lane_fault(bands: Bands, left: int, right: int) -> tuple[ImageFault | None,
     profile = bands.profile[left:right]
     if len(profile) < MIN_LANE_FAULT_PX:
         return None, ()
-    beside = np.minimum(np.maximum.accumulate(profile), np.maximum.accumulate(profile[::-1])[::-1])
+    beside = brightness_beside(profile)
     dark = profile < MAX_DARK_LANE_SHARE * beside
     if np.count_nonzero(dark) >= MIN_LANE_FAULT_PX:
         # A bright mark beside the lane must not make it look dark.
@@ -169,7 +174,7 @@ def _lane_fault(bands: Bands, left: int, right: int) -> tuple[ImageFault | None,
         peaks = bands.sums[:, left:right].max(axis=0) / BAND_ROWS
         dark &= peaks < MAX_DARK_LANE_PEAK_SHARE * beside
     dark_spans = _wide_spans(dark, left)
-    white_spans = _wide_spans(profile >= WHITE + 2, left)
+    white_spans = _wide_spans(profile >= MIN_WHITE_LANE_GREY, left)
     if dark_spans:
         first, last = dark_spans[0]
         detail = f"Columns {first} to {last} are dark: check the lamp, and the strip for a slit"
@@ -182,6 +187,7 @@ def _lane_fault(bands: Bands, left: int, right: int) -> tuple[ImageFault | None,
 
 
 def _wide_spans(chosen: Mask, offset: int) -> list[Span]:
+    """Returns each run of chosen columns that is wide enough to be a fault."""
     if np.count_nonzero(chosen) < MIN_LANE_FAULT_PX:
         return []
     borders = np.flatnonzero(np.diff(chosen, prepend=False, append=False)) + offset
@@ -197,9 +203,10 @@ def _is_dark(row: Pixels, lanes: LaneMeasures | None) -> bool:
 
 
 def _is_opening(region: Region, image: Pixels) -> bool:
-    """An opening is as dark as the background, and has steel before it or after it."""
+    """Says whether a region is as dark as the background, with steel before it or after it."""
     if region.box.height >= len(image):
         return False
     grey = np.median(image[region.box.slices][region.mask])
-    steel = np.quantile(image[region.box.grown(16).clipped(image.shape).slices], 0.9)
+    surround = region.box.grown(OPENING_SURROUND_PX).clipped(image.shape)
+    steel = np.quantile(image[surround.slices], OPENING_STEEL_QUANTILE)
     return bool(grey <= MAX_OPENING_SHARE * steel)

@@ -20,14 +20,14 @@ from inspector.vision.health.symptoms import (
     levels_of,
 )
 
-FRAME_ROWS = 256  # A shorter picture counts as part of a frame, and a longer one as one frame.
+FRAME_ROWS = 256  # A shorter image counts as part of a frame, and a longer one as one frame.
 COIL_REFERENCE_FRAMES = 32
 CAMERA_REFERENCE_FRAMES = 256
 # A symptom must last this many rows, because a defect can look the same for a short time.
 MIN_WHOLE_FAULT_ROWS = 2 * FRAME_ROWS
 MIN_LANE_FAULT_ROWS = 3 * FRAME_ROWS
-MIN_GROSS_BLUR_ROWS = FRAME_ROWS // 2  # One picture of this many rows confirms a gross blur.
-MAX_STEADY_SPREAD = 0.12  # Frames that differ more than this may be unrelated pictures.
+MIN_GROSS_BLUR_ROWS = FRAME_ROWS // 2  # One image of this many rows confirms a gross blur.
+MAX_STEADY_SPREAD = 0.12  # Frames that differ more than this may be unrelated images.
 UNSTEADY_FACTOR = 2  # With such frames, a symptom must last this many times as long.
 FIRST_SPREAD = 0.4  # This is assumed until frames have been compared.
 MAX_VARIANCE_FRAMES = 256
@@ -35,9 +35,10 @@ MAX_VARIANCE_FRAMES = 256
 
 @dataclass(frozen=True)
 class LaneResult:
-    """`fault` names any symptom, and `is_confirmed` says whether it has lasted long enough.
+    """Holds the worst symptom of one frame's lanes as `fault`, if there is any.
 
-    `blind_columns` is empty if the symptom covers most of the strip.
+    `is_confirmed` says whether the symptom has lasted long enough. `blind_columns` is empty if it
+    covers most of the strip.
     """
 
     fault: ImageFault | None = None
@@ -50,26 +51,26 @@ HEALTHY = LaneResult()
 
 
 class LaneMonitor:
-    """It keeps one reference for the camera, and one for the current coil.
+    """Compares lanes with two references: one for the camera, and one for the current coil.
 
     Only frames with no symptom are learnt. It is not thread-safe.
     """
 
-    def __init__(self, count: int, saved: SavedLanes, *, may_be_close_ups: bool) -> None:
+    def __init__(self, lane_count: int, saved: SavedLanes, *, may_be_close_ups: bool) -> None:
         self._may_be_close_ups = may_be_close_ups
         self.has_fault = saved.has_fault  # The owner sets it once it has reported the fault.
-        self.decline = DeclineMonitor(count, saved.dim_coils)
-        self._camera = Levels(count, saved.camera)
-        self._coil = Levels(count, saved.coil)
+        self.decline = DeclineMonitor(lane_count, saved.dim_coils)
+        self._camera = Levels(lane_count, saved.camera)
+        self._coil = Levels(lane_count, saved.coil)
         self._coil_is_new = saved.coil_is_new
         self._variance = saved.variance if saved.variance_frames else FIRST_SPREAD**2
         self._variance_frames = max(saved.variance_frames, 1)
-        self._suspect_rows = np.zeros((len(FAULTS), count))
+        self._suspect_rows = np.zeros((len(FAULTS), lane_count))
         if np.shape(saved.suspect_rows) == self._suspect_rows.shape:
             self._suspect_rows[:] = saved.suspect_rows
         self._is_suspect = bool(self._suspect_rows.any())
         self._had_symptom = False
-        self._last = np.zeros(count)  # This is the logarithm of the last frame's brightness.
+        self._last_log_brightness = np.zeros(lane_count)
         self._last_lanes = slice(0, 0)
 
     def saved(self) -> SavedLanes:
@@ -118,7 +119,7 @@ class LaneMonitor:
             result = self._follow(comparison, symptoms, rows)
         if may_learn and not has_symptom and not self.has_fault:
             self._learn(comparison, levels, rows / FRAME_ROWS)
-        self._last[on_strip] = levels[BRIGHTNESS]
+        self._last_log_brightness[on_strip] = levels[BRIGHTNESS]
         self._last_lanes = on_strip
         return result
 
@@ -139,7 +140,6 @@ class LaneMonitor:
         lanes = comparison.lanes
         not_recovered = comparison.symptoms(RECOVERY_MARGIN)
         counts = self._suspect_rows[:, lanes.on_strip] * not_recovered + rows * symptoms
-        factor = 1 if self._is_steady else UNSTEADY_FACTOR
         counts = np.minimum(counts, UNSTEADY_FACTOR * MIN_LANE_FAULT_ROWS)
         # A lane that is off the strip keeps its count, since a dim side can pass for an edge.
         self._suspect_rows[:, lanes.on_strip] = counts
@@ -150,11 +150,14 @@ class LaneMonitor:
         suspect = counts > 0
         is_whole = 2 * np.count_nonzero(suspect.any(axis=0)) > len(lanes.brightness)
         min_rows = MIN_WHOLE_FAULT_ROWS if is_whole else MIN_LANE_FAULT_ROWS
-        confirmed = counts >= min_rows * (1 if self.has_fault else factor)
+        if not (self._is_steady or self.has_fault):
+            min_rows *= UNSTEADY_FACTOR
+        confirmed = counts >= min_rows
         if rows >= MIN_GROSS_BLUR_ROWS and comparison.is_grossly_blurred():
             confirmed[BLUR] = True
         is_confirmed = bool(np.count_nonzero(confirmed))
-        kind = int((confirmed if is_confirmed else suspect).any(axis=1).argmax())
+        reported = confirmed if is_confirmed else suspect
+        kind = int(reported.any(axis=1).argmax())  # This is the first symptom that any lane has.
         spans = _spans(lanes, suspect[kind])
         where = "The picture is" if is_whole else f"Columns {spans[0][0]} to {spans[-1][1]} are"
         return LaneResult(
@@ -173,12 +176,13 @@ class LaneMonitor:
             self.decline.add(comparison, weight)
 
     def _learn_spread(self, levels: Floats, lanes: slice) -> None:
+        """Learns how much the brightness changes from one frame to the next."""
         first = max(lanes.start, self._last_lanes.start)
         stop = min(lanes.stop, self._last_lanes.stop)
         if stop <= first:
             return
         brightness = levels[BRIGHTNESS, first - lanes.start : stop - lanes.start]
-        change = brightness - self._last[first:stop]
+        change = brightness - self._last_log_brightness[first:stop]
         variance = float(change @ change) / len(change) / 2
         self._variance_frames = min(self._variance_frames + 1, MAX_VARIANCE_FRAMES)
         self._variance += (variance - self._variance) / self._variance_frames

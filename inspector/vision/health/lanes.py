@@ -1,5 +1,6 @@
-"""Measures the brightness, grain and sharpness of a picture, lane by lane."""
+"""Measures the brightness, grain and sharpness of an image, lane by lane."""
 
+import math
 from dataclasses import dataclass, replace
 
 import cv2
@@ -7,13 +8,13 @@ import numpy as np
 
 from inspector.domain.findings import LaneMeasures
 from inspector.domain.pixels import Floats, Pixels
+from inspector.vision.exposure import WHITE
 
 BAND_ROWS = 4  # Rows are added in bands, which halves the sensor's noise.
 MAX_BANDS = 32
 MAX_LANES = 32
 MIN_LANE_PX = 48
-MIN_COLUMNS = 128  # A narrower picture has one lane, of which only the brightness is measured.
-WHITE = 250
+MIN_COLUMNS = 128  # A narrower image has one lane, of which only the brightness is measured.
 COARSE_PX = 8
 EDGE_MARGIN_PX = 12  # The slope of the strip's edge is not grain.
 ROUNDING_GRAIN = 0.3  # Rounding to whole grey levels gives this much grain to any smooth slope.
@@ -27,7 +28,7 @@ MAX_GRAIN_TO_DETAIL = 2.0
 
 
 class Bands:
-    """This is a sample of a picture's rows. Each row of `sums` is the sum of four adjacent rows."""
+    """Holds a sample of an image's rows. Each row of `sums` is the sum of four adjacent rows."""
 
     def __init__(self, image: Pixels) -> None:
         count = min(len(image) // BAND_ROWS, MAX_BANDS)
@@ -60,7 +61,7 @@ class Bands:
 
 @dataclass(frozen=True, eq=False)
 class MiddleScale:
-    """These are contrasts of each lane, in grey levels, at a scale that JPEG hardly changes.
+    """Holds contrasts of each lane, in grey levels, at a scale that JPEG hardly changes.
 
     `detail` is over 4 pixels and `shape` is over 24. Both count only what goes on along the strip
     for 16 rows. `noise` is what does not, and it has been taken out of both.
@@ -72,7 +73,7 @@ class MiddleScale:
 
 
 def measure_middle_scale(image: Pixels, lanes: LaneMeasures) -> MiddleScale | None:
-    """Measures the same lanes again, or returns None if the picture is too small."""
+    """Measures the same lanes again, or returns None if the image is too small."""
     stack_rows = STACK_CELLS * CELL_PX
     count = min(len(image) // stack_rows, MAX_STACKS)
     first = lanes.columns(0)[0]
@@ -83,7 +84,8 @@ def measure_middle_scale(image: Pixels, lanes: LaneMeasures) -> MiddleScale | No
     sample = image[: count * step, first : first + width * CELL_PX].reshape(count, step, -1)
     rows = sample[:, :stack_rows].reshape(count * stack_rows, -1).astype(np.float32)
     cells = cv2.resize(rows, (width, count * STACK_CELLS), interpolation=cv2.INTER_AREA)
-    even, odd = cells[0::4] + cells[2::4], cells[1::4] + cells[3::4]
+    even = cells[0::STACK_CELLS] + cells[2::STACK_CELLS]
+    odd = cells[1::STACK_CELLS] + cells[3::STACK_CELLS]
     starts = np.arange(len(lanes.brightness)) * lanes.width_px // CELL_PX
 
     def contrast(stacks: Floats, distance: int) -> Floats:
@@ -94,18 +96,20 @@ def measure_middle_scale(image: Pixels, lanes: LaneMeasures) -> MiddleScale | No
 
     # Noise is as strong in the difference of the cells as in their sum. The steel's streaks cancel.
     noise = contrast(even - odd, 1)
-    detail, shape = (
-        np.sqrt(np.maximum(contrast(even + odd, distance) ** 2 - noise**2, 0))
-        for distance in (1, SHAPE_CELLS)
+
+    def contrast_above_noise(distance: int) -> Floats:
+        return np.asarray(np.sqrt(np.maximum(contrast(even + odd, distance) ** 2 - noise**2, 0)))
+
+    return MiddleScale(
+        detail=contrast_above_noise(1), shape=contrast_above_noise(SHAPE_CELLS), noise=noise
     )
-    return MiddleScale(detail, shape, noise)
 
 
 def without_false_grain(lanes: LaneMeasures, middle: MiddleScale) -> LaneMeasures:
-    """Noise that has been through JPEG passes for grain. Real grain comes with some detail."""
+    """Limits each lane's grain by its detail, because noise looks like grain after JPEG."""
     not_from_sensor = np.maximum(middle.noise**2 - MAX_CELL_NOISE**2, 0)
-    most = MAX_GRAIN_TO_DETAIL * np.sqrt(middle.detail**2 + 4 * not_from_sensor)
-    grain = np.minimum(lanes.grain, most)
+    max_grain = MAX_GRAIN_TO_DETAIL * np.sqrt(middle.detail**2 + 4 * not_from_sensor)
+    grain = np.minimum(lanes.grain, max_grain)
     sharpness = lanes.sharpness * grain / np.maximum(lanes.grain, 1e-6)
     return replace(
         lanes,
@@ -121,7 +125,7 @@ def measure_lanes(bands: Bands, left: int, right: int) -> LaneMeasures | None:
     columns = len(bands.profile)
     count = min((columns - 2 * COARSE_PX) // MIN_LANE_PX, MAX_LANES)
     width = (columns - 2 * COARSE_PX) // count
-    first = -(-(left + EDGE_MARGIN_PX) // width) if left else 0
+    first = math.ceil((left + EDGE_MARGIN_PX) / width) if left else 0
     stop = (right - EDGE_MARGIN_PX - 2 * COARSE_PX) // width if right < columns else count
     if stop <= first:
         return None
@@ -155,7 +159,7 @@ def measure_lanes(bands: Bands, left: int, right: int) -> LaneMeasures | None:
     )
 
 
-def measure_small_picture(image: Pixels, left: int, right: int) -> LaneMeasures | None:
+def measure_small_image(image: Pixels, left: int, right: int) -> LaneMeasures | None:
     """Measures only the brightness of the strip, as one lane."""
     if right <= left:
         return None
@@ -177,6 +181,13 @@ def measure_small_picture(image: Pixels, left: int, right: int) -> LaneMeasures 
         median_sharpness=0.0,
         has_grain=False,
     )
+
+
+def brightness_beside(brightness: Floats) -> Floats:
+    """Returns, for each place, the lower of the peak to its left and the peak to its right."""
+    from_left = np.maximum.accumulate(brightness)
+    from_right = np.maximum.accumulate(brightness[::-1])[::-1]
+    return np.asarray(np.minimum(from_left, from_right))
 
 
 def median(values: Floats) -> float:

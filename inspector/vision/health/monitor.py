@@ -21,7 +21,7 @@ CHART_NAMES = ("brightness", "sharpness", "texture")
 
 @dataclass(frozen=True)
 class Doubt:
-    """The strip from `from_run_m` to the end of the current frame has this fault."""
+    """Says that the strip from `from_run_m` to the end of the current frame has this fault."""
 
     fault: Fault
     detail: str
@@ -30,7 +30,7 @@ class Doubt:
 
 @dataclass(frozen=True, eq=False)
 class CameraHealth:
-    """This is the result for one frame.
+    """Holds the result for one frame.
 
     With a `gap`, the frame is not inspected, and `regions` holds only those that are still to be
     believed. `warning` is the detail of `Fault.CAMERA_DECLINING` for as long as that lasts.
@@ -44,7 +44,7 @@ class CameraHealth:
 
 
 class CameraMonitor:
-    """It follows one camera. Give it every inspected frame, in order. It is not thread-safe.
+    """Follows one camera. Give it every inspected frame, in order. It is not thread-safe.
 
     `is_played` says that the frames come from files, which may be unrelated close-ups.
     `boundary_delay_m` is how late the plant may announce a new coil. A change that could be a new
@@ -84,7 +84,7 @@ class CameraMonitor:
 
     @property
     def reference(self) -> CameraReference:
-        """This is the state to save, and to give to the monitor after a restart."""
+        """Returns the state to save, and to give to the monitor after a restart."""
         lanes = self._lanes.saved() if self._lanes else self._saved_lanes
         return CameraReference(self._columns, self._coil, lanes, self._edges.saved())
 
@@ -92,7 +92,7 @@ class CameraMonitor:
         """Forgets every reference, so that the next frames become the new normal.
 
         A person calls this after a change of lamp or product. It cannot hide a fault that one
-        picture proves.
+        image proves.
         """
         self._restore(CameraReference(self._columns, self._coil))
 
@@ -107,7 +107,7 @@ class CameraMonitor:
         near_coil_boundary: bool = False,
         beside_the_strip: bool = False,
     ) -> CameraHealth:
-        """Judges one frame. `findings` must cover the whole picture, and not only its own part.
+        """Judges one frame. `findings` must cover the whole image, and not only its own part.
 
         `beside_the_strip` says that another camera shows the strip to lie outside this one's view.
         """
@@ -165,7 +165,9 @@ class CameraMonitor:
             if is_near_boundary:
                 self._waiting = None
             gap = self._lane_gap(self._lanes, result, findings, run_m, end_m)
-        regions = self._believed(findings, result) if gap and result.fault else findings.regions
+        regions = findings.regions
+        if gap and result.fault:
+            regions = self._believed(findings, result)
         if findings.fault:
             from_m = gap.from_run_m if gap else run_m
             return Doubt(findings.fault.fault, findings.fault.detail, from_m), regions
@@ -184,6 +186,7 @@ class CameraMonitor:
     def _lane_gap(
         self, lanes: LaneMonitor, result: LaneResult, findings: Findings, run_m: float, end_m: float
     ) -> Doubt | None:
+        """Returns a gap once a symptom is a fault. It reaches back to where the symptom began."""
         from_m = self._suspect_from_m
         if result.fault is None:
             # A change that ends by itself was not a new coil, so it waits no longer.
@@ -213,7 +216,7 @@ class CameraMonitor:
         return Doubt(result.fault.fault, result.fault.detail, min(from_m, run_m))
 
     def _looks_like_a_slit(self, findings: Findings, result: LaneResult) -> bool:
-        """The model can take a dark lane for a hole. That must not wait for more frames."""
+        """Says whether the model takes a dark lane for a hole, which must not wait for a frame."""
         rows = findings.shape[0]
         return rows >= MIN_LANE_FAULT_ROWS and any(
             region.type in self._critical_types
@@ -223,6 +226,7 @@ class CameraMonitor:
         )
 
     def _believed(self, findings: Findings, result: LaneResult) -> tuple[Region, ...]:
+        """Leaves out the regions that the symptom may have caused."""
         if result.blind_columns:
             blind = _widened(result.blind_columns, findings.lanes)
             return tuple(region for region in findings.regions if not touches(region, blind))
@@ -248,7 +252,7 @@ class CameraMonitor:
 
 
 def _widened(spans: tuple[Span, ...], lanes: LaneMeasures | None) -> tuple[Span, ...]:
-    """A fault also covers part of the lane at each side."""
+    """Adds half a lane at each side, because a fault also covers part of the next lane."""
     margin = lanes.width_px // 2 if lanes else 0
     return tuple((left - margin, right + margin) for left, right in spans)
 

@@ -1,4 +1,4 @@
-"""Holds what a camera's pictures usually look like, and the form in which this is saved."""
+"""Holds what a camera's images usually look like, and the form in which this is saved."""
 
 from dataclasses import dataclass
 
@@ -12,7 +12,7 @@ BRIGHTNESS, CONTRAST, TEXTURE, SHARPNESS = range(MEASURES)  # These are rows of 
 
 @dataclass(frozen=True)
 class SavedLevels:
-    """This is the saved form of `Levels`."""
+    """Holds the saved form of `Levels`."""
 
     means: tuple[tuple[float, ...], ...] = ()
     frames: tuple[float, ...] = ()
@@ -20,7 +20,7 @@ class SavedLevels:
 
 @dataclass(frozen=True)
 class SavedLanes:
-    """This is the saved state of a `LaneMonitor`."""
+    """Holds the saved state of a `LaneMonitor`."""
 
     camera: SavedLevels = SavedLevels()
     coil: SavedLevels = SavedLevels()
@@ -34,7 +34,7 @@ class SavedLanes:
 
 @dataclass(frozen=True)
 class SavedEdges:
-    """This is the saved state of an `EdgeMonitor`. Its places are columns of the picture."""
+    """Holds the saved state of an `EdgeMonitor`. Its places are columns of the image."""
 
     left: float = 0.0
     right: float = 0.0
@@ -46,7 +46,7 @@ class SavedEdges:
 
 @dataclass(frozen=True)
 class CameraReference:
-    """This is all that a `CameraMonitor` needs to go on after a restart."""
+    """Holds all that a `CameraMonitor` needs to go on after a restart."""
 
     columns: int = 0
     coil: int | None = None
@@ -55,7 +55,7 @@ class CameraReference:
 
 
 class Levels:
-    """These are the mean logarithms of each lane's measures over its first frames.
+    """Holds the mean logarithms of each lane's measures over its first frames.
 
     A lane stops learning after those frames, so that a slow decline does not move its reference.
     """

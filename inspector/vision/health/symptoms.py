@@ -9,7 +9,7 @@ from inspector.domain.faults import Fault
 from inspector.domain.findings import LaneMeasures
 from inspector.domain.pixels import Floats, Mask
 from inspector.vision.health.image_check import MAX_SENSOR_NOISE, USUAL_GREY
-from inspector.vision.health.lanes import median
+from inspector.vision.health.lanes import brightness_beside, median
 from inspector.vision.health.reference import BRIGHTNESS, CONTRAST, MEASURES, SHARPNESS, TEXTURE
 
 # These are the rows of an array of symptoms. Glare and darkness hide grain, so they come first.
@@ -36,16 +36,16 @@ MIN_GROSS_TEXTURE = math.log(0.35)
 RECOVERY_MARGIN = math.log(1.25)  # A lane must pass its limit by this much to have recovered.
 SPREADS_ALLOWED = 2.5  # Where frames differ from each other, the limits are this many spreads.
 MAX_EVEN_SPREAD = 0.15  # With a greater spread, stray light cannot be told from brighter steel.
-MAX_SAME_STRIP_SPREAD = 0.2  # With a greater spread, the frames may be unrelated pictures.
+MAX_SAME_STRIP_SPREAD = 0.2  # With a greater spread, the frames may be unrelated images.
 
 MIN_GREY = 12.0
 MIN_VALLEY_SHARE = 0.4  # This is a share of the brightness of the lanes at both sides.
-MIN_LANE_CONTRAST_SHARE = 0.35  # This is a share of the contrast of the picture's median lane.
+MIN_LANE_CONTRAST_SHARE = 0.35  # This is a share of the contrast of the image's median lane.
 MAX_WHITE_SHARE = 0.5
 # Real steel in focus has more grain and more sharpness than this, however smooth it is.
 MIN_GRAIN = 1.0
 MIN_SHARPNESS = 0.2
-MAX_GROSS_GRAIN = 1.6  # Noise and JPEG leave about this much grain in a blurred picture.
+MAX_GROSS_GRAIN = 1.6  # Noise and JPEG leave about this much grain in a blurred image.
 MIN_MEASURED_GRAIN = 0.2
 MIN_MEASURED_SHARPNESS = 0.02
 
@@ -63,7 +63,7 @@ def levels_of(lanes: LaneMeasures) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class LaneComparison:
-    """This is a frame beside its two references.
+    """Compares one frame with its two references.
 
     `from_coil` and `from_camera` are differences of `levels_of`. `spread` is the usual difference
     in the logarithm of brightness between one frame and the next.
@@ -89,7 +89,7 @@ class LaneComparison:
         return found
 
     def is_grossly_blurred(self, margin: float = 0.0) -> bool:
-        """No defect takes nearly all the grain from the whole of a picture."""
+        """Says whether the whole image has lost nearly all its grain, which no defect can cause."""
         if not self._is_comparable:
             return False
         grey_share = min(self._median_of_known(self.lanes.brightness) / USUAL_GREY, 1.0)
@@ -101,7 +101,7 @@ class LaneComparison:
         )
 
     def _is_wholly_blurred(self, margin: float) -> bool:
-        """Strong noise keeps up the contrast. The median lane is exact enough to do without it."""
+        """Judges the median lane. It ignores the contrast, which strong noise keeps up."""
         return self.is_grossly_blurred(margin) or (
             self._is_comparable
             and self._median_of_known(self.from_coil[TEXTURE]) < MIN_WHOLE_TEXTURE + margin
@@ -114,10 +114,11 @@ class LaneComparison:
         return self.lanes.has_grain and is_one_strip and bool(self.from_coil.any())
 
     def _median_of_known(self, values: Floats) -> float:
-        """A blur can hide an edge. The lanes beyond it have no reference, and are left out."""
+        """Leaves out lanes with no reference. These lie beyond an edge that a blur has hidden."""
         return median(values[self.from_coil.any(axis=0)])
 
     def _limit(self, limit: float) -> float:
+        """Lowers a limit as far as the frames' own variation requires."""
         return min(limit, -SPREADS_ALLOWED * self.spread)
 
     def _dark(self, margin: float) -> Mask:
@@ -130,9 +131,7 @@ class LaneComparison:
         dark |= from_camera < (camera_limit if whole < camera_limit else uneven_limit)
         if self.lanes.has_grain:
             brightness = self.lanes.brightness
-            from_left = np.maximum.accumulate(brightness)
-            from_right = np.maximum.accumulate(brightness[::-1])[::-1]
-            valley = MIN_VALLEY_SHARE * np.minimum(from_left, from_right)
+            valley = MIN_VALLEY_SHARE * brightness_beside(brightness)
             dark |= brightness < np.maximum(valley, MIN_GREY)
         return np.asarray(dark)
 
@@ -159,4 +158,4 @@ class LaneComparison:
         brightness_share = np.minimum(lanes.brightness / max(lanes.median_brightness, 1.0), 1.0)
         min_contrast = factor * MIN_LANE_CONTRAST_SHARE * lanes.median_contrast
         lost |= lanes.contrast < min_contrast * brightness_share
-        return np.asarray(soft & lost | self._is_wholly_blurred(margin))
+        return np.asarray((soft & lost) | self._is_wholly_blurred(margin))

@@ -31,11 +31,13 @@ def judge_width(
     `edges_mm` is where that side's cameras see strip, and `view_mm` is all that they look at.
     A strip that is wider than the view has to fill the view.
     """
-    measured_mm = edges_mm[1] - edges_mm[0]
+    left_mm, right_mm = edges_mm
+    view_left_mm, view_right_mm = view_mm
+    measured_mm = right_mm - left_mm
     if expected_mm is None or expected_mm <= 0 or measured_mm <= 0:
         return None
     tolerance_mm = width_tolerance_mm(expected_mm)
-    visible_mm = min(expected_mm, view_mm[1] - view_mm[0])
+    visible_mm = min(expected_mm, view_right_mm - view_left_mm)
     if measured_mm < visible_mm - tolerance_mm:
         advice = "check the lamp, the strip and mm_per_px"
     elif measured_mm > expected_mm + tolerance_mm:
