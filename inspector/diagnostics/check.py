@@ -133,8 +133,8 @@ def _devices(
 
 def _bands(station: Station, rights_mm: dict[str, float]) -> Iterator[CheckResult]:
     for one, other in pairwise(sorted(station.cameras, key=lambda c: (c.side, c.offset_mm.across))):
-        band_mm = other.offset_mm.across - rights_mm.get(one.name, math.inf)
-        if one.side == other.side and band_mm > one.mm_per_px.across:
+        band_mm = one.view.unseen_band_mm(rights_mm.get(one.name, math.inf), other.view)
+        if one.side == other.side and band_mm:
             text = f"none sees the {band_mm:.0f} mm between {one.name} and {other.name}"
             yield CheckResult("FAILED", "cameras", f"{text}; check offset_mm")
 

@@ -51,6 +51,14 @@ class View:
     scale: Scale
     left_mm: float = 0.0
 
+    def unseen_band_mm(self, right_mm: float, neighbour: "View") -> float:
+        """Returns the width between this view, which ends at `right_mm`, and the next one.
+
+        A band of up to one pixel counts as none, and gives 0.
+        """
+        band_mm = neighbour.left_mm - right_mm
+        return band_mm if band_mm > self.scale.across else 0.0
+
 
 @dataclass(frozen=True)
 class Stretch:

@@ -10,7 +10,7 @@ from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
 from inspector.domain.models import ModelIdentity
 from inspector.files import replace_file
-from inspector.resources import RESOURCES
+from inspector.resources import bundled_models
 from inspector.sessions.session import Session
 
 
@@ -79,7 +79,7 @@ def find_used(session: Session) -> str:
     _, used = list(session.models().values())[-1]
     taught = (session.folder.parent / "models").glob("used-*.onnx")
     for path in (
-        *(RESOURCES / "models").glob("*.onnx"),
+        *bundled_models().values(),
         Path(session.settings.model_name),
         *taught,
     ):

@@ -16,7 +16,7 @@ from inspector.domain.findings import Region
 from inspector.domain.parameters import Parameter, Readings
 from inspector.domain.readings import COIL_ID, LINE_POSITION, LINE_SPEED
 from inspector.imaging.files import write_image
-from inspector.resources import RESOURCES
+from inspector.resources import BUNDLED_MODELS
 from inspector.sessions.export import write_table
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
@@ -111,7 +111,7 @@ def write_data_set(sessions: Sequence[Session], model: Model, out: Path) -> list
 
 
 def _weights(model: Model) -> str:
-    if model.path.parent == RESOURCES / "models":
+    if model.path.parent == BUNDLED_MODELS:
         return model.path.stem
     if not (weights := model.path.with_suffix(".safetensors")).is_file():
         raise InspectorError(f"{weights}: is needed to fine-tune this model, and is not there")

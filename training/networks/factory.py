@@ -8,7 +8,7 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from inspector.domain.errors import InspectorError
-from inspector.resources import RESOURCES
+from inspector.resources import bundled_models
 from training.networks import compact, library, light_unet
 from training.networks.branches import BranchedNetwork
 from training.recipe import Recipe
@@ -77,7 +77,7 @@ def warm_start(recipe: Recipe, weights: str) -> BranchedNetwork:
 
 
 def _read(weights: str | Path) -> tuple[dict[str, Tensor], dict[str, list[str]]]:
-    bundled = {path.stem: path for path in (RESOURCES / "models").glob("*.safetensors")}
+    bundled = bundled_models(".safetensors")
     path = bundled.get(str(weights), Path(weights))
     try:
         with safe_open(path, "pt") as file:

@@ -69,7 +69,7 @@ class DefectTracker:
         right_mm = self._cameras[place].right_mm
         if right_mm is None or place + 1 == len(self._cameras):
             return 0.0
-        return max(self._cameras[place + 1].view.left_mm - right_mm, 0.0)
+        return self._cameras[place].view.unseen_band_mm(right_mm, self._cameras[place + 1].view)
 
     def own_part(self, index: int, findings: Findings) -> Findings:
         place = self._order.index(index)

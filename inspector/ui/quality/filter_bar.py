@@ -10,6 +10,7 @@ from inspector.analytics.overview import Overview
 from inspector.analytics.selection import Filter
 from inspector.analytics.shifts import shift_at
 from inspector.domain.defects import type_label
+from inspector.domain.palette import MIN_SEVERITY_CHOICES
 from inspector.ui.client.console import Console
 from inspector.ui.common.widgets import Choice, local, row
 
@@ -32,7 +33,7 @@ class FilterBar(QWidget):
         self.shift, self.product, self.coil, self.side, self.type = (
             Choice({}, changed) for _ in range(5)
         )
-        self.severity = Choice({"Any severity": 1, "Major and severe": 2, "Severe": 3}, changed)
+        self.severity = Choice(MIN_SEVERITY_CHOICES, changed)
         self.coil.setMaximumWidth(150)
         choices = (self.shift, self.product, self.coil, self.side, self.type, self.severity)
         self.setLayout(row(self.period, *self.span, *choices, 1, spacing=6))

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
-from inspector.resources import RESOURCES
+from inspector.resources import bundled_models
 from inspector.sessions.session import Session
 from inspector.teaching.results import Difference, Reinspection, load, reinspection_path
 from inspector.ui.client.jobs import run_job
@@ -46,7 +46,7 @@ class ReinspectTab(QWidget):
         )
 
     def offer_models(self, made: list[Path]) -> None:
-        bundled = {path.stem: path.stem for path in sorted((RESOURCES / "models").glob("*.onnx"))}
+        bundled = {name: name for name in bundled_models()}
         self.model.offer({"The session's own model": None, **{p.stem: p for p in made}, **bundled})
 
     def open(self, session: Session | None) -> None:

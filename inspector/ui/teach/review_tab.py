@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from inspector.domain.defects import type_label
 from inspector.domain.findings import Region
+from inspector.domain.palette import MIN_SEVERITY_CHOICES
 from inspector.domain.pixels import Box, Mask
 from inspector.sessions.notebook import Ruling
 from inspector.sessions.session import Session
@@ -38,9 +39,7 @@ class ReviewTab(QWidget):
         self.gallery, self.frame = Gallery(), FrameView()
         self.showing = Choice(_SHOWING, self.list_items)
         self.type, self.coil = Choice({}, self.list_items), Choice({}, self.list_items)
-        self.severity = Choice(
-            {"Any severity": 1, "Major and severe": 2, "Severe": 3}, self.list_items
-        )
+        self.severity = Choice(MIN_SEVERITY_CHOICES, self.list_items)
         self.draw_as, self._progress = Choice({}, self.gallery.setFocus), ElidedText(role="muted")
         self.gallery.selectionModel().currentChanged.connect(lambda: self._show_item(anew=True))
         self.frame.drawn.connect(self._draw)
