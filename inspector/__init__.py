@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 
 __version__ = "0.2.0"
-BACKGROUND = "INSPECTOR_BACKGROUND"  # Set for a command that is to run at the lowest priority.
+# This environment variable is set for a command that is to run at the lowest priority.
+BACKGROUND = "INSPECTOR_BACKGROUND"
 
 # ONNX Runtime reads this once, on import. A plant PC opens no connection of its own accord.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -17,12 +18,13 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 
 
 def own_command(*arguments: object, windowed: bool = False) -> list[str]:
-    """The command line that runs this program again. On Windows, `windowed` has no console."""
-    windowed &= sys.platform == "win32"
+    """Returns the command that runs this program again. On Windows, `windowed` has no console."""
+    windowed = windowed and sys.platform == "win32"
     here = Path(sys.executable)
     if getattr(sys, "frozen", False):
         program = [str(here.with_stem("inspector-window" if windowed else "inspector"))]
     else:
+        python = here.with_stem("pythonw") if windowed else here
         # -P keeps the working folder off the import path.
-        program = [str(here.with_stem("pythonw") if windowed else here), "-P", "-m", "inspector"]
+        program = [str(python), "-P", "-m", "inspector"]
     return [*program, *map(str, arguments)]

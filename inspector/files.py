@@ -56,7 +56,7 @@ def make_spare_path(path: Path) -> Path:
 
 
 def _spare_folder() -> Path:
-    """On Linux the folder is in memory, so it has room when every disk is full."""
+    """Returns the folder for spare files. On Linux it is in memory, so no disk can fill it."""
     if sys.platform == "linux":
         folder = Path("/dev/shm", f"inspector-{os.getuid()}")
         if os.path.lexists(folder) and folder.lstat().st_uid != os.getuid():

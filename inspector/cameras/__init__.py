@@ -1,1 +1,1 @@
-"""Where frames come from."""
+"""Gives frames from cameras, files and the simulated line. `factory.open_source` opens each."""

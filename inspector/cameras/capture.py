@@ -1,4 +1,4 @@
-"""Network streams and USB cameras, through OpenCV."""
+"""Reads network streams and USB cameras through OpenCV."""
 
 import cv2
 
@@ -7,8 +7,13 @@ from inspector.cameras.source import CameraError
 from inspector.config.cameras import RtspSource, UsbSource
 from inspector.imaging.files import from_bits
 
+_OPEN_TIMEOUT_MS = 3000
+_READ_TIMEOUT_MS = 2000
+
 
 class Capture:
+    """A `Grabber` for a camera that OpenCV has opened."""
+
     def __init__(self, capture: cv2.VideoCapture, bits: int = 8) -> None:
         self._capture = capture
         self._bits = bits
@@ -27,9 +32,11 @@ class Capture:
 
 def open_stream(settings: RtspSource) -> Capture:
     # Without the back end's name and these time-outs, a dead stream blocks for 30 s or more.
-    options = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, 3000, cv2.CAP_PROP_READ_TIMEOUT_MSEC, 2000]
+    options = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, _OPEN_TIMEOUT_MS]
+    options += [cv2.CAP_PROP_READ_TIMEOUT_MSEC, _READ_TIMEOUT_MS]
     # Each further decoding thread would hold a frame back.
-    capture = cv2.VideoCapture(settings.url, cv2.CAP_FFMPEG, [*options, cv2.CAP_PROP_N_THREADS, 1])
+    options += [cv2.CAP_PROP_N_THREADS, 1]
+    capture = cv2.VideoCapture(settings.url, cv2.CAP_FFMPEG, options)
     if not capture.isOpened():
         raise CameraError("the stream does not answer, or refuses this address or password")
     return Capture(capture)
@@ -48,8 +55,9 @@ def open_usb(settings: UsbSource) -> Capture:
         sides = (cv2.CAP_PROP_FRAME_WIDTH, cv2.CAP_PROP_FRAME_HEIGHT)
         for side, pixels in zip(sides, settings.size_px, strict=True):
             capture.set(side, pixels)
-        # It would quietly take another size, and every length would be wrong.
-        if (size := tuple(round(capture.get(side)) for side in sides)) != settings.size_px:
+        # The camera may silently take another size, and every length would then be wrong.
+        size = tuple(round(capture.get(side)) for side in sides)
+        if size != settings.size_px:
             capture.release()
             raise CameraError(f"size_px: the nearest that the camera has is {list(size)}")
     return Capture(capture, settings.bits)

@@ -1,4 +1,4 @@
-"""What all real cameras share: they go away and come back, and count their own frames."""
+"""Does what all real cameras need: connects again after a fault, and numbers the frames."""
 
 import contextlib
 import time
@@ -10,12 +10,20 @@ from inspector.domain.frames import Frame
 from inspector.domain.pixels import Pixels
 
 WAIT_S = 0.2
+DRIVER_BUFFERS = 64  # A driver holds this many frames that have not been read, and then loses some.
 _SILENCE_S = 2.0
 _GIGE_IDS = 65_535  # GigE Vision counts to this, and goes on with 1.
+_MAX_LOST_AT_WRAP = 1000  # A counter that falls from further below that limit has restarted.
+_MAX_SILENT_FRAMES = 3
+_ASSUMED_ROWS = 1024  # This holds until the first frame has come.
 
 
 class Grab(NamedTuple):
-    """`image` is None for a frame that came damaged, and `counter` for one that has no number."""
+    """Holds what a camera delivered.
+
+    `image` is None if it came damaged, and `why` then says how. `counter` is the camera's own
+    number for it, if there is one.
+    """
 
     image: Pixels | None
     counter: int | None = None
@@ -26,12 +34,14 @@ class Grabber(Protocol):
     """An open camera. Any exception from it means that it has to be opened again."""
 
     def grab(self) -> Grab | None:
-        """Eight-bit grey, or None if nothing came within about `WAIT_S`."""
+        """Returns an eight-bit grey image, or None if nothing came within about `WAIT_S`."""
 
     def close(self) -> None: ...
 
 
 class DeviceCamera:
+    """A `Source` for a real camera. It calls `connect` at the first read, and after each fault."""
+
     live = True
     ended = False
     period_s = 0.0
@@ -46,25 +56,31 @@ class DeviceCamera:
         self._counter: int | None = None
         self._number = 0
         self._resumed = True
-        self._rows = 1024
-        self._heard = (0.0, 0.0)
+        self._rows = _ASSUMED_ROWS
+        self._heard_at_s = 0.0
+        self._heard_at_m = 0.0
 
     def read(self) -> Frame | None:
         try:
             if self._grabber is None:
                 self._grabber = self._connect()
-                self._resumed, self._counter = True, None
+                self._resumed = True
+                self._counter = None
                 self._note_heard()
-            if (grab := self._grabber.grab()) is None:
-                self._require_a_reason_for_silence()
+            grab = self._grabber.grab()
+            if grab is None:
+                self._check_silence()
                 return None
         except Exception as error:  # Each maker's library has errors of its own.
             self.close()
-            raise CameraError(str(error).partition("\n")[0] or type(error).__name__) from error
+            first_line = str(error).partition("\n")[0]
+            raise CameraError(first_line or type(error).__name__) from error
         self._note_heard()
         self._count(grab.counter)
-        self._rows = self._rows if grab.image is None else len(grab.image)
-        resumed, self._resumed = self._resumed, False
+        if grab.image is not None:
+            self._rows = len(grab.image)
+        resumed = self._resumed
+        self._resumed = False
         return Frame(self._number, grab.image, grab.why, resumed=resumed)
 
     def close(self) -> None:
@@ -74,24 +90,31 @@ class DeviceCamera:
         self._grabber = None
 
     def _note_heard(self) -> None:
-        self._heard = (time.monotonic(), self._odometer.travel_m())
+        self._heard_at_s = time.monotonic()
+        self._heard_at_m = self._odometer.travel_m()
 
-    def _require_a_reason_for_silence(self) -> None:
-        """A camera on an encoder is silent for as long as the line stands or creeps."""
-        silent_s = time.monotonic() - self._heard[0]
-        travel_m = self._odometer.travel_m() - self._heard[1]
-        if silent_s > _SILENCE_S and travel_m > 3 * self._rows * self._mm_per_row / 1000:
+    def _check_silence(self) -> None:
+        """Raises if strip goes by with no frame. A camera on an encoder is silent at a stop."""
+        silent_s = time.monotonic() - self._heard_at_s
+        travel_m = self._odometer.travel_m() - self._heard_at_m
+        max_travel_m = _MAX_SILENT_FRAMES * self._rows * self._mm_per_row / 1000
+        if silent_s > _SILENCE_S and travel_m > max_travel_m:
             raise CameraError(f"no frame while {travel_m:.1f} m of strip went by")
 
     def _count(self, counter: int | None) -> None:
+        """Advances the frame number as the camera's counter did, so that lost frames show."""
         last = self._counter
         if counter is None or last is None or counter == last:  # Some cameras never count.
             step = 1
         elif counter > last:
             step = counter - last
-        elif _GIGE_IDS - 1000 < last <= _GIGE_IDS:
+        elif _GIGE_IDS - _MAX_LOST_AT_WRAP < last <= _GIGE_IDS:
             step = counter + _GIGE_IDS - last
         else:
-            step, self._resumed = 1, True
+            step = 1
+            self._resumed = True
         self._number += step
-        self._counter = last + 1 if counter is None and last is not None else counter
+        if counter is not None:
+            self._counter = counter
+        elif last is not None:
+            self._counter = last + 1

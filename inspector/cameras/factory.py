@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import assert_never
 
 from inspector.cameras.capture import open_stream, open_usb
 from inspector.cameras.device import DeviceCamera, Grabber
@@ -19,23 +20,27 @@ def open_source(
     first: int = 0,
     lead_m: float = 0.0,
 ) -> Source:
-    """Starts at frame `first`, where it can. A real camera need not be there yet.
+    """Opens a source, at frame `first` if it can choose. A real camera need not be there yet.
 
-    `lead_m` is how far this camera is upstream of the last one.
+    `lead_m` is how far this camera is upstream of the last one. mypy reports a kind of source that
+    has no case here or in `_connector`.
     """
     mm_per_row = camera.mm_per_px.along
-    match settings := camera.source:
+    settings = camera.source
+    match settings:
         case kinds.SimulatorSource():
             return SimulatorCamera(settings, mm_per_row, odometer, first, lead_m)
         case kinds.FolderSource():
-            return FolderCamera(settings, speed_m_per_min / 60 * 1000 / mm_per_row, first)
+            rows_per_s = speed_m_per_min / 60 * 1000 / mm_per_row
+            return FolderCamera(settings, rows_per_s, first)
         case kinds.VideoSource():
             return VideoCamera(settings, first)
-        case _:
+        case _:  # `_connector` takes only a `DeviceSource`.
             return DeviceCamera(_connector(settings), mm_per_row, odometer)
 
 
 def _connector(settings: kinds.DeviceSource) -> Callable[[], Grabber]:
+    """Returns the call that opens a real camera. A maker's library is loaded only if needed."""
     try:
         match settings:
             case kinds.RtspSource():
@@ -50,6 +55,8 @@ def _connector(settings: kinds.DeviceSource) -> Callable[[], Grabber]:
                 from inspector.cameras.gentl import GentlGrabber
 
                 return partial(GentlGrabber, settings)
+            case _:
+                assert_never(settings)
     except ImportError as error:
         extra = f'pip install -e ".[{settings.kind}]"'
         raise CameraError(f"this needs the {settings.kind} extra: {extra}") from error

@@ -1,4 +1,4 @@
-"""A folder of images, played as consecutive frames."""
+"""Plays a folder of images as consecutive frames."""
 
 from pathlib import Path
 
@@ -16,9 +16,11 @@ from inspector.imaging.files import (
     read_file,
 )
 
+_UNKNOWN_PERIOD_S = 0.05  # This holds until an image has been read.
+
 
 class FolderCamera:
-    """Without `fps`, each image takes as long as its length of strip does at the line's speed."""
+    """A `Source` for a folder. Without `fps`, each image lasts as long as its strip would."""
 
     live = False
     ended = False
@@ -38,14 +40,15 @@ class FolderCamera:
             if not self._settings.loop:
                 self.ended = True
                 return None
-            self._files, self._index = self._list(), 0
+            self._files = self._list()
+            self._index = 0
         path = self._files[self._index]
         name = path.relative_to(self._settings.path).as_posix()
         try:
             file = read_file(path)
             image = decode_grey(file)
             bits = self._settings.bits or self._depth.bits(image)
-            # A session keeps the file only if it gives the same picture when it is read alone.
+            # A session keeps the file only if it gives the same image when it is read alone.
             is_exact = image.itemsize == 1 or bits == guess_bits(image)
             frame = Frame(
                 self._number, from_bits(image, bits), name, file=file if is_exact else b""
@@ -58,11 +61,11 @@ class FolderCamera:
             frame = Frame(self._number, None, f"{name}: {error}")
         self._number += 1
         self._index += 1
-        self._pacer.wait(self.period_s or 0.05)
+        self._pacer.wait(self.period_s or _UNKNOWN_PERIOD_S)
         return frame
 
     def close(self) -> None:
-        """No file stays open between frames."""
+        """Does nothing, since no file stays open between frames."""
 
     def _list(self) -> list[Path]:
         try:

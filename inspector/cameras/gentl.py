@@ -1,4 +1,4 @@
-"""GenICam cameras of any maker, through harvesters and the maker's GenTL producer."""
+"""Reads GenICam cameras of any maker, through harvesters and the maker's GenTL producer."""
 
 import re
 import threading
@@ -8,19 +8,20 @@ from pathlib import Path
 import cv2
 from harvesters.core import Harvester, ImageAcquirer
 
-from inspector.cameras.device import WAIT_S, Grab
+from inspector.cameras.device import DRIVER_BUFFERS, WAIT_S, Grab
 from inspector.cameras.features import choose, set_features
 from inspector.cameras.source import CameraError
 from inspector.config.cameras import GenicamSource
 from inspector.imaging.files import from_bits
 
+_SEARCH_TIMEOUT_MS = 500
 _opening = threading.Lock()
-_searches_due: set[Path] = set()
+_searches_due: set[Path] = set()  # These producers wait for their cameras to close.
 
 
 @cache
 def _harvester(producer: Path) -> Harvester:
-    """A process can load a producer only once."""
+    """Loads a producer, which a process can do only once."""
     if not producer.is_file():
         raise CameraError(f"producer: no file {producer}")
     harvester = Harvester()
@@ -36,7 +37,7 @@ class GentlGrabber:
         try:
             nodes = self.acquirer.remote_device.node_map
             set_features(settings.features, nodes.get_node, "from_string")
-            self.acquirer.num_buffers = 64
+            self.acquirer.num_buffers = DRIVER_BUFFERS
             self.acquirer.start()
         except Exception:
             self.close()
@@ -45,16 +46,19 @@ class GentlGrabber:
     def grab(self) -> Grab | None:
         if self._producer in _searches_due:
             raise CameraError("it is closed while its producer searches for another camera")
-        if (buffer := self.acquirer.try_fetch(timeout=WAIT_S)) is None:
-            return None  # So too for a damaged frame, which shows in the next one's number.
+        buffer = self.acquirer.try_fetch(timeout=WAIT_S)
+        if buffer is None:
+            return None  # A damaged frame gives None too, and shows in the next one's number.
         with buffer:
             part = buffer.payload.components[0]
             pixels = part.data.reshape(part.height, part.width, -1)
-            if not (known := re.match(r"(Mono|RGBa?|BGRa?)(\d+)", part.data_format)):
+            pixel_format = re.match(r"(Mono|RGBa?|BGRa?)(\d+)", part.data_format)
+            if not pixel_format:
                 raise CameraError(f"features.PixelFormat: use a Mono one, not {part.data_format}")
-            image = from_bits(pixels, int(known[2]))
-            if known[1] != "Mono":
-                order = cv2.COLOR_RGB2GRAY if known[1].startswith("RGB") else cv2.COLOR_BGR2GRAY
+            colours, bits = pixel_format.groups()
+            image = from_bits(pixels, int(bits))
+            if colours != "Mono":
+                order = cv2.COLOR_RGB2GRAY if colours.startswith("RGB") else cv2.COLOR_BGR2GRAY
                 image = cv2.cvtColor(image, order)
             return Grab(image.reshape(part.height, part.width), buffer.module.frame_id)
 
@@ -63,7 +67,7 @@ class GentlGrabber:
 
 
 def _acquirer(settings: GenicamSource) -> ImageAcquirer:
-    """A search destroys the producer's open cameras, so they are asked to close first."""
+    """Opens the camera. A search destroys the producer's open cameras, so they must close first."""
     harvester = _harvester(settings.producer)
     if not any(acquirer.is_valid() for acquirer in harvester.image_acquirers):
         harvester.update()
@@ -77,9 +81,10 @@ def _acquirer(settings: GenicamSource) -> ImageAcquirer:
 
 
 def _is_back(harvester: Harvester, serial: str | None) -> bool:
-    """Looks without disturbing the cameras that are open."""
-    for interface in {info.parent.id_: info.parent for info in harvester.device_info_list}.values():
-        interface.update_device_info_list(500)
+    """Says whether the camera is there now, without disturbing the cameras that are open."""
+    interfaces = {info.parent.id_: info.parent for info in harvester.device_info_list}
+    for interface in interfaces.values():
+        interface.update_device_info_list(_SEARCH_TIMEOUT_MS)
         if any(info.serial_number == serial for info in interface.device_info_list):
             return True
     return False

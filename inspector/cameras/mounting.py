@@ -1,4 +1,4 @@
-"""Turns a camera's picture so that the strip runs down it, with its left edge on the left."""
+"""Turns a camera's image so that the strip runs down it, with its left edge on the left."""
 
 from dataclasses import replace
 
@@ -12,5 +12,6 @@ def upright(frame: Frame, camera: Camera) -> Frame:
     if frame.image is None or not (camera.rotate or camera.mirror):
         return frame
     image = np.rot90(frame.image, -camera.rotate // 90)
-    image = np.ascontiguousarray(image[:, ::-1] if camera.mirror else image)
-    return replace(frame, image=image, file=b"")
+    if camera.mirror:
+        image = image[:, ::-1]
+    return replace(frame, image=np.ascontiguousarray(image), file=b"")

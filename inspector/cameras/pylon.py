@@ -1,11 +1,11 @@
-"""Basler cameras, through pypylon."""
+"""Reads Basler cameras through pypylon."""
 
 import os
 import threading
 
 from pypylon import pylon
 
-from inspector.cameras.device import WAIT_S, Grab
+from inspector.cameras.device import DRIVER_BUFFERS, WAIT_S, Grab
 from inspector.cameras.features import choose, set_features
 from inspector.cameras.source import CameraError
 from inspector.config.cameras import PylonSource
@@ -29,11 +29,12 @@ class PylonGrabber:
             if layer is None:
                 raise CameraError(f"transport: pylon has no driver for {settings.transport}")
             found = {info.GetSerialNumber(): info for info in layer.EnumerateDevices()}
-            self.camera = pylon.InstantCamera(layer.CreateDevice(choose(found, settings.serial)))
+            device = layer.CreateDevice(choose(found, settings.serial))
+            self.camera = pylon.InstantCamera(device)
         try:
             self.camera.Open()
             set_features(settings.features, self.camera.GetNodeMap().GetNode, "FromString")
-            self.camera.MaxNumBuffer.Value = 64
+            self.camera.MaxNumBuffer.Value = DRIVER_BUFFERS
             self.camera.StartGrabbing(pylon.GrabStrategy_OneByOne)
         except Exception:
             self.close()

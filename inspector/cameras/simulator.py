@@ -1,21 +1,23 @@
-"""A camera over the simulated line."""
+"""Gives the simulated line's images as frames."""
 
 import time
 from functools import lru_cache
 
 import numpy as np
 
+from inspector.cameras.device import DRIVER_BUFFERS
 from inspector.cameras.source import Odometer
 from inspector.config.cameras import SimulatorSource
 from inspector.domain.frames import Frame
 from inspector.simulation.clean_surface import FRAME_ROWS
 from inspector.simulation.line import SimulatedLine
 
-_BUFFER_FRAMES = 64  # Like a camera's driver, it holds this many, and then loses them.
+_POLL_S = 0.002
+_MAX_POLLS = 100
 
 
 class SimulatorCamera:
-    """It takes a frame for each length of travel, as a camera on an encoder does."""
+    """A `Source` that takes a frame for each length of travel, as a camera on an encoder does."""
 
     live = True
     ended = False
@@ -30,43 +32,50 @@ class SimulatorCamera:
         lead_m: float = 0.0,
     ) -> None:
         """A camera that is `lead_m` upstream of the last one sees strip that is further on."""
-        self._lead_frames, self._lead_rows = divmod(round(1000 * lead_m / mm_per_row), FRAME_ROWS)
+        lead_rows = round(1000 * lead_m / mm_per_row)
+        self._lead_frames, self._lead_rows = divmod(lead_rows, FRAME_ROWS)
         self._line = SimulatedLine(
             settings.seed,
-            settings.width_px,
-            settings.coil_length_m,
-            settings.defect_rate,
-            mm_per_row,
+            columns=settings.width_px,
+            coil_length_m=settings.coil_length_m,
+            defect_rate=settings.defect_rate,
+            mm_per_row=mm_per_row,
             damaged_roll_mm=settings.damaged_roll_mm,
             causes=settings.causes,
         )
         self._image = lru_cache(1)(self._line.image)
-        self._columns = slice(*settings.columns or (None,))
+        self._columns = slice(*settings.columns) if settings.columns else slice(None)
         self._odometer = odometer
-        self._number = first and max(first, self._due)
+        self._number = max(first, self._due) if first else 0
         self._ready: Frame | None = None
 
     @property
     def _due(self) -> int:
+        """Returns the number of the last frame that the line's travel has reached."""
         return int(self._odometer.travel_m() / self._line.frame_m)
 
     def read(self) -> Frame | None:
-        frame = self._ready = self._ready or self._draw()
-        for _ in range(100):
+        if self._ready is None:
+            self._ready = self._draw()
+        frame = self._ready
+        for _ in range(_MAX_POLLS):
             if frame.number <= self._due:
-                self._number, self._ready = frame.number + 1, None
+                self._number = frame.number + 1
+                self._ready = None
                 return frame
-            time.sleep(0.002)
+            time.sleep(_POLL_S)
         return None
 
     def close(self) -> None:
-        """It holds nothing but memory."""
+        """Does nothing, since it holds only memory."""
 
     def _draw(self) -> Frame:
-        line, number = self._line, max(self._number, self._due - _BUFFER_FRAMES)
-        # With a gauge, it shows the steel at the gauge's position, which `inspector simulate`'s
-        # process then belongs to.
-        place = max(number + round(self._odometer.gauge_offset_m() / line.frame_m), 0)
+        line = self._line
+        number = max(self._number, self._due - DRIVER_BUFFERS)
+        # With a gauge, it shows the steel at the gauge's position. The readings that
+        # `inspector simulate` serves then belong to the same steel.
+        gauge_offset_frames = round(self._odometer.gauge_offset_m() / line.frame_m)
+        place = max(number + gauge_offset_frames, 0)
         place += self._lead_frames
         image = self._image(place)
         if self._lead_rows:

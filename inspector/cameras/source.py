@@ -1,4 +1,4 @@
-"""What every kind of source offers the engine."""
+"""Defines what every kind of source offers the engine."""
 
 import time
 from typing import Protocol
@@ -6,26 +6,28 @@ from typing import Protocol
 from inspector.domain.errors import InspectorError
 from inspector.domain.frames import Frame
 
+_MAX_CATCH_UP_S = 0.1
+
 
 class CameraError(InspectorError):
-    """No frames for now. `read` may be called again, and carries on if the cause has gone."""
+    """Says why there are no frames for now. A later `read` goes on if the cause has gone."""
 
 
 class Source(Protocol):
-    """Used by one thread. A `live` source runs on whether or not it is read; the others wait."""
+    """Gives frames to one thread. A `live` source runs on even if it is not read. Others wait."""
 
     live: bool
     ended: bool  # There will be no more frames.
     period_s: float  # The time between frames, as far as it is known.
 
     def read(self) -> Frame | None:
-        """Waits for the next frame, but not for ever: None if there is none yet, or no more."""
+        """Waits a short time for the next frame. Returns None if there is none yet, or no more."""
 
     def close(self) -> None: ...
 
 
 class Odometer(Protocol):
-    """The line's motion, for any thread to ask about."""
+    """Reports the line's motion. Any thread may ask."""
 
     def travel_m(self) -> float: ...
     def gauge_offset_m(self) -> float: ...
@@ -41,4 +43,6 @@ class Pacer:
     def wait(self, period_s: float) -> None:
         now = time.monotonic()
         time.sleep(max(self._due - now, 0))
-        self._due = (self._due if now - self._due < 0.1 else now) + period_s
+        if now - self._due >= _MAX_CATCH_UP_S:
+            self._due = now
+        self._due += period_s

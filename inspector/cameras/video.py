@@ -1,4 +1,4 @@
-"""A video file, played as consecutive frames."""
+"""Plays a video file as consecutive frames."""
 
 from pathlib import Path
 
@@ -11,9 +11,13 @@ from inspector.domain.pixels import Pixels
 from inspector.imaging.files import UnreadableError
 
 VIDEO_SUFFIXES = frozenset({".avi", ".mp4", ".mkv", ".mov", ".m4v", ".webm", ".wmv", ".mpg"})
+_DEFAULT_FPS = 25.0
+_MIN_READ_SHARE = 0.98  # Some containers give only an estimate of their frame count.
 
 
 class VideoFile:
+    """Reads a video's images in grey. It raises `UnreadableError` if the file cannot be opened."""
+
     def __init__(self, path: Path) -> None:
         if not path.is_file():
             raise UnreadableError("No such file")
@@ -21,7 +25,7 @@ class VideoFile:
         self._capture = cv2.VideoCapture(str(path.resolve()), cv2.CAP_FFMPEG)
         if not self._capture.isOpened():
             raise UnreadableError("not a video, or damaged")
-        self.fps = self._capture.get(cv2.CAP_PROP_FPS) or 25.0
+        self.fps = self._capture.get(cv2.CAP_PROP_FPS) or _DEFAULT_FPS
         self.frames = max(int(self._capture.get(cv2.CAP_PROP_FRAME_COUNT)), 0)
         self._index = 0
 
@@ -38,13 +42,12 @@ class VideoFile:
         self._index = index
 
     def read(self) -> Pixels | None:
-        """None at the end. A video that breaks off early raises instead."""
+        """Returns the next image, or None at the end. It raises if the video breaks off early."""
         decoded, image = self._capture.read()
         if decoded:
             self._index += 1
             return cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-        # Some containers give only an estimate of their frame count.
-        if self._index < max(0.98 * self.frames - 1, 1):
+        if self._index < max(_MIN_READ_SHARE * self.frames - 1, 1):
             raise UnreadableError(f"it breaks off after {self._index} of {self.frames} frames")
         return None
 
@@ -53,6 +56,8 @@ class VideoFile:
 
 
 class VideoCamera:
+    """A `Source` for a video. If the video breaks off, the missing frames count as lost."""
+
     live = False
     ended = False
 
@@ -63,8 +68,10 @@ class VideoCamera:
         self._broken = False
         self._pacer = Pacer()
         self.period_s = 1 / (settings.fps or self._video.fps)
-        if first:
-            self._video.seek(first % max(self._video.frames, 1) if settings.loop else first)
+        if first and settings.loop:
+            self._video.seek(first % max(self._video.frames, 1))
+        elif first:
+            self._video.seek(first)
 
     def read(self) -> Frame | None:
         name = self._settings.path.name
@@ -75,8 +82,9 @@ class VideoCamera:
                     self.ended = True
                     return None
                 self._video.close()
-                self._broken = True  # Until it has opened again.
-                self._video, self._broken = self._open(), False
+                self._broken = True  # It stays so if opening fails.
+                self._video = self._open()
+                self._broken = False
                 image = self._video.read()
             frame = Frame(self._number, image, f"{name}, frame {self._video.frames_read}")
         except UnreadableError as error:

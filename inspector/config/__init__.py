@@ -1,1 +1,1 @@
-"""The station file."""
+"""Reads and checks the station file."""

@@ -1,6 +1,6 @@
-"""The station file's `cameras`."""
+"""Defines the station file's `cameras`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, assert_never
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
 
@@ -11,7 +11,8 @@ from inspector.domain.frames import Scale, Side, View
 FrameRate = Annotated[float, Field(ge=0.1, le=10_000)]
 Millimetres = Annotated[float, Field(ge=0.001, le=100)]
 FeatureValue = Annotated[bool | int | float | str, BeforeValidator(typed_by_spelling)]
-Features = dict[str, FeatureValue]  # GenICam features, set in this order.
+Features = dict[str, FeatureValue]  # These GenICam features are set in the order given.
+StreamUrl = Annotated[SecretUrl, written_as("(rtsps?|https?)://.+", "rtsp://HOST/PATH")]
 
 
 class SimulatorSource(Settings):
@@ -20,9 +21,9 @@ class SimulatorSource(Settings):
     width_px: int = Field(1600, ge=512, le=8192)
     coil_length_m: float = Field(400, ge=10, le=100_000)
     defect_rate: float = Field(1.0, ge=0, le=100)
-    columns: tuple[NonNegativeInt, PositiveInt] | None = None  # The part that this camera sees.
+    columns: tuple[NonNegativeInt, PositiveInt] | None = None  # The camera sees only these.
     damaged_roll_mm: float | None = Field(None, ge=50, le=5000)
-    causes: tuple[str, ...] | None = None  # The only parameters that act on defects.
+    causes: tuple[str, ...] | None = None  # Only these parameters act on defects.
 
 
 class FolderSource(Settings):
@@ -30,7 +31,7 @@ class FolderSource(Settings):
     path: RelativePath
     fps: FrameRate | None = None
     loop: bool = False
-    bits: int | None = Field(None, ge=8, le=16)  # The bits used in 16-bit files. None is a guess.
+    bits: int | None = Field(None, ge=8, le=16)  # 16-bit files use this many. None means guess.
 
 
 class VideoSource(Settings):
@@ -42,9 +43,7 @@ class VideoSource(Settings):
 
 class RtspSource(Settings):
     kind: Literal["rtsp"]
-    url: Annotated[SecretUrl, written_as("(rtsps?|https?)://.+", "rtsp://HOST/PATH")] = Field(
-        repr=False
-    )
+    url: StreamUrl = Field(repr=False)
 
 
 class UsbSource(Settings):
@@ -79,7 +78,7 @@ class Resolution(Settings):
 
 
 class Offset(Settings):
-    """`across` is where the first column lies, and `along` how far downstream the camera is."""
+    """Places a camera. `across` is where its first column lies, and `along` is downstream."""
 
     across: float = Field(0.0, ge=0, le=20_000)
     along: float = Field(0.0, ge=0, le=100_000)
@@ -102,7 +101,9 @@ class Camera(Settings):
 
     @property
     def is_area_scan(self) -> bool:
-        return self.scan == "area" if self.scan else isinstance(self.source, RtspSource | UsbSource)
+        if self.scan:
+            return self.scan == "area"
+        return isinstance(self.source, RtspSource | UsbSource)
 
     @property
     def is_simulated(self) -> bool:
@@ -115,7 +116,8 @@ class Camera(Settings):
 
     @property
     def description(self) -> str:
-        match source := self.source:
+        source = self.source
+        match source:
             case FolderSource() | VideoSource():
                 return f"{source.kind} {source.path.name}"
             case RtspSource():
@@ -126,3 +128,5 @@ class Camera(Settings):
                 return f"{source.kind} camera {source.serial or ''}".strip()
             case SimulatorSource():
                 return source.kind
+            case _:
+                assert_never(source)

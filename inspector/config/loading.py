@@ -28,6 +28,7 @@ from inspector.config.yaml_text import (
 from inspector.domain.errors import InspectorError
 
 MAX_FILE_BYTES = 256 * 1024
+_MAX_FAULTS_SHOWN = 10
 _YES_OR_NO = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
 # Other text may be a URL, or a line that has run together with a password's line.
 _SAFE_TO_QUOTE = re.compile(r"[\w.,+/%°µ -]*|[\d:.]+")
@@ -47,6 +48,8 @@ _NUMBER_REMEDIES = {
 
 
 class Settings(BaseModel):
+    """The base of every part of the station file. It is frozen, and refuses an unknown key."""
+
     model_config = ConfigDict(
         extra="forbid",
         frozen=True,
@@ -57,9 +60,11 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _refuse_slips(cls, values: Any) -> Any:
-        """Pydantic would name no remedy for an unknown key, and would take true for 1."""
-        for key, value in values.items() if isinstance(values, Mapping) else ():
+    def _refuse_typing_errors(cls, values: Any) -> Any:
+        """Refuses an unknown key with a remedy, and a yes or no that pydantic would take for 1."""
+        if not isinstance(values, Mapping):
+            return values
+        for key, value in values.items():
             if key not in cls.model_fields:
                 raise ValueError(_explain_unknown_key(key, value, cls.model_fields))
             if isinstance(value, bool) and cls.model_fields[key].annotation is not bool:
@@ -68,11 +73,14 @@ class Settings(BaseModel):
 
 
 def beside_the_file(path: Path, info: ValidationInfo) -> Path:
+    """Resolves a relative path from the folder of the file that is being read."""
     folder: Path = (info.context or {}).get("folder", Path())
     return folder / path.expanduser()
 
 
 def written_as(pattern: str, example: str) -> AfterValidator:
+    """Returns a validator that requires the pattern, and shows the example if it is not met."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text):
             raise ValueError(f"write it as {example}")
@@ -122,7 +130,7 @@ def check_settings(values: Any, schema: type[S], path: Path) -> S:
     try:
         return schema.model_validate(values, context={"folder": path.resolve().parent})
     except ValidationError as error:
-        faults = (f"{path}: {_explain(fault)}" for fault in error.errors()[:10])
+        faults = (f"{path}: {_explain(fault)}" for fault in error.errors()[:_MAX_FAULTS_SHOWN])
         raise InspectorError("\n".join(faults)) from None
 
 
@@ -164,6 +172,7 @@ def _message(fault: ErrorDetails, key: str) -> str:
 
 
 def _may_be_quoted(given: object, key: str) -> bool:
+    """Says whether a message may repeat this value, because it cannot be a secret."""
     if not isinstance(given, str | int | float) or SECRET_KEY.search(f"{key} {given}"):
         return False
     return bool(_SAFE_TO_QUOTE.fullmatch(str(given)))

@@ -1,4 +1,4 @@
-"""The station file's `feeds`, `parameters`, `outputs` and `publish`."""
+"""Defines the station file's `feeds`, `parameters`, `outputs` and `publish`."""
 
 import codecs
 import re
@@ -21,7 +21,7 @@ _CONTROLS = {"cr": "\r", "lf": "\n", "crlf": "\r\n", "etx": "\x03"}
 
 
 def wire_bytes(text: str) -> bytes:
-    """Takes backslash escapes however YAML quoted them, and the names of the usual line ends."""
+    """Returns the bytes for a text with backslash escapes, or for a name such as `crlf`."""
     plain = _CONTROLS.get(text.lower()) or codecs.decode(text.encode("latin-1"), "unicode_escape")
     return plain.encode("latin-1")
 
@@ -71,7 +71,7 @@ class Scaled(Settings):
 
 
 class SerialField(Scaled):
-    field: str  # A key, or a column counted from 1.
+    field: str  # This is a key, or a column counted from 1.
 
 
 class Tag(Scaled):
@@ -79,9 +79,12 @@ class Tag(Scaled):
 
 
 def _short_for(key: str) -> BeforeValidator:
-    return BeforeValidator(
-        lambda given: {key: given} if isinstance(given, str | int | float) else given
-    )
+    """Returns a validator that lets a plain value be short for `{key: value}`."""
+
+    def expand(given: Any) -> Any:
+        return {key: given} if isinstance(given, str | int | float) else given
+
+    return BeforeValidator(expand)
 
 
 class Validity(Settings):
@@ -108,6 +111,7 @@ class SerialPort(Settings):
 
     @property
     def connection(self) -> dict[str, Any]:
+        """Returns the settings that all feeds and outputs at this address must share."""
         return self.model_dump(include=set(SerialPort.model_fields))
 
 
@@ -126,11 +130,14 @@ class OpcUaEndpoint(Settings):
 
     @property
     def connection(self) -> dict[str, Any]:
+        """Returns the settings that all feeds and outputs at this address must share."""
         return {name: getattr(self, name) for name in OpcUaEndpoint.model_fields}
 
     @model_validator(mode="after")
     def _one_password(self) -> Self:
-        if (self.password is not None) + (self.password_env is not None) != bool(self.user):
+        passwords = [given for given in (self.password, self.password_env) if given is not None]
+        expected_count = 1 if self.user else 0
+        if len(passwords) != expected_count:
             raise ValueError("a user goes with either password or password_env")
         return self
 
@@ -151,11 +158,17 @@ class SerialFeed(SerialPort):
     poll_every_s: float = Field(0.5, ge=0.02, le=3600)
     max_age_s: float = Field(5.0, ge=0.1, le=86_400)
 
+    @property
+    def reading_names(self) -> list[str]:
+        """Returns the readings that the station file names for this feed."""
+        return list(self.fields)
+
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         if self.format == "columns":
-            places = [part.field for part in (*self.fields.values(), self.valid) if part]
-            if not self.fields or not all(place.isdecimal() and int(place) for place in places):
+            columns = [part.field for part in (*self.fields.values(), self.valid) if part]
+            are_numbers = all(column.isdecimal() and int(column) > 0 for column in columns)
+            if not self.fields or not are_numbers:
                 raise ValueError("columns need fields, each with its column counted from 1")
         if self.check_byte and self.terminator and wire_bytes(self.terminator) != b"\x03":
             raise ValueError("a telegram with a check_byte ends at ETX; remove terminator")
@@ -167,6 +180,11 @@ class SerialFeed(SerialPort):
 class OpcUaFeed(OpcUaEndpoint):
     tags: dict[Name, Annotated[Tag, _short_for("node")]] = Field(max_length=MAX_READINGS)
     interval_s: float = Field(0.1, ge=0.01, le=60)
+
+    @property
+    def reading_names(self) -> list[str]:
+        """Returns the readings that the station file names for this feed."""
+        return list(self.tags)
 
 
 class ParameterSettings(Settings):
@@ -199,6 +217,7 @@ class SerialOutput(SerialPort, OutputSignal):
 
     @property
     def target(self) -> tuple[str, str | None]:
+        """Returns what this output writes to. No two outputs may have the same target."""
         return self.port, self.pin or self.send_on
 
     @model_validator(mode="after")
@@ -213,6 +232,7 @@ class OpcUaOutput(OpcUaEndpoint, OutputSignal):
 
     @property
     def target(self) -> tuple[str, str | None]:
+        """Returns what this output writes to. No two outputs may have the same target."""
         return self.url, self.node
 
 

@@ -1,4 +1,4 @@
-"""The station file's `grades` and `quality`."""
+"""Defines the station file's `grades` and `quality`."""
 
 from datetime import time
 from itertools import pairwise
@@ -85,7 +85,7 @@ class QualitySettings(Settings):
     time_zone: ZoneInfo | None = None
 
     def rule_set(self, product: str) -> tuple[str, Product]:
-        """The name and the rules of the set that holds for a product, whatever its letter case."""
+        """Returns the name and the rules of the set for a product, whatever its letter case."""
         for wanted in (product.casefold(), DEFAULT_PRODUCT):
             for name, rules in self.products.items():
                 if name.casefold() == wanted:

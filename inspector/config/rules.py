@@ -1,4 +1,4 @@
-"""The station file's `alarms`, and the description of defects that grading shares with it."""
+"""Defines the station file's `alarms`, and the filter for defects that grading shares with it."""
 
 from typing import Annotated, Literal, Self
 
@@ -15,7 +15,7 @@ Window = Annotated[float, Field(ge=0.5, le=1000)]
 
 
 class DefectFilter(Settings):
-    """A defect meets it by meeting every key that is given."""
+    """Selects the defects that meet every key that is given."""
 
     types: tuple[str, ...] = ()
     min_severity: int = Field(1, ge=1, le=3)
@@ -34,12 +34,12 @@ class DefectFilter(Settings):
             and defect.width_mm >= self.min_width_mm
             and defect.area_mm2 >= self.min_area_mm2
             and self.side in (None, defect.side)
-            and self.zone in (None, "edge" if self._is_at_edge(defect) else "centre")
+            and self.zone in (None, self._zone_of(defect))
         )
 
-    def _is_at_edge(self, defect: Defect) -> bool:
-        """Only if all of it is: an edge is trimmed off, and what reaches further in is not."""
-        return defect.edge_mm + defect.width_mm <= self.edge_mm
+    def _zone_of(self, defect: Defect) -> str:
+        """Returns "edge" only if the whole defect is there, so that trimming would remove it."""
+        return "edge" if defect.edge_mm + defect.width_mm <= self.edge_mm else "centre"
 
 
 class Rule(Settings):
@@ -70,7 +70,7 @@ class LimitRule(Rule):
     parameter: str
     low: float | None = None
     high: float | None = None
-    delay_s: NonNegativeFloat = 2.0  # To raise, and to clear, so that it does not chatter.
+    delay_s: NonNegativeFloat = 2.0  # The alarm waits this long to become active, and to return.
 
     @model_validator(mode="after")
     def _has_a_limit(self) -> Self:
@@ -95,23 +95,27 @@ class AlarmRules(Settings):
 
     @property
     def names(self) -> list[str]:
-        """What an output may list."""
-        return [*dict.fromkeys(self.critical_types), *(r.name for r in self.rules), *FAULT_NAMES]
+        """Returns the names of all alarms. An output may list any of them."""
+        rule_names = [rule.name for rule in self.rules]
+        return [*dict.fromkeys(self.critical_types), *rule_names, *FAULT_NAMES]
 
     @property
     def limited(self) -> list[str]:
-        """The readings that have a limit, in lower case."""
+        """Returns the readings that have a limit, in lower case."""
         return [rule.parameter.lower() for rule in self.rules if isinstance(rule, LimitRule)]
 
     @field_validator("health")
     @classmethod
     def _faults_exist(cls, health: dict[str, HealthRule]) -> dict[str, HealthRule]:
-        for name in health.keys() - FAULT_NAMES:
-            raise ValueError(f"no fault '{name}'; choose from {', '.join(FAULT_NAMES)}")
+        unknown = [name for name in health if name not in FAULT_NAMES]
+        if unknown:
+            raise ValueError(f"no fault '{unknown[0]}'; choose from {', '.join(FAULT_NAMES)}")
         return health
 
     @model_validator(mode="after")
     def _names_differ(self) -> Self:
-        for name in {name for name in self.names if self.names.count(name) > 1}:
-            raise ValueError(f"two alarms are named '{name}'; give each rule its own name")
+        names = self.names
+        repeated = [name for name in names if names.count(name) > 1]
+        if repeated:
+            raise ValueError(f"two alarms are named '{repeated[0]}'; give each rule its own name")
         return self

@@ -1,4 +1,4 @@
-"""Settings that are hidden whenever they are written out, unless `REVEAL` is the context."""
+"""Hides secret settings whenever they are written out, unless `REVEAL` is the context."""
 
 import hashlib
 import hmac
@@ -10,6 +10,8 @@ from pydantic import Field, PlainSerializer, SerializationInfo
 
 REVEAL = {"reveal": True}
 _HIDDEN = "***"
+_SALT_BYTES = 8
+_HASH_ROUNDS = 100_000
 _URL_PARTS = re.compile(
     r"(?P<login>[^/?]*@)?(?P<host>([\w.-]+|\[[0-9a-fA-F:]+\])(:\d+)?)(?P<path>[/?][^@]*)?"
 )
@@ -56,9 +58,15 @@ PinHash = Annotated[Secret, Field(pattern=r"^[0-9a-f]{16}:[0-9a-f]{64}$")]
 
 
 def hash_pin(pin: str, salt: str | None = None) -> str:
-    salt = salt or os.urandom(8).hex()
-    return f"{salt}:{hashlib.pbkdf2_hmac('sha256', pin.encode(), salt.encode(), 100_000).hex()}"
+    """Returns `SALT:HASH`, as `engineer_pin` holds it. Without a salt, it draws a new one."""
+    salt = salt or os.urandom(_SALT_BYTES).hex()
+    digest = hashlib.pbkdf2_hmac("sha256", pin.encode(), salt.encode(), _HASH_ROUNDS)
+    return f"{salt}:{digest.hex()}"
 
 
 def pin_opens(pin: str, hashed: str | None) -> bool:
-    return hashed is None or hmac.compare_digest(hash_pin(pin, hashed.split(":")[0]), hashed)
+    """Says whether the PIN is right. If no PIN has been set, any is right."""
+    if hashed is None:
+        return True
+    salt = hashed.split(":")[0]
+    return hmac.compare_digest(hash_pin(pin, salt), hashed)

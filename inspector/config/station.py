@@ -1,4 +1,4 @@
-"""The station file's keys. docs/station-file.md is their reference."""
+"""Defines the station file's keys. docs/station-file.md is their reference."""
 
 import hashlib
 from collections.abc import Iterator
@@ -68,7 +68,7 @@ class Station(Settings):
 
     @property
     def is_live(self) -> bool:
-        """It watches real strip, as it goes by."""
+        """Says whether the station watches real strip as it goes by."""
         return not any(camera.is_simulated or camera.is_played for camera in self.cameras)
 
     @property
@@ -77,25 +77,25 @@ class Station(Settings):
 
     @property
     def expects_coil_ids(self) -> bool:
-        """Whether a feed is set up to give the coil's id."""
-        fed = (feed.fields if isinstance(feed, SerialFeed) else feed.tags for feed in self.feeds)
-        return any(name.lower() == COIL_ID for names in fed for name in names)
+        """Says whether a feed is set up to give the coil's id."""
+        return any(name.lower() == COIL_ID for feed in self.feeds for name in feed.reading_names)
 
     @property
     def model_name(self) -> str:
-        """The simulator has a model of its own, which must never reach a real line by default."""
+        """Returns the model to use. The simulator's model is never the default on a real line."""
         simulators = all(isinstance(camera.source, SimulatorSource) for camera in self.cameras)
         return self.model or ("demo" if simulators else "steel")
 
     @property
     def digest(self) -> str:
-        """Equal for equal settings. It goes into sessions, so secrets play no part in it."""
+        """Returns a hash of the settings. It goes into sessions, so secrets play no part in it."""
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
     def require_types(self, model: str, types: tuple[str, ...]) -> None:
-        """A rule for a type that the model lacks would never fire."""
+        """Raises if a rule names a type that the model lacks, since that rule could never apply."""
         for key, names in self._types_named():
-            if missing := [name for name in names if name not in types]:
+            missing = [name for name in names if name not in types]
+            if missing:
                 raise InspectorError(
                     f"{key}: the model {model} has no type '{missing[0]}'; "
                     f"choose from {', '.join(types)}"
@@ -115,7 +115,9 @@ class Station(Settings):
     def _model_file_is_beside_the_station_file(
         cls, model: str | None, info: ValidationInfo
     ) -> str | None:
-        return str(beside_the_file(Path(model), info)) if model and Path(model).suffix else model
+        if model and Path(model).suffix:
+            return str(beside_the_file(Path(model), info))
+        return model
 
     @field_validator("cameras")
     @classmethod
@@ -137,9 +139,11 @@ class Station(Settings):
     @model_validator(mode="after")
     def _plant_agrees(self) -> Self:
         for one, other in combinations([*self.feeds, *self.outputs], 2):
-            if one.address == other.address and one.connection != other.connection:
+            if one.address != other.address:
+                continue
+            if one.connection != other.connection:
                 raise ValueError(f"{one.address} is given twice, with different settings")
-            if one.address == other.address and type(one) is type(other) is SerialFeed:
+            if isinstance(one, SerialFeed) and isinstance(other, SerialFeed):
                 raise ValueError(f"feeds: two read {one.address}; list their fields in one")
         return self
 
@@ -153,20 +157,19 @@ class Station(Settings):
 
     @model_validator(mode="after")
     def _outputs_can_work(self) -> Self:
-        limits = {rule.name for rule in self.alarms.rules if isinstance(rule, LimitRule)}
-        placeless = limits.union(PLACELESS_FAULT_NAMES)
         for index, output in enumerate(self.outputs):
             if output.target in [earlier.target for earlier in self.outputs[:index]]:
                 raise ValueError(f"outputs[{index}]: an earlier output writes the same thing")
-            for name in (
-                placeless.intersection(output.alarms or ()) if output.signal == "reject" else ()
-            ):
-                raise ValueError(
-                    f"outputs[{index}].alarms: '{name}' is not about a place on the strip"
-                )
-            for name in set(output.alarms or ()).difference(self.alarms.names):
-                raise ValueError(
-                    f"outputs[{index}].alarms: no alarm '{name}'; "
-                    f"choose from {', '.join(self.alarms.names)}"
-                )
+            self._check_alarms_of(output, key=f"outputs[{index}].alarms")
         return self
+
+    def _check_alarms_of(self, output: Output, key: str) -> None:
+        listed = output.alarms or ()
+        limits = {rule.name for rule in self.alarms.rules if isinstance(rule, LimitRule)}
+        placeless = [name for name in listed if name in limits or name in PLACELESS_FAULT_NAMES]
+        if placeless and output.signal == "reject":
+            raise ValueError(f"{key}: '{placeless[0]}' is not about a place on the strip")
+        known = self.alarms.names
+        unknown = [name for name in listed if name not in known]
+        if unknown:
+            raise ValueError(f"{key}: no alarm '{unknown[0]}'; choose from {', '.join(known)}")

@@ -1,4 +1,4 @@
-"""From what a user names to a station: a station file, a folder, a video, or nothing at all."""
+"""Makes a station from what a user names: a station file, a folder, a video, or nothing at all."""
 
 import hashlib
 import re
@@ -12,7 +12,7 @@ from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
 from inspector.resources import RESOURCES
 
-_TRIAL_FPS = 4  # Slow enough to watch.
+_TRIAL_FPS = 4  # This is slow enough to watch.
 
 
 def load_station(path: Path) -> Station:
@@ -22,7 +22,7 @@ def load_station(path: Path) -> Station:
 
 
 def trial_station(media: Path | None) -> Station:
-    """A station with default settings for a folder or a video, or else for the simulated line."""
+    """Returns a station with default settings for a folder, a video or else the simulated line."""
     home = user_state_path("inspector", appauthor=False)
     if media is None:
         station = load_station(RESOURCES / "stations" / "simulated.yaml")

@@ -32,13 +32,13 @@ _GENERAL_HINT = "check the indent, and put text that starts with a symbol in quo
 
 
 class Unquoted(str):
-    """This text had no quotes, and YAML 1.1 would have read it as something else."""
+    """Marks text that had no quotes, and that YAML 1.1 would have read as something else."""
 
     __slots__ = ()
 
 
 class PossibleSecret(str):
-    """This key directly follows a password's comma, so it may be the rest of the password."""
+    """Marks a key that directly follows a password's comma, so it may be the password's rest."""
 
     __slots__ = ()
 
@@ -81,9 +81,14 @@ def _is_secret_key(node: yaml.Node | int | None) -> bool:
 
 
 def _mark_possible_secrets(mapping: yaml.MappingNode) -> None:
-    """Between braces, a comma ends a password, and YAML takes the rest of it for keys."""
+    """Tags each key that may be part of a password.
+
+    Between braces, a comma ends a password, and YAML takes the rest of it for keys.
+    """
+    if not mapping.flow_style:
+        return
     secret_end = None  # This is where the previous value ends, if it is an unquoted secret.
-    for key, value in mapping.value if mapping.flow_style else ():
+    for key, value in mapping.value:
         if secret_end is not None:
             if not _has_colon(key):
                 raise InspectorError(f"line {key.start_mark.line + 1}: {QUOTE_THE_SECRET}")

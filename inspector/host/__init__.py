@@ -1,1 +1,1 @@
-"""The PC that the station runs on: logs, starting with it, notices, and asking for help."""
+"""Looks after the station's PC: logs, autostart, licence notices and the support file."""

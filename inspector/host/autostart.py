@@ -18,15 +18,18 @@ def _command(station: Path) -> list[str]:
 
 if sys.platform == "win32":
     import winreg
+    from contextlib import suppress
 
     _RUN = r"Software\Microsoft\Windows\CurrentVersion\Run"
 
     def set_autostart(station: Path | None) -> None:
         with winreg.CreateKey(winreg.HKEY_CURRENT_USER, _RUN) as key:
-            line = subprocess.list2cmdline(_command(station)) if station else ""
-            winreg.SetValueEx(key, _NAME, 0, winreg.REG_SZ, line)
             if station is None:
-                winreg.DeleteValue(key, _NAME)
+                with suppress(FileNotFoundError):
+                    winreg.DeleteValue(key, _NAME)
+            else:
+                line = subprocess.list2cmdline(_command(station))
+                winreg.SetValueEx(key, _NAME, 0, winreg.REG_SZ, line)
 
     def starts_by_itself(station: Path) -> bool:
         try:
@@ -39,7 +42,7 @@ if sys.platform == "win32":
 else:
 
     def set_autostart(station: Path | None) -> None:
-        """One station for each user. None removes it."""
+        """Sets the one station that starts for this user. None means that no station starts."""
         if station is None:
             _file().unlink(missing_ok=True)
         else:
@@ -53,7 +56,8 @@ else:
         return user_config_path("autostart") / "inspector.desktop"
 
     def _entry(station: Path) -> str:
-        """A desktop entry quotes its arguments, and then escapes the whole line again."""
-        quoted = ('"' + re.sub(r'(["`$\\])', r"\\\1", part) + '"' for part in _command(station))
-        line = " ".join(quoted).replace("\\", "\\\\").replace("%", "%%")
+        """Returns the desktop entry. Its format quotes each argument, and then escapes the line."""
+        escaped = [re.sub(r'(["`$\\])', r"\\\1", part) for part in _command(station)]
+        line = " ".join(f'"{part}"' for part in escaped)
+        line = line.replace("\\", "\\\\").replace("%", "%%")
         return f"[Desktop Entry]\nType=Application\nName={_NAME}\nExec={line}\n"

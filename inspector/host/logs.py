@@ -1,4 +1,4 @@
-"""Rotating logs, in the platform's usual place."""
+"""Writes rotating logs, in the platform's usual place."""
 
 import contextlib
 import hashlib
@@ -15,6 +15,8 @@ from platformdirs import user_log_path
 from inspector.domain.errors import InspectorError
 
 FORMAT = logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S")
+_MAX_FILE_BYTES = 5_000_000
+_MAX_OLD_FILES = 4
 
 
 class _LogFile(RotatingFileHandler):
@@ -31,22 +33,30 @@ def log_folder() -> Path:
 
 @contextlib.contextmanager
 def logging_to_file(role: str, data_dir: Path, *, to_console: bool = True) -> Iterator[None]:
-    """From a thread, so that a full pipe, a paused console or a slow disk holds nothing up.
+    """Sends the log, and any unexpected exception, to a file for the length of the block.
 
+    A thread writes it, so that a full pipe, a paused console or a slow disk holds nothing up.
     Each process has its own file, since two cannot rotate one.
     """
-    root, hook = logging.getLogger(), sys.excepthook
-    before = root.handlers
-    handlers = list(before) if to_console else []
+    root = logging.getLogger()
+    old_hook = sys.excepthook
+    old_handlers = root.handlers
+    handlers = list(old_handlers) if to_console else []
     station = hashlib.sha256(bytes(data_dir.resolve())).hexdigest()[:6]
     with contextlib.suppress(OSError):  # A station inspects even where it cannot log.
         log_folder().mkdir(parents=True, exist_ok=True)
-        file = _LogFile(log_folder() / f"{role}-{station}.log", "a", 5_000_000, 4, "utf-8")
+        file = _LogFile(
+            log_folder() / f"{role}-{station}.log",
+            maxBytes=_MAX_FILE_BYTES,
+            backupCount=_MAX_OLD_FILES,
+            encoding="utf-8",
+        )
         file.setFormatter(FORMAT)
         handlers.append(file)
     records: queue.SimpleQueue[logging.LogRecord] = queue.SimpleQueue()
     listener = QueueListener(records, *handlers)
-    root.handlers, sys.excepthook = [QueueHandler(records)], _log_fault
+    root.handlers = [QueueHandler(records)]
+    sys.excepthook = _log_fault
     listener.start()
     try:
         yield
@@ -57,7 +67,8 @@ def logging_to_file(role: str, data_dir: Path, *, to_console: bool = True) -> It
         raise
     finally:
         listener.stop()
-        root.handlers, sys.excepthook = before, hook
+        root.handlers = old_handlers
+        sys.excepthook = old_hook
 
 
 def _log_fault(

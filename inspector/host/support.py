@@ -1,4 +1,4 @@
-"""What is needed to look into a fault, as one file. It has no passwords, keys or pictures."""
+"""Writes what is needed to look into a fault as one file, with no passwords, keys or images."""
 
 import json
 import platform
@@ -22,7 +22,7 @@ from inspector.sessions.session import Sessions
 
 
 def write_support_bundle(station_file: Path | None, out: Path) -> list[str]:
-    """Returns the names in it."""
+    """Writes the zip file, and returns the names of the files in it."""
     about = {
         "version": __version__,
         "packaged": getattr(sys, "frozen", False),

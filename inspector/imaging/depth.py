@@ -12,12 +12,14 @@ FULL_BITS = 16
 USUAL_BITS = (10, 12, 14, 16)
 MAX_SAMPLED_FILES = 16
 BLOCK_PX = 16
-# The blocks of a lit picture differ by at least this share of the difference between two pixels.
+# The blocks of a lit image differ by at least this share of the difference between two pixels.
 MIN_STRUCTURE = 0.3
+MIN_SHIFT_BITS = 2
+LOW_BIT_SAMPLE_ROWS = 64
 
 
 def guess_bits(image: Pixels) -> int:
-    """Returns the depth of one picture. In any doubt it is 16, which can only make it darker."""
+    """Returns the depth of one image. In any doubt it is 16, which can only make it darker."""
     if image.dtype == np.uint8:
         return 8
     brightest = _brightest(image)
@@ -26,15 +28,21 @@ def guess_bits(image: Pixels) -> int:
     bits = next(bits for bits in USUAL_BITS if brightest < 2**bits)
     # Unused low bits mean that the values were shifted up, from eight bits or to sixteen.
     unused = unused_low_bits(image)
-    if unused < 2:
+    if unused < MIN_SHIFT_BITS:
         return bits
-    return min(8 + unused, FULL_BITS) if bits <= 8 + unused else FULL_BITS
+    if bits > 8 + unused:
+        return FULL_BITS
+    return min(8 + unused, FULL_BITS)
 
 
 def unused_low_bits(image: Pixels) -> int:
-    """Returns how many of the lowest bits are zero all over the picture."""
-    used = int(np.bitwise_or.reduce(cv2.medianBlur(image[:64], 3), axis=None))
-    return (used & -used).bit_length() - 1 if used else FULL_BITS
+    """Returns how many of the lowest bits are zero all over the image."""
+    sample = cv2.medianBlur(image[:LOW_BIT_SAMPLE_ROWS], 3)
+    used_bits = int(np.bitwise_or.reduce(sample, axis=None))
+    if not used_bits:
+        return FULL_BITS
+    lowest_used_bit = used_bits & -used_bits
+    return lowest_used_bit.bit_length() - 1
 
 
 def _brightest(image: Pixels) -> int:
@@ -42,7 +50,7 @@ def _brightest(image: Pixels) -> int:
 
 
 def _shows_structure(image: Pixels) -> bool:
-    """A picture taken with the lamp off holds only noise, which a block's mean removes."""
+    """Says whether an image holds more than noise. With the lamp off, it does not."""
     rows, columns = image.shape
     if columns < 2 * BLOCK_PX:
         return False
@@ -53,7 +61,7 @@ def _shows_structure(image: Pixels) -> bool:
 
 
 class FolderDepth:
-    """It gives the files of one folder the depth of the brightest among them.
+    """Gives the files of one folder the depth of the brightest among them.
 
     A dim file then stays dim, even if it comes first. Files are taken to be from one camera if they
     have the same width and the same unused low bits. `decode` returns None for an unreadable file.
@@ -80,7 +88,7 @@ class FolderDepth:
             return FULL_BITS
         camera = (image.shape[1], unused_low_bits(image))
         if _brightest(image) < 2**8:
-            # This picture is dark at every depth, so it says nothing about the other files.
+            # This image is dark at every depth, so it says nothing about the other files.
             return self._bits.get(camera, FULL_BITS)
         self._bits[camera] = max(guess_bits(image), self._bits.get(camera, 0))
         return self._bits[camera]

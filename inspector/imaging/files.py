@@ -1,4 +1,4 @@
-"""Image files, as cameras and people save them."""
+"""Reads, writes and lists image files."""
 
 import os
 import re
@@ -27,22 +27,23 @@ def read_image(path: Path) -> Pixels:
 
 
 def read_file(path: Path) -> bytes:
-    """Unlike imread, this takes any path on Windows."""
+    """Returns a file's bytes. Unlike `cv2.imread`, it takes any path on Windows."""
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+            raise UnreadableError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
         return path.read_bytes()
     except OSError as error:
         raise UnreadableError(error.strerror) from error
 
 
 def decode_image(file: bytes) -> Pixels:
-    """Eight-bit grey, whatever the file's depth and colours."""
+    """Returns an eight-bit grey image, whatever the file's depth and colours."""
     image = decode_grey(file)
     return from_bits(image, guess_bits(image))
 
 
 def decode_grey(file: bytes) -> Pixels:
+    """Returns a grey image at the file's own depth, which is 8 or 16 bits."""
     if not file:
         raise UnreadableError("the file is empty")
     try:
@@ -72,7 +73,7 @@ def decode_or_none(path: Path) -> Pixels | None:
 
 
 def from_bits(image: Pixels, bits: int) -> Pixels:
-    """To eight bits, from values in the lowest `bits`. A copy, since drivers reuse buffers."""
+    """Converts values of this depth to eight bits. It always copies, as drivers reuse buffers."""
     if image.dtype == np.uint8:
         return image.copy()
     return np.asarray(np.minimum(image >> (bits - 8), 255), np.uint8)
@@ -91,7 +92,10 @@ def write_image(path: Path, image: Pixels) -> None:
 
 
 def list_images(folder: Path, suffixes: frozenset[str] = IMAGE_SUFFIXES) -> list[Path]:
-    """In subfolders too, with frame2 before frame10. Hidden files and results are passed over."""
+    """Lists the images in a folder and its subfolders, with frame2 before frame10.
+
+    Hidden files, and the results of `inspector inspect`, are left out.
+    """
 
     def refuse(error: OSError) -> None:
         raise InspectorError(f"{error.filename}: {error.strerror}")
@@ -111,4 +115,6 @@ def list_images(folder: Path, suffixes: frozenset[str] = IMAGE_SUFFIXES) -> list
 
 def _natural_order(path: Path) -> tuple[list[str | int], str]:
     parts = re.split(r"([0-9]+)", str(path).casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)], str(path)
+    # Every second part is a run of digits.
+    key = [int(part) if index % 2 else part for index, part in enumerate(parts)]
+    return key, str(path)

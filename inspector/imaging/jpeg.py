@@ -9,8 +9,8 @@ from inspector.domain.pixels import Pixels
 JPEG_START = b"\xff\xd8"
 FILL_GREY = 128
 BLOCK_PX = 8
-MAX_PADDING_BYTES = 256  # Some cameras pad their files. More spare bytes mean lost picture data.
-# These are libjpeg's words for picture data that is missing or wrong.
+MAX_PADDING_BYTES = 256  # Some cameras pad their files. More spare bytes mean lost image data.
+# These are libjpeg's words for image data that is missing or wrong.
 _DAMAGE = re.compile(
     "premature end|bad huffman|bad arithmetic|instead of rst|inconsistent progression", re.I
 )

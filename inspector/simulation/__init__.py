@@ -1,1 +1,1 @@
-"""The simulated line: seeded, procedural, and with true masks."""
+"""Draws a simulated line from a seed: its images, its readings and the true masks of defects."""

@@ -1,4 +1,4 @@
-"""Random fields, from which the simulated steel and its defects are made."""
+"""Makes the random fields from which the simulated steel and its defects are drawn."""
 
 import cv2
 import numpy as np
@@ -8,7 +8,7 @@ from inspector.domain.pixels import Floats
 
 
 def field(rng: Generator, shape: tuple[int, ...], along_px: float, across_px: float) -> Floats:
-    """Smooth noise of about unit spread, with features of the given size."""
+    """Returns smooth noise of about unit spread, with features of the given size."""
     cells = (int(shape[0] / along_px) + 2, int(shape[1] / across_px) + 2)
     coarse = rng.standard_normal(cells, np.float32)
     return 1.15 * cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_CUBIC)
@@ -17,7 +17,7 @@ def field(rng: Generator, shape: tuple[int, ...], along_px: float, across_px: fl
 def endless_field(
     rng: Generator, shape: tuple[int, int], along_px: int, across_px: float
 ) -> Floats:
-    """A field whose last row runs on into its first. `along_px` must divide the rows."""
+    """Returns a field whose last row runs on into its first. `along_px` must divide the rows."""
     rows, columns = shape
     coarse = rng.standard_normal((rows // along_px, int(columns / across_px) + 2), np.float32)
     wrapped = np.pad(coarse, ((2, 2), (0, 0)), mode="wrap")
@@ -26,5 +26,5 @@ def endless_field(
 
 
 def ramp(values: Floats, low: float, high: float) -> Floats:
-    """0 up to `low`, 1 from `high`, and a straight line between."""
+    """Returns 0 up to `low`, 1 from `high`, and a straight line between."""
     return np.clip((values - low) / (high - low), 0, 1).astype(np.float32)

@@ -1,1 +1,1 @@
-"""From grey levels to marked regions: ONNX sessions, tiling, strip edges."""
+"""Finds the strip and its defects in an image, and checks that the camera sees them."""

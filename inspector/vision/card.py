@@ -1,4 +1,4 @@
-"""What a model file says about itself, and the names of its inputs and outputs."""
+"""Holds what a model file says about itself, and the names of its inputs and outputs."""
 
 from typing import Literal
 
@@ -22,13 +22,13 @@ class _Part(BaseModel):
 
 class DefectType(_Part):
     name: str
-    outline: float = Field(0.5, gt=0, lt=1)  # A cell is marked from this probability on,
-    threshold: float = Field(0.5, gt=0, lt=1)  # and a mark is kept if its peak reaches this one.
-    min_contrast: float = Field(0.0, ge=0, lt=1)  # Asked of small marks only.
+    outline: float = Field(0.5, gt=0, lt=1)  # A cell is marked from this probability on.
+    threshold: float = Field(0.5, gt=0, lt=1)  # A mark is kept if its peak reaches this.
+    min_contrast: float = Field(0.0, ge=0, lt=1)  # This applies only to small marks.
 
 
 class ModelCard(_Part):
-    """Stored as JSON in the ONNX metadata. docs/models.md describes each field."""
+    """Describes a model. It is JSON in the ONNX metadata. docs/models.md explains each field."""
 
     format: Literal[1] = 1
     name: str
@@ -40,21 +40,27 @@ class ModelCard(_Part):
     min_area_px: PositiveInt
     align_px: PositiveInt
     reach_px: PositiveInt
-    baseline: CleanProfile | None = None
+    baseline: CleanProfile | None = None  # Model files store the clean profile under this name.
     training: dict[str, str] = {}
 
     @property
     def type_names(self) -> tuple[str, ...]:
-        return (*(kind.name for kind in self.types), *[UNKNOWN_TYPE] * bool(self.baseline))
+        names = tuple(kind.name for kind in self.types)
+        return (*names, UNKNOWN_TYPE) if self.baseline else names
 
     def wanted(self, readings: Readings) -> Readings:
-        """Those of a line's readings that this model takes. One that it cannot is missing."""
-        return {p.name: readings[p.name] for p in self.parameters if p.takes(readings.get(p.name))}
+        """Returns those of a line's readings that this model can take. The rest are missing."""
+        return {
+            parameter.name: readings[parameter.name]
+            for parameter in self.parameters
+            if parameter.takes(readings.get(parameter.name))
+        }
 
     def encode(self, values: Readings) -> list[float]:
-        """The graph's parameter input. What is not in `values` goes in as NaN, which is missing."""
+        """Returns the graph's parameter input. A parameter that is not in `values` becomes NaN."""
         names = [parameter.name for parameter in self.parameters]
-        if unknown := sorted(set(values) - set(names)):
+        unknown = sorted(set(values) - set(names))
+        if unknown:
             takes = ", ".join(names) or "no process parameters"
             raise InspectorError(
                 f"the model {self.name} does not take '{unknown[0]}'; it takes {takes}"

@@ -1,5 +1,6 @@
-"""What is normal on one line: the false marks that its clean strip gets, and its texture."""
+"""Describes what is normal on one line: the texture of its clean strip, and its false marks."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
@@ -15,14 +16,20 @@ from inspector.vision.edges import Strip
 CELL_PX = 8
 _SURROUND_PX = 24
 _MAX_SAMPLES = 4096
-_OUTLINE_SHARE = 0.7  # Of the limit. An abnormal spot is outlined where it is this abnormal.
+_OUTLINE_SHARE = 0.7  # An abnormal spot is outlined where it reaches this share of the limit.
 _MIN_CELLS = 3
+_SEVERITY_STEPS = (1.5, 2.5)  # A spot is more severe past each of these multiples of the limit.
+_MAX_BACKGROUND_GREY = 12
+_MIN_STEEL_SAMPLES = 11
+_MIN_GREY_STEP = 2
+_HALF_CELL_PX = CELL_PX // 2
 
 
 class CleanProfile(BaseModel):
-    """`usual` holds the traits of false marks, by type. A mark must outdo them all by `margin`.
+    """Holds what has been learnt from a line's clean strip.
 
-    A critical type goes by `min_contrast` alone, so that a plain hole can never become usual.
+    `usual` holds the traits of false marks, by type. A mark must exceed them all by `margin`.
+    A critical type is judged by `min_contrast` alone, so that a plain hole can never become usual.
     """
 
     model_config = ConfigDict(extra="forbid", frozen=True)
@@ -41,16 +48,18 @@ class CleanProfile(BaseModel):
         keep = [self._stands_out(region, image) for region in regions]
         unknown = []
         for spot in self._abnormal(image, strip):
-            met = [index for index, region in enumerate(regions) if region.overlap_px(spot)]
-            for index in met:
+            overlapped = [index for index, region in enumerate(regions) if region.overlap_px(spot)]
+            for index in overlapped:
                 # A false critical mark stays dropped, and the spot is then an unknown defect.
-                keep[index] |= regions[index].type not in self.min_contrast
-            if not any(keep[index] for index in met):
+                if regions[index].type not in self.min_contrast:
+                    keep[index] = True
+            if not any(keep[index] for index in overlapped):
                 unknown.append(spot)
-        return (*(region for region, kept in zip(regions, keep, strict=True) if kept), *unknown)
+        kept = [region for region, is_kept in zip(regions, keep, strict=True) if is_kept]
+        return (*kept, *unknown)
 
     def abnormality(self, cells: Floats) -> Floats:
-        """For each cell, its distance from clean strip's texture, in standard deviations."""
+        """Returns each cell's distance from clean strip's texture, in standard deviations."""
         whitened = cv2.transform(cells, self._whitening)
         distance: Floats = np.sqrt(np.einsum("yxc,yxc->yx", whitened, whitened) / cells.shape[2])
         return distance
@@ -68,7 +77,9 @@ class CleanProfile(BaseModel):
         if region.type in self.min_contrast:
             return body_contrast(region, image) > self.min_contrast[region.type]
         usual = self._usual.get(region.type)
-        return usual is None or float(excess(traits(region, image), usual).min()) > self.margin
+        if usual is None:
+            return True
+        return float(excess(traits(region, image), usual).min()) > self.margin
 
     def _abnormal(self, image: Pixels, strip: Strip) -> Iterator[Region]:
         cells, on_strip = texture(image, strip)
@@ -83,69 +94,89 @@ class CleanProfile(BaseModel):
             spot = labels[box.slices] == label
             if stats[label, cv2.CC_STAT_AREA] >= _MIN_CELLS:
                 peak = float(level[box.slices][spot].max())
-                severity = 1 + (peak > 1.5) + (peak > 2.5)
+                severity = 1 + sum(peak > step for step in _SEVERITY_STEPS)
+                confidence = 1 - 0.5 / peak
                 yield Region.of_cells(
-                    UNKNOWN_TYPE, severity, 1 - 0.5 / peak, box, spot, CELL_PX, image.shape
+                    UNKNOWN_TYPE, severity, confidence, box, spot, CELL_PX, image.shape
                 )
 
 
 def traits(region: Region, image: Pixels) -> Floats:
-    """As logarithms: how long, slender, flat, sure, dark and bright it is."""
+    """Returns the logarithms of how long, slender, flat, sure, dark and bright a mark is."""
     steel, darkest, brightest = _levels(region, image)
-    length, width = region.box.height, region.box.width
+    length = region.box.height
+    width = region.box.width
     sureness = (1.004 - region.confidence) ** -0.5
-    dark, bright = max(steel - darkest, 2) / steel, max(brightest - steel, 2) / steel
+    dark = max(steel - darkest, _MIN_GREY_STEP) / steel
+    bright = max(brightest - steel, _MIN_GREY_STEP) / steel
     return np.log([length, length / width, width / length, sureness, dark, bright])
 
 
 def excess(mark: Floats, usual: Floats) -> Floats:
-    """By how much a mark outdoes each usual one. It is 0 for one that it outdoes in no way."""
+    """Returns how far a mark's traits exceed each usual mark's, or 0 where none is greater."""
     return np.asarray(np.sqrt((np.maximum(mark - usual, 0) ** 2).sum(axis=-1)))
 
 
 def body_contrast(region: Region, image: Pixels) -> float:
-    """Of the part that stands out, since a mark may take in steel too.
+    """Returns the contrast of the part of a mark that stands out, since it may include steel.
 
     A hole is dark right up to its rim, while a shadow or a stain fades.
     """
     steel, *_ = _levels(region, image)
-    apart = np.abs(image[region.box.slices][region.mask] - steel)
-    return float(np.median(apart[apart >= np.quantile(apart, 0.98) / 3])) / steel
+    differences = np.abs(image[region.box.slices][region.mask] - steel)
+    stands_out = differences >= np.quantile(differences, 0.98) / 3
+    return float(np.median(differences[stands_out])) / steel
 
 
 def _levels(region: Region, image: Pixels) -> tuple[float, float, float]:
-    """The grey of the steel around it, and of its own darkest and brightest tenths."""
+    """Returns the grey of the steel around a mark, and of its darkest and brightest tenths."""
     around = region.box.grown(_SURROUND_PX).clipped(image.shape)
     inside = np.zeros((around.height, around.width), bool)
     inside[region.box.moved(-around.left, -around.top).slices] = region.mask
-    step = max(int((inside.size / _MAX_SAMPLES) ** 0.5) if region.area_px > _MAX_SAMPLES else 1, 1)
-    greys, inside = image[around.slices][::step, ::step], inside[::step, ::step]
-    own, steel = (
-        np.sort(greys[inside] if inside.any() else greys, None),
-        greys[~inside & (greys > 12)],
-    )
-    steel = np.sort(steel if steel.size > 10 else greys, None)
-    low, high = (float(own[int(share * own.size)]) for share in (0.1, 0.9))
-    return float(steel[steel.size // 2]) + 4, low, high
+    step = 1
+    if region.area_px > _MAX_SAMPLES:
+        step = max(int((inside.size / _MAX_SAMPLES) ** 0.5), 1)
+    greys = image[around.slices][::step, ::step]
+    inside = inside[::step, ::step]
+    mark = np.sort(greys[inside] if inside.any() else greys, axis=None)
+    steel = greys[~inside & (greys > _MAX_BACKGROUND_GREY)]
+    steel = np.sort(steel if steel.size >= _MIN_STEEL_SAMPLES else greys, axis=None)
+    steel_grey = float(steel[steel.size // 2]) + 4  # Callers divide by it, so it is never 0.
+    darkest = float(mark[int(0.1 * mark.size)])
+    brightest = float(mark[int(0.9 * mark.size)])
+    return steel_grey, darkest, brightest
 
 
 def texture(image: Pixels, strip: Strip) -> tuple[Floats, Mask]:
-    """For each cell: contrast at three sizes, and roughness along and across. Light cancels out."""
-    rows, columns = (max(side // CELL_PX, 1) for side in image.shape)
+    """Returns five measures of each cell, and which cells lie on the strip.
+
+    The measures are contrast at three sizes, and roughness along and across the strip. They are
+    taken from the logarithm of the grey, so the strength of the light does not matter.
+    """
+    rows = max(image.shape[0] // CELL_PX, 1)
+    columns = max(image.shape[1] // CELL_PX, 1)
     whole = image[: rows * CELL_PX, : columns * CELL_PX]
     fine = cv2.resize(whole, (2 * columns, 2 * rows), interpolation=cv2.INTER_AREA)
     level = cv2.log(fine.astype(np.float32) + 8)
-    # Clear of the edges, whose slope is no texture of the steel.
-    on_strip = strip.cells((-(-image.shape[0] // 4), 2 * columns), 4)[: 2 * rows]
+    # The edges are left out, because their slope is no texture of the steel.
+    half_cell_rows = math.ceil(image.shape[0] / _HALF_CELL_PX)
+    on_strip = strip.cells((half_cell_rows, 2 * columns), _HALF_CELL_PX)[: 2 * rows]
     on_strip = np.pad(on_strip, ((0, 2 * rows - len(on_strip)), (0, 0)), "edge")
     weight = cv2.erode(on_strip.view(np.uint8), np.ones((3, 7), np.uint8)).astype(np.float32)
 
     def mean(values: Floats, size: int) -> Floats:
-        sums = (cv2.blur(plane, (size, size))[::2, ::2] for plane in (values * weight, weight))
-        return np.asarray(next(sums) / (next(sums) + 1e-4))
+        """Returns the mean of the strip's values in a square around each cell."""
+        weighted = cv2.blur(values * weight, (size, size))[::2, ::2]
+        weights = cv2.blur(weight, (size, size))[::2, ::2]
+        return np.asarray(weighted / (weights + 1e-4))
 
-    near, around, wide = (mean(level, size) for size in (3, 9, 41))
-    along, across = (np.abs(np.diff(level, axis=a, prepend=level.take([0], a))) for a in (0, 1))
-    rough = (np.log(mean(slope, 5) + 0.002) for slope in (along, across))
-    cells = cv2.merge([level[::2, ::2] - around, near - wide, around - wide, *rough])
+    def roughness(axis: int) -> Floats:
+        slope = np.abs(np.diff(level, axis=axis, prepend=level.take([0], axis)))
+        return np.log(mean(slope, size=5) + 0.002)
+
+    near = mean(level, size=3)
+    around = mean(level, size=9)
+    wide = mean(level, size=41)
+    contrasts = [level[::2, ::2] - around, near - wide, around - wide]
+    cells = cv2.merge([*contrasts, roughness(axis=0), roughness(axis=1)])
     return cells, weight[::2, ::2] > 0

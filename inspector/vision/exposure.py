@@ -1,4 +1,4 @@
-"""Pictures that cannot show the strip's surface, whatever the model would make of them."""
+"""Finds images that cannot show the strip's surface, because they are white or repeated."""
 
 import cv2
 import numpy as np
@@ -10,10 +10,11 @@ MAX_WHITE_SHARE = 0.4
 # A close-up shows so little strip that one bright defect can fill most of it.
 MAX_CLOSE_UP_WHITE_SHARE = 0.7
 MAX_CLOSE_UP_COLUMNS = 256
-_DARK = 16
-_CODEC_NOISE = 2
+MAX_DARK_GREY = 16  # An image with nothing brighter shows no strip, and has an alarm of its own.
+MAX_COPY_DIFFERENCE = 2  # A video codec changes a repeated image by up to this many grey levels.
 _BLOCK_PX = 8
 _BLOCK_NOISE = 4
+QUICK_ROW_STEP = 64  # Rows this far apart are enough to tell most images apart.
 
 
 def is_saturated(image: Pixels) -> bool:
@@ -22,24 +23,26 @@ def is_saturated(image: Pixels) -> bool:
     white = int(np.count_nonzero(sample >= WHITE))
     if not white:
         return False
-    lit = max(int(np.count_nonzero(sample > _DARK)), sample.size / 4)
+    lit = max(int(np.count_nonzero(sample > MAX_DARK_GREY)), sample.size / 4)
     is_close_up = image.shape[1] <= MAX_CLOSE_UP_COLUMNS
-    return white > lit * (MAX_CLOSE_UP_WHITE_SHARE if is_close_up else MAX_WHITE_SHARE)
+    max_share = MAX_CLOSE_UP_WHITE_SHARE if is_close_up else MAX_WHITE_SHARE
+    return white > lit * max_share
 
 
 def is_repeat(image: Pixels, before: Pixels | None) -> bool:
-    """No sensor gives one picture twice. A dark one has its own alarm."""
+    """Says whether an image is a copy of the one before, and is not dark. No sensor gives that."""
     if before is None or image.shape != before.shape:
         return False
-    return all(
-        cv2.norm(image[::step], before[::step], cv2.NORM_INF) <= _CODEC_NOISE for step in (64, 1)
-    ) and bool(image.max() > _DARK)
+    for step in (QUICK_ROW_STEP, 1):
+        if cv2.norm(image[::step], before[::step], cv2.NORM_INF) > MAX_COPY_DIFFERENCE:
+            return False
+    return bool(image.max() > MAX_DARK_GREY)
 
 
 def shows_the_same(image: Pixels, before: Pixels | None) -> bool:
-    """But for noise and flicker. Any defect that is in one alone makes it false."""
+    """Says whether two images differ only by noise and flicker, and not by any defect."""
     if before is None or image.shape != before.shape:
         return False
     difference = cv2.blur(cv2.subtract(image, before, dtype=cv2.CV_16S), (_BLOCK_PX, _BLOCK_PX))
-    least, most, *_ = cv2.minMaxLoc(difference)
-    return most - least <= 2 * _BLOCK_NOISE
+    min_difference, max_difference, *_ = cv2.minMaxLoc(difference)
+    return max_difference - min_difference <= 2 * _BLOCK_NOISE

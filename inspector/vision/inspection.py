@@ -1,4 +1,4 @@
-"""The one path from a picture to its findings, for the engine, the commands and training alike."""
+"""Turns an image into its findings. The engine, the commands and training all use this path."""
 
 from collections.abc import Callable
 
@@ -17,7 +17,7 @@ def inspect_image(
     readings: Readings | None = None,
     lap: Callable[[str], object] = lambda _: None,
 ) -> Findings:
-    """Finds the defects in a picture, and any fault that the picture alone proves.
+    """Finds the defects in an image, and any fault that the image alone proves.
 
     Any thread may call it. `lap` is told the name of each stage as it ends.
     """
@@ -55,7 +55,15 @@ def check_image(image: Pixels) -> Findings:
 
 def _no_strip(image: Pixels) -> Findings:
     shape = (image.shape[0], image.shape[1])
-    return Findings(shape, 0, (0, 0), (), fault=NO_STRIP, starts_dark=True, ends_dark=True)
+    return Findings(
+        shape,
+        strip_px=0,
+        strip_columns=(0, 0),
+        regions=(),
+        fault=NO_STRIP,
+        starts_dark=True,
+        ends_dark=True,
+    )
 
 
 def _findings(

@@ -1,4 +1,4 @@
-"""A model file, loaded and ready to run on pictures of any size."""
+"""Loads a model file, and runs it on images of any size."""
 
 import hashlib
 from functools import partial
@@ -15,17 +15,17 @@ from inspector.domain.errors import InspectorError
 from inspector.domain.models import ModelIdentity
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Box, Floats, Pixels
-from inspector.resources import RESOURCES
+from inspector.resources import bundled_models
 from inspector.vision.batching import Batcher, Run
 from inspector.vision.card import INPUT, METADATA_KEY, OUTPUTS, PARAMETER_INPUT, ModelCard
 from inspector.vision.runtime import CPU, open_session
 from inspector.vision.tiling import TILE_PX, round_up, tiles
 
-_BESIDE_PX = 160  # Of the dark beyond an edge, the network is still shown this much.
+_BESIDE_PX = 160  # The network is still shown this much of the dark beyond an edge.
 
 
 class Maps(NamedTuple):
-    """The network's bytes, on one grid of square cells, `stride` pixels a side.
+    """Holds the network's bytes, on one grid of square cells, `stride` pixels a side.
 
     `defect` is the probability of any defect, from 0 to 255. `type` and `severity` count from 1,
     and `certainty` is the probability of that type if there is a defect.
@@ -39,14 +39,14 @@ class Maps(NamedTuple):
 
 
 class Model:
-    """`no_gpu_reason` is empty unless the GPU was tried and could not be used."""
+    """A loaded model. `no_gpu_reason` is empty unless the GPU was tried and could not be used."""
 
     card: ModelCard
 
     def __init__(
         self, name_or_file: str | Path, device: Device = "auto", threads: int | None = None
     ) -> None:
-        """With one thread for each run, several frames can be run at once from other threads."""
+        """Loads the model. With `threads=1`, several threads can each run a frame at once."""
         self.path = find_model(name_or_file)
         try:
             self._session, self.no_gpu_reason = open_session(
@@ -74,10 +74,17 @@ class Model:
         """Runs at the image's own resolution. The grid may overhang its right and bottom sides."""
         parameters = np.array([self.card.encode(readings or {})], np.float32)
         align = self.card.align_px
-        rows, columns = (round_up(side, align) for side in image.shape)
+        rows = round_up(image.shape[0], align)
+        columns = round_up(image.shape[1], align)
         if (rows, columns) != image.shape:
-            extra_rows, extra_columns = rows - image.shape[0], columns - image.shape[1]
-            image = cv2.copyMakeBorder(image, 0, extra_rows, 0, extra_columns, cv2.BORDER_REFLECT)
+            image = cv2.copyMakeBorder(
+                image,
+                top=0,
+                bottom=rows - image.shape[0],
+                left=0,
+                right=columns - image.shape[1],
+                borderType=cv2.BORDER_REFLECT,
+            )
         plan = tiles((rows, columns), align, self.card.reach_px, tile_px)
         if len(plan) == 1:
             return Maps(self._stride, *self._maps(self._run, image, parameters))
@@ -93,22 +100,29 @@ class Model:
     def predict_between(
         self, image: Pixels, left: int, right: int, readings: Readings | None
     ) -> Maps:
-        """Spares the network what lies well outside these columns, where it then finds nothing."""
-        align, columns = self.card.align_px, image.shape[1]
+        """Runs on these columns and a margin beside them. The maps are zero outside those."""
+        align = self.card.align_px
+        columns = image.shape[1]
         left = max(left - _BESIDE_PX, 0) // align * align
         right = min(round_up(right + _BESIDE_PX, align), columns)
         # A GPU gains more from frames of one size, which it can run together.
         if self.on_gpu or right - left > columns - _BESIDE_PX:
             return self.predict(image, readings)
         planes = self.predict(image[:, left:right], readings)[1:]
-        sides = (
-            left // self._stride,
-            (round_up(columns, align) - round_up(right, align)) // self._stride,
-        )
-        return Maps(
-            self._stride,
-            *(cv2.copyMakeBorder(p, 0, 0, *sides, cv2.BORDER_CONSTANT) for p in planes),
-        )
+        left_cells = left // self._stride
+        right_cells = (round_up(columns, align) - round_up(right, align)) // self._stride
+        widened = [
+            cv2.copyMakeBorder(
+                plane,
+                top=0,
+                bottom=0,
+                left=left_cells,
+                right=right_cells,
+                borderType=cv2.BORDER_CONSTANT,
+            )
+            for plane in planes
+        ]
+        return Maps(self._stride, *widened)
 
     def _cells(self, box: Box) -> tuple[slice, slice]:
         return Box(*(side // self._stride for side in box)).slices
@@ -116,30 +130,33 @@ class Model:
     def _run_batch(
         self, session: ort.InferenceSession, frames: Pixels, parameters: Floats
     ) -> list[Pixels]:
-        inputs = {INPUT: frames, **({PARAMETER_INPUT: parameters} if self.card.parameters else {})}
+        inputs: dict[str, Pixels | Floats] = {INPUT: frames}
+        if self.card.parameters:
+            inputs[PARAMETER_INPUT] = parameters
         return list(session.run(OUTPUTS, inputs))
 
     def _maps(self, run: Run, image: Pixels, parameters: Floats) -> list[Pixels]:
+        """Runs one image, and returns all its maps at the size of the defect map."""
         outputs = run(np.ascontiguousarray(image)[None, None], parameters)
         defect, *coarser = (output[0, 0] for output in outputs)
         size = defect.shape[::-1]
-        return [
-            defect,
-            *(cv2.resize(m, size, interpolation=cv2.INTER_NEAREST_EXACT) for m in coarser),
+        resized = [
+            cv2.resize(plane, size, interpolation=cv2.INTER_NEAREST_EXACT) for plane in coarser
         ]
+        return [defect, *resized]
 
     def _warm_up(self, session: ort.InferenceSession) -> None:
+        """Reads the card, and runs a blank image to prove the device and to find the stride."""
         self.card = _read_card(self.path, session)
         side = 2 * self.card.align_px
         missing = np.array([self.card.encode({})], np.float32)
-        defect, *_ = self._maps(
-            partial(self._run_batch, session), np.zeros((side, side), np.uint8), missing
-        )
+        blank = np.zeros((side, side), np.uint8)
+        defect, *_ = self._maps(partial(self._run_batch, session), blank, missing)
         self._stride: int = side // len(defect)
 
 
 def find_model(name_or_file: str | Path) -> Path:
-    bundled = {path.stem: path for path in (RESOURCES / "models").glob("*.onnx")}
+    bundled = bundled_models()
     path = bundled.get(str(name_or_file), Path(name_or_file))
     if not path.is_file():
         raise InspectorError(

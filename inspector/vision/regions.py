@@ -10,19 +10,23 @@ from inspector.domain.pixels import Box, Mask, Pixels
 from inspector.vision.card import ModelCard
 from inspector.vision.model import Maps
 
-# A second type inside a mark stands as a defect of its own only where the network is this sure.
+# A second type inside a mark counts as a defect of its own only where the network is this sure.
 _OWN_TYPE_CERTAINTY = 0.9
 _SMALL_PX = 400
+_SURROUND_PX = 16
+_STEEL_QUANTILE = 0.7
+_MARK_QUANTILE = 0.9
 
 
 def marked_cells(maps: Maps, card: ModelCard) -> Mask:
+    """Returns the cells whose probability of a defect reaches their type's `outline`."""
     outlines = np.full(256, 255, np.uint8)
     outlines[1 : len(card.types) + 1] = [max(round(255 * kind.outline), 1) for kind in card.types]
     return maps.defect >= cv2.LUT(maps.type, outlines)
 
 
 def find_regions(maps: Maps, marked: Mask, shape: tuple[int, int], card: ModelCard) -> list[Region]:
-    """Outlines are the `marked` cells. One is kept if its peak reaches its type's threshold."""
+    """Groups the `marked` cells, and keeps each group whose peak reaches its type's threshold."""
     min_cells = card.min_area_px / maps.stride**2
     regions = []
     for box, cells in _components(marked, min_cells):
@@ -35,20 +39,25 @@ def find_regions(maps: Maps, marked: Mask, shape: tuple[int, int], card: ModelCa
 
 
 def stands_out(region: Region, image: Pixels, card: ModelCard) -> bool:
-    """Among small dark spots, the network cannot always tell a grey stain from a black hole."""
+    """Says whether a region is large, or has the contrast that its type needs.
+
+    Among small dark spots, the network cannot always tell a grey stain from a black hole.
+    """
     needed = card.types[card.type_names.index(region.type)].min_contrast
     return not needed or region.area_px >= _SMALL_PX or _contrast(region, image) >= needed
 
 
 def _contrast(region: Region, image: Pixels) -> float:
-    """Of its strongest tenth, against the brighter steel nearby, in case the mark is incomplete."""
-    steel = max(
-        float(np.quantile(image[region.box.grown(16).clipped(image.shape).slices], 0.7)), 1.0
-    )
-    return float(np.quantile(np.abs(image[region.box.slices][region.mask] - steel), 0.9)) / steel
+    """Returns the contrast of a region's strongest tenth with the steel nearby."""
+    surround = region.box.grown(_SURROUND_PX).clipped(image.shape)
+    # The brighter steel counts, because the defect may reach beyond its mark.
+    steel = max(float(np.quantile(image[surround.slices], _STEEL_QUANTILE)), 1.0)
+    differences = np.abs(image[region.box.slices][region.mask] - steel)
+    return float(np.quantile(differences, _MARK_QUANTILE)) / steel
 
 
 def _components(marked: Mask, min_cells: float) -> Iterator[tuple[Box, Mask]]:
+    """Yields each connected group of at least `min_cells`, as its box and its cells in that box."""
     bounds = Box.sized(*cv2.boundingRect(marked.view(np.uint8)))
     if not bounds.width:
         return
@@ -62,8 +71,13 @@ def _components(marked: Mask, min_cells: float) -> Iterator[tuple[Box, Mask]]:
 def _split_by_type(
     maps: Maps, box: Box, cells: Mask, min_cells: float
 ) -> Iterator[tuple[int, Box, Mask]]:
-    """A mark takes its commonest type, but a hole in a stain must not be outvoted by the stain."""
-    types, certainty = maps.type[box.slices], maps.certainty[box.slices]
+    """Yields the parts of a mark, each with the number of its type.
+
+    A mark takes its commonest type. A sure part of another type, such as a hole in a stain, is
+    split off.
+    """
+    types = maps.type[box.slices]
+    certainty = maps.certainty[box.slices]
     votes = np.bincount(types[cells], weights=certainty[cells])
     main = int(votes.argmax())
     rest = cells.copy()
@@ -88,6 +102,5 @@ def _region(
     of_type = values(maps.type) == number
     both = values(maps.defect)[of_type].astype(np.uint16) * values(maps.certainty)[of_type]
     severity = int(np.bincount(values(maps.severity)).argmax())
-    return Region.of_cells(
-        name, severity, float(both.max()) / 255**2, box, cells, maps.stride, shape
-    )
+    confidence = float(both.max()) / 255**2
+    return Region.of_cells(name, severity, confidence, box, cells, maps.stride, shape)

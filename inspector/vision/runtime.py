@@ -15,6 +15,8 @@ from inspector.domain.errors import InspectorError
 
 CPU = "CPUExecutionProvider"
 CUDA = "CUDAExecutionProvider"
+_MAX_USEFUL_CORES = 8
+_LOG_ONLY_FATAL = 4
 
 
 def open_session(
@@ -23,7 +25,7 @@ def open_session(
     warm_up: Callable[[ort.InferenceSession], object],
     threads: int | None,
 ) -> tuple[ort.InferenceSession, str]:
-    """The session after one run, and why it is not on the GPU if that was wanted."""
+    """Returns a session that has run once, and why it is not on the GPU if that was wanted."""
     no_gpu = ""
     if device != "cpu":
         try:
@@ -41,25 +43,27 @@ def open_session(
 
 
 def cores() -> int:
-    """Those that this process may use, as far as more of them help."""
-    return min(len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1, 8)
+    """Returns how many cores this process may use, up to the number that still helps."""
+    available = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count()
+    return min(available or 1, _MAX_USEFUL_CORES)
 
 
 class _NoGpuError(Exception):
-    pass
+    """Says why the GPU cannot be used."""
 
 
 def _on_cuda(path: Path, warm_up: Callable[[ort.InferenceSession], object]) -> ort.InferenceSession:
     if CUDA not in ort.get_available_providers():
         raise _NoGpuError("this build of ONNX Runtime has no CUDA support")
-    if not _has_driver():
+    if not has_driver():
         raise _NoGpuError("no NVIDIA driver is installed")
     try:
         # Both calls print their troubles, which the reason given below already covers.
         with contextlib.redirect_stdout(io.StringIO()):
             ort.preload_dlls()
             # The default search times every algorithm again for each new frame size.
-            session = _create(path, [(CUDA, {"cudnn_conv_algo_search": "HEURISTIC"}), CPU], 1)
+            cuda = (CUDA, {"cudnn_conv_algo_search": "HEURISTIC"})
+            session = _create(path, [cuda, CPU], threads=1)
         warm_up(session)
     except Exception as error:  # ONNX Runtime's errors share no base class.
         raise _NoGpuError(f"CUDA failed: {error}") from error
@@ -69,7 +73,7 @@ def _on_cuda(path: Path, warm_up: Callable[[ort.InferenceSession], object]) -> o
     return session
 
 
-def _has_driver() -> bool:
+def has_driver() -> bool:
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
@@ -81,10 +85,10 @@ def _create(
     path: Path, providers: list[str | tuple[str, dict[str, str]]], threads: int
 ) -> ort.InferenceSession:
     options = ort.SessionOptions()
-    options.log_severity_level = 4
+    options.log_severity_level = _LOG_ONLY_FATAL
     options.intra_op_num_threads = threads
     # Spinning threads would starve acquisition and the window on a small PC.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     session = ort.InferenceSession(path, options, providers=providers)
-    session.disable_fallback()  # Or a GPU fault would move it to the CPU with nobody told.
+    session.disable_fallback()  # Otherwise a GPU fault would silently move it to the CPU.
     return session

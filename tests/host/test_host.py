@@ -29,7 +29,8 @@ def test_logs_rotate(tmp_path):
 
 @linux
 def test_autostart_is_set_and_removed(tmp_path):
-    (folder := tmp_path / '100% "Line" $1').mkdir()
+    folder = tmp_path / '100% "Line" $1'
+    folder.mkdir()
     path = write_station(folder, frames(2))
     assert (main(["autostart", str(path)]), starts_by_itself(path)) == (0, True)
     assert (
@@ -44,7 +45,8 @@ def test_a_changed_setting_is_recorded_and_the_support_bundle_has_no_secret(tmp_
         "{kind: opcua, url: 'opc.tcp://127.0.0.1:9', user: me, password: s3cret, signal: horn, "
         "node: i=1}"
     )
-    extra = f"engineer_pin: '{(pin := hash_pin('4711'))}'\noutputs: [{plc}]\n"
+    pin = hash_pin("4711")
+    extra = f"engineer_pin: '{pin}'\noutputs: [{plc}]\n"
     path = write_station(tmp_path, frames(2, [(300, 100)]), "fps: 100", extra)
     for more in ("", "grades: {A: 0.3, B: 2}"):
         path.write_text(path.read_text() + more)

@@ -12,7 +12,8 @@ from tests.support import strip
 
 
 def test_a_frame_after_the_lamp_has_failed_is_not_brightened(tmp_path):
-    lit, dark = strip(), strip() // 20
+    lit = strip()
+    dark = strip() // 20
     for number, image in enumerate((lit, dark)):
         write_image(tmp_path / f"{number}.png", image.astype(np.uint16) << 4)
     camera = FolderCamera(FolderSource(kind="folder", path=tmp_path, fps=1000), 1)

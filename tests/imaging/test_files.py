@@ -32,7 +32,8 @@ def test_every_way_of_saving_gives_the_same_pixels(tmp_path, name, saved):
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".bmp", ".tif"])
 def test_half_a_file_is_refused(tmp_path, suffix):
     data = cv2.imencode(suffix, GREY)[1].tobytes()
-    (path := tmp_path / f"cut{suffix}").write_bytes(data[: len(data) // 2])
+    path = tmp_path / f"cut{suffix}"
+    path.write_bytes(data[: len(data) // 2])
     with pytest.raises(UnreadableError, match="damaged"):
         read_image(path)
 

@@ -2,23 +2,17 @@ import sys
 
 import pytest
 
+from tests.running_engine import engine  # noqa: F401 - It is a fixture.
+
 if sys.platform == "win32":
-    collect_ignore_glob = ["test_devices.py", "test_security.py", "test_real_cameras.py"]  # No pty.
-
-
-@pytest.fixture
-def engine(tmp_path):
-    from tests.plant.rig import Engine
-
-    engines = []
-    yield lambda **settings: engines.append(Engine(tmp_path, **settings)) or engines[-1]
-    for each in engines:
-        each.close()
+    collect_ignore_glob = ["test_devices.py", "test_security.py"]  # Windows has no pty.
 
 
 @pytest.fixture(params=["Pty", "Plc"])
 def device(request, tmp_path):
+    """Gives each kind of device in turn. Every kind must pass the tests that use it."""
     from tests.plant import rig
 
-    yield (device := getattr(rig, request.param)(tmp_path))
+    device = getattr(rig, request.param)(tmp_path)
+    yield device
     device.unplug()

@@ -1,4 +1,4 @@
-"""Real devices on this machine, and a station's engine in this process."""
+"""Runs real devices on this machine. Each kind has the methods that the `device` fixture needs."""
 
 import asyncio
 import contextlib
@@ -7,15 +7,8 @@ import select
 import threading
 import tty
 
-import yaml
-
-from inspector.config.targets import load_station
-from inspector.engine.service import run_engine
-from inspector.launcher.launch_request import LaunchRequest
-from inspector.link.client import LinkClient
 from inspector.plant.opcua_server import Admission, serving
-from inspector.sessions.session import Sessions
-from tests.support import free_port, wait_for
+from tests.support import free_port
 
 
 class Pty:
@@ -26,7 +19,8 @@ class Pty:
     def __init__(self, folder):
         self.port = folder / "ttyDevice"
         self.received = b""
-        self._values, self._sender = {}, None
+        self._values = {}
+        self._sender = None
         self._master = None
 
     def plug_in(self):
@@ -80,10 +74,13 @@ class Plc:
     def __init__(self, folder=None, identity=None, admission=None):
         self.url = f"opc.tcp://127.0.0.1:{free_port()}"
         self._security = identity, admission or Admission()
-        self._values, self._levels, self._thread = {}, {}, None
+        self._values = {}
+        self._levels = {}
+        self._thread = None
 
     def plug_in(self):
-        self._unplugged, ready = threading.Event(), threading.Event()
+        self._unplugged = threading.Event()
+        ready = threading.Event()
         self._thread = threading.Thread(target=lambda: asyncio.run(self._run(ready)))
         self._thread.start()
         assert ready.wait(60)
@@ -92,7 +89,8 @@ class Plc:
         if self._thread:
             self._unplugged.set()
             self._thread.join()
-        self._thread, self._levels = None, {}
+        self._thread = None
+        self._levels = {}
 
     def feed(self, *names):
         return {**self._endpoint, "tags": {name: f"ns=2;s={name}" for name in names}}
@@ -125,47 +123,3 @@ class Plc:
                 self._levels = {name: bool(await tree.read(name)) for name in self.SIGNALS}
                 ready.set()
                 await asyncio.sleep(0.01)
-
-
-def write_settings(folder, **settings):
-    path = folder / "station.yaml"
-    path.write_text(yaml.safe_dump({"name": "Line 1", **settings}, sort_keys=False), "utf-8")
-    return path
-
-
-class Engine:
-    def __init__(self, folder, **settings):
-        path = write_settings(folder, **settings)
-        self._job = LaunchRequest(station=load_station(path), file=path, for_window=True)
-        self.data_dir = self._job.station.data_dir
-        self.link = LinkClient(self.data_dir)
-        self.close_ups = []
-        self._stop = threading.Event()
-        self._thread = threading.Thread(target=run_engine, args=(self._job, self._stop))
-        self._thread.start()
-
-    def until(self, condition):
-        def poll():
-            if update := self.link.poll(0.05):
-                self.close_ups += update.close_ups
-                return condition(update.status) and update.status
-            return None
-
-        return wait_for(poll)
-
-    def alarm(self, title, condition=lambda alarm: alarm.active):
-        status = self.until(lambda s: any(a.title == title and condition(a) for a in s.alarms))
-        return next(alarm for alarm in status.alarms if alarm.title == title)
-
-    def reading(self, name, condition):
-        status = self.until(lambda s: any(r.name == name and condition(r) for r in s.readings))
-        return next(reading for reading in status.readings if reading.name == name)
-
-    def close(self):
-        self._stop.set()
-        self._thread.join()
-        self.link.close()
-
-    def session(self):
-        self.close()
-        return Sessions(self.data_dir)[-1]

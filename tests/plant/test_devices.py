@@ -14,7 +14,8 @@ from inspector.sessions.history import coil_records
 from inspector.sessions.session import Sessions
 from inspector.simulation.catalogue import TYPE_NAMES
 from inspector.simulation.line import SimulatedLine
-from tests.plant.rig import Pty, write_settings
+from tests.plant.rig import Pty
+from tests.running_engine import write_settings
 from tests.support import frames, run_inspector, wait_for
 
 SIMULATOR = [{"source": {"kind": "simulator", "width_px": 512, "defect_rate": 0}}]
@@ -146,7 +147,8 @@ def test_check_says_what_answers_and_writes_nothing(device, tmp_path):
 
 @pytest.fixture
 def pty(tmp_path):
-    (device := Pty(tmp_path)).plug_in()
+    device = Pty(tmp_path)
+    device.plug_in()
     yield device
     device.unplug()
 

@@ -11,7 +11,8 @@ from inspector.diagnostics.check import check_station
 from inspector.plant.certificates import own_identity
 from inspector.plant.opcua_server import Admission
 from inspector.resources import RESOURCES
-from tests.plant.rig import Plc, write_settings
+from tests.plant.rig import Plc
+from tests.running_engine import write_settings
 from tests.support import command, free_port, run_inspector, wait_for
 
 SIMULATOR = [
@@ -23,14 +24,10 @@ PASSWORD = "c0rrect-h0rse"
 @pytest.fixture(scope="module")
 def plc(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plc")
-    plc = Plc(
-        identity=(identity := own_identity(folder, "plc")),
-        admission=Admission(login=("qa", PASSWORD)),
-    )
-    plc.certificate, plc.other = (
-        str(identity.certificate),
-        str(own_identity(folder, "other").certificate),
-    )
+    identity = own_identity(folder, "plc")
+    plc = Plc(identity=identity, admission=Admission(login=("qa", PASSWORD)))
+    plc.certificate = str(identity.certificate)
+    plc.other = str(own_identity(folder, "other").certificate)
     plc.set(tension=41.0)
     plc.plug_in()
     yield plc

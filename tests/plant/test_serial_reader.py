@@ -10,7 +10,8 @@ from inspector.config.plant import SerialFeed
 from inspector.plant.connection import Connection
 from inspector.plant.framing import CUT_AT_OPENING
 from inspector.plant.serial_reader import SerialReader
-from tests.plant.rig import Pty, write_settings
+from tests.plant.rig import Pty
+from tests.running_engine import write_settings
 from tests.support import run_inspector
 
 
@@ -19,7 +20,8 @@ class Feed:
 
     def __init__(self, early=b"", **settings):
         settings = SerialFeed(**{"kind": "serial", "port": "COM1", **settings})
-        self.now, self.values = 0.0, []
+        self.now = 0.0
+        self.values = []
         self.connection = Connection([settings], [], lambda c: c.closing.wait(), self, None)
         self.connection.close()
         self.health = self.connection.health
@@ -201,7 +203,8 @@ def test_check_fails_beside_refused_telegrams(tmp_path, settings, status, said):
         while not done.wait(0.01):
             device.write(framed("K100") + framed(AWKWARD[0]))
 
-    device, done = Pty(tmp_path), threading.Event()
+    device = Pty(tmp_path)
+    done = threading.Event()
     device.plug_in()
     sender = threading.Thread(target=send)
     sender.start()

@@ -1,4 +1,6 @@
 import contextlib
+import inspect
+import tracemalloc
 
 import pytest
 from hypothesis import given
@@ -94,7 +96,8 @@ def test_checksums_give_their_published_values():
     st.integers(1, 50),
 )
 def test_lines_are_the_same_however_the_bytes_are_cut(lines, ending, size):
-    splitter, data = LineSplitter(ending[0]), b"".join(line + ending[1] for line in lines)
+    splitter = LineSplitter(ending[0])
+    data = b"".join(line + ending[1] for line in lines)
     assert [
         x for i in range(0, len(data), size) for x in splitter.split(data[i : i + size])
     ] == lines
@@ -103,9 +106,15 @@ def test_lines_are_the_same_however_the_bytes_are_cut(lines, ending, size):
 def test_a_cut_or_endless_line_is_dropped_in_bounded_memory():
     splitter = LineSplitter(None, is_cut=True)
     assert list(splitter.split(b"25,41\r8125,41\r")) == [Refusal(CUT_AT_OPENING), b"8125,41"]
-    for _ in range(100):
-        assert not list(splitter.split(b"1" * 3000))
-    assert len(splitter._rest) < 5000
+    tracemalloc.start()
+    try:
+        for _ in range(100):
+            assert not list(splitter.split(b"1" * 3000))
+        only_splitter = tracemalloc.Filter(True, inspect.getfile(LineSplitter))
+        kept = tracemalloc.take_snapshot().filter_traces([only_splitter]).traces
+    finally:
+        tracemalloc.stop()
+    assert 0 < sum(trace.size for trace in kept) < 5000
     assert list(splitter.split(b"\ra=1\r")) == [Refusal("it has no end; check terminator"), b"a=1"]
 
 

@@ -22,12 +22,13 @@ def test_coils_follow_each_other_with_dark_beyond_their_edges():
     line = SimulatedLine(1, 800, coil_length_m=12.8, defect_rate=0)
     assert [line.coil_id(99), line.coil_id(100)] == ["SIM-0001", "SIM-0002"]
     assert [line.position_m(99), line.position_m(100)] == pytest.approx([12.672, 0])
-    last, first = line.image(99), line.image(100)
+    last = line.image(99)
+    first = line.image(100)
     assert last[:, :5].max() == last[:, -5:].max() < 12
     assert (last[-1] > 30).sum() != (first[0] > 30).sum()
 
 
-def test_true_masks_lie_where_the_picture_differs_from_clean_strip():
+def test_true_masks_lie_where_the_image_differs_from_clean_strip():
     marked, clean = (SimulatedLine(4, 800, defect_rate=rate) for rate in (40, 0))
     change = {True: [], False: []}
     for number in range(30):

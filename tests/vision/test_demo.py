@@ -64,7 +64,8 @@ def test_a_value_that_is_no_value_is_refused(demo, readings, message):
 
 def test_the_line_that_a_newcomer_sees_raises_only_true_alarms(demo):
     station = trial_station(None)
-    line, critical = SimulatedLine(station.cameras[0].source.seed), station.alarms.critical_types
+    line = SimulatedLine(station.cameras[0].source.seed)
+    critical = station.alarms.critical_types
     numbers = [TYPE_NAMES.index(name) + 1 for name in critical]
     alarmed = set()
     for number in range(500):

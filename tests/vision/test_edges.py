@@ -10,7 +10,7 @@ from tests.vision.health.images import filmed, lit
 from tests.vision.health.images import steel as clean
 
 
-def picture(left=100, right=700, level=120):
+def plain_strip(left=100, right=700, level=120):
     image = np.full((256, 800), 6, np.uint8)
     image[:, left:right] = level
     return image
@@ -19,18 +19,18 @@ def picture(left=100, right=700, level=120):
 @pytest.mark.parametrize("level", [40, 120, 250])
 @pytest.mark.parametrize("edges", [(100, 700), (0, 800), (0, 90), (3, 797)])
 def test_straight_edges(level, edges):
-    assert find_strip(picture(*edges, level)).columns == pytest.approx(edges, abs=3)
+    assert find_strip(plain_strip(*edges, level)).columns == pytest.approx(edges, abs=3)
 
 
 def test_a_slanted_edge_is_followed():
-    image = picture()
+    image = plain_strip()
     cv2.fillPoly(image, [np.array([[100, 0], [112, 255], [100, 255]])], 6)
     assert find_strip(image).left[[8, 247]] == pytest.approx([100, 112], abs=2)
 
 
 @pytest.mark.parametrize("left", [0, 100])
 def test_a_bite_out_of_the_side_stays_on_the_strip(left):
-    image = picture(left)
+    image = plain_strip(left)
     cv2.circle(image, (left, 128), 60, 6, -1)
     assert find_strip(image).left[128] == pytest.approx(left, abs=2)
 
@@ -41,20 +41,20 @@ def test_a_lamp_that_fades_is_no_edge():
 
 
 def test_glare_beside_the_edge_is_not_strip():
-    image = picture(level=200)
+    image = plain_strip(level=200)
     image[:, :100] = np.linspace(5, 40, 100)
     assert find_strip(image).columns[0] == pytest.approx(100, abs=2)
 
 
 def test_the_dark_after_a_coils_end_is_not_strip():
-    image = picture()
+    image = plain_strip()
     image[150:] = 6
     strip = find_strip(image)
     assert (strip.right - strip.left)[[100, 151]].tolist() == [600, 0]
 
 
-def test_a_dark_picture_has_no_strip():
-    assert find_strip(picture(0, 0)).area_px == 0
+def test_a_dark_image_has_no_strip():
+    assert find_strip(plain_strip(0, 0)).area_px == 0
 
 
 @pytest.mark.parametrize(
@@ -64,18 +64,18 @@ def test_a_dark_picture_has_no_strip():
 def test_a_sliver_along_an_edge_is_not_on_the_strip(edge, left, width, held):
     box = Box(left, 50, left + width, 150)
     region = Region("hole", 3, 1, box, np.ones((100, width), bool), 100 * width)
-    assert find_strip(picture(edge)).holds(region, 800) == held
+    assert find_strip(plain_strip(edge)).holds(region, 800) == held
 
 
 def test_the_dark_after_a_coils_end_does_not_move_its_edges():
-    image = picture()
+    image = plain_strip()
     image[100:] = 6
     assert find_strip(image).columns == pytest.approx((100, 700), abs=3)
 
 
 def stepped(row, before, after):
-    image = picture(*before)
-    image[row:] = picture(*after)[row:]
+    image = plain_strip(*before)
+    image[row:] = plain_strip(*after)[row:]
     return image
 
 
@@ -119,7 +119,7 @@ def test_the_corners_at_a_step_in_width_are_not_strip(row, before, after, steel)
     ids=["half", "cap", "most", "long", "jagged", "crack"],
 )
 def test_a_bite_that_a_border_cuts_is_no_step(outline, left, flip):
-    image = cv2.fillPoly(picture(left), [np.array(outline) + np.array([left, 0])], 6)
+    image = cv2.fillPoly(plain_strip(left), [np.array(outline) + np.array([left, 0])], 6)
     strip = find_strip(np.ascontiguousarray(image[::flip]))
     assert strip.narrow_row is None
     assert strip.left[::flip][0] <= left + 14
@@ -132,7 +132,7 @@ def test_bites_beside_a_step_stay_on_the_strip():
     assert find_strip(image).left[[50, 130, 180]] == pytest.approx([100, 140, 140], abs=2)
 
 
-def test_a_square_notch_inside_the_picture_stays_on_the_strip():
-    image = picture()
+def test_a_square_notch_inside_the_image_stays_on_the_strip():
+    image = plain_strip()
     image[80:160, :140] = 6
     assert find_strip(image).left[120] == pytest.approx(100, abs=2)

@@ -10,10 +10,10 @@ RANDOM = np.random.default_rng(0)
 
 
 def pattern(steel, top, rows):
-    """Of a noisy JPEG of the rows from `top`, which need not be a whole number."""
+    """Returns the pattern of a noisy JPEG of the rows from `top`, which may be a fraction."""
     move = np.float32([[1, 0, 0], [0, 1, -top]])
-    picture = cv2.warpAffine(steel, move, (steel.shape[1], rows))
-    noisy = np.clip(picture + RANDOM.normal(0, 2, picture.shape), 0, 255).astype(np.uint8)
+    image = cv2.warpAffine(steel, move, (steel.shape[1], rows))
+    noisy = np.clip(image + RANDOM.normal(0, 2, image.shape), 0, 255).astype(np.uint8)
     _, jpeg = cv2.imencode(".jpg", noisy, [cv2.IMWRITE_JPEG_QUALITY, 80])
     return Pattern.of(cv2.imdecode(jpeg, cv2.IMREAD_GRAYSCALE))
 

@@ -1,14 +1,15 @@
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 
 from inspector.domain.errors import InspectorError
 from inspector.vision import runtime
 from inspector.vision.batching import Batcher
+from inspector.vision.card import INPUT, OUTPUTS, PARAMETER_INPUT
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 from tests.support import strip, wait_for
@@ -55,9 +56,9 @@ def test_a_file_that_is_no_model_is_refused(steel, tmp_path):
 
 @pytest.mark.parametrize("driver_found", [False, True])
 def test_without_a_gpu_auto_says_why_and_cuda_refuses(monkeypatch, driver_found):
-    if runtime._has_driver():
+    if runtime.has_driver():
         pytest.skip("this machine has a GPU")
-    monkeypatch.setattr(runtime, "_has_driver", lambda: driver_found)
+    monkeypatch.setattr(runtime, "has_driver", lambda: driver_found)
     model = Model("steel", "auto")
     assert model.provider == runtime.CPU
     assert model.no_gpu_reason
@@ -77,30 +78,33 @@ def test_the_gpu_agrees_with_the_cpu_on_alternating_frames(steel):
 
 def test_skipping_the_dark_beyond_the_edges_changes_nothing_that_is_found(steel):
     wide = np.pad(strip(holes=[(300, 100), (90, 200)]), ((0, 0), (700, 333)), constant_values=6)
-    whole, cut = steel.predict(wide), steel.predict_between(wide, 700, 1340, {})
+    whole = steel.predict(wide)
+    cut = steel.predict_between(wide, 700, 1340, {})
     assert cut.defect.shape == whole.defect.shape
     assert np.mean((cut.defect > 128) != (whole.defect > 128)) < 1e-4 < np.mean(cut.defect > 128)
 
 
-def test_frames_that_are_batched_each_get_their_own_result():
-    model, sizes = Model("demo", "cpu"), []
+def test_frames_that_are_batched_each_get_their_own_result(demo):
+    session = onnxruntime.InferenceSession(demo.path, providers=[runtime.CPU])
     images = [strip(holes=[(100 + 40 * n, 100)], columns=640 + 64 * (n % 2)) for n in range(12)]
-    readings = [{"lubricant_flow": 10.0 + 3 * n} for n in range(12)]
-    alone, run = list(map(model.predict, images, readings)), model._run
-    gate = threading.Barrier(12)
+    frames = [image[None, None] for image in images]
+    parameters = [
+        np.float32([demo.card.encode({"lubricant_flow": 10.0 + 3 * n})]) for n in range(12)
+    ]
+    sizes = []
 
-    def slow(frames, parameters):
+    def run(frames, parameters):
+        return session.run(OUTPUTS, {INPUT: frames, PARAMETER_INPUT: parameters})
+
+    def run_once_all_wait(frames, parameters):
         sizes.append(len(frames))
-        wait_for(lambda: len(sizes) > 1 or len(model._run._waiting) + len(frames) == 12)
+        wait_for(lambda: len(sizes) > 1 or batcher.waiting_frames + len(frames) == 12)
         return run(frames, parameters)
 
-    model._run = Batcher(slow)
+    batcher = Batcher(run_once_all_wait)
     with ThreadPoolExecutor(12) as threads:
-        together = list(
-            threads.map(lambda *given: gate.wait() >= 0 and model.predict(*given), images, readings)
-        )
-    assert (sum(sizes), len(sizes) <= 3) == (12, True)
-    assert all(
-        np.abs(a.defect.astype(int) - b.defect).max() <= 1
-        for a, b in zip(alone, together, strict=True)
-    )
+        together = list(threads.map(batcher, frames, parameters))
+    assert sum(sizes) == 12
+    assert len(sizes) <= 3
+    for alone, batched in zip(map(run, frames, parameters), together, strict=True):
+        assert np.abs(alone[0].astype(int) - batched[0]).max() <= 1

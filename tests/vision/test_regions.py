@@ -25,7 +25,7 @@ def regions(*marks, shape=(100, 100)):
     return find_regions(Maps(2, *planes), planes[0] > 0, shape, CARD)
 
 
-def test_a_region_is_in_pixels_and_ends_with_the_picture():
+def test_a_region_is_in_pixels_and_ends_with_the_image():
     (region,) = regions((Box(40, 10, 50, 15), 255, 2, 204, 3), shape=(100, 99))
     assert (region.type, region.severity, region.box, region.area_px) == (
         "hole",

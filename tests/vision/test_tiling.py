@@ -21,7 +21,8 @@ def test_tiled_results_equal_one_pass(steel):
     line = SimulatedLine(3, 1500, defect_rate=100)
     image = np.vstack([line.image(number) for number in range(6)])[:1501]
     assert len(tiles(image.shape, 32, steel.card.reach_px, 1024)) >= 4
-    whole, tiled = steel.predict(image), steel.predict(image, tile_px=1024)
+    whole = steel.predict(image)
+    tiled = steel.predict(image, tile_px=1024)
     assert (whole.defect > 128).mean() > 0.005
     assert np.abs(whole.defect.astype(int) - tiled.defect).max() <= 1
     assert (whole.type != tiled.type).mean() < 1e-4

@@ -7,15 +7,14 @@ import cv2
 import numpy as np
 
 from inspector.domain.pixels import Pixels
+from inspector.vision.exposure import MAX_COPY_DIFFERENCE, MAX_DARK_GREY, QUICK_ROW_STEP
 
 MAX_CYCLE = 32
 MIN_CYCLE = 16  # This many images are remembered, whatever their size.
 MAX_KEPT_BYTES = 2**27
 SAMPLE_SIZE = (16, 8)
 MAX_SAMPLE_DIFFERENCE = 6  # This is the mean difference, in grey levels.
-MAX_DARK_GREY = 16  # A dark image has an alarm of its own.
 # A copy differs by less than a sensor's noise: a little everywhere, or more in a few places.
-MAX_COPY_DIFFERENCE = 2
 MAX_SPARSE_DIFFERENCE = 8
 MAX_SPARSE_MEAN_DIFFERENCE = 0.2
 # A video codec changes some stale images by more. They count only soon after a true copy.
@@ -23,7 +22,6 @@ MAX_CODEC_FRAMES = 8
 MAX_CODEC_DIFFERENCE = 40
 MAX_CODEC_SHARE = 0.6  # This is a share of the difference that moving the strip would make.
 MOVED_ROWS = 4
-QUICK_ROW_STEP = 64  # Rows this far apart are enough to tell most images apart.
 MAX_COPIES_IN_FILES = 2  # A folder may hold a few copies of an image, one after another.
 
 

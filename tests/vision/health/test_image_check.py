@@ -1,4 +1,4 @@
-"""The faults that one picture proves."""
+"""The faults that one image proves."""
 
 import json
 
@@ -39,10 +39,10 @@ def fault_of(image):
     ],
     ids=[
         "clean", "dim", "hole", "dark", "white", "blur", "dark lane", "white lane",
-        "hole in a short picture", "start of a slit", "flat", "noise only",
+        "hole in a short image", "start of a slit", "flat", "noise only",
     ],
 )  # fmt: skip
-def test_what_one_picture_proves(image, fault):
+def test_what_one_image_proves(image, fault):
     assert fault_of(image) is fault
 
 
@@ -55,7 +55,7 @@ def test_a_dark_lane_is_no_hole_but_a_hole_beside_it_is(steel):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 800), (16, 96), (64, 96), (13, 128), (300, 129)])
-def test_a_picture_of_any_size_can_be_checked(shape):
+def test_an_image_of_any_size_can_be_checked(shape):
     assert (
         fault_of(
             np.ascontiguousarray(np.tile(clean(0)[:, 200:600], (2, 2))[: shape[0], : shape[1]])
@@ -64,7 +64,7 @@ def test_a_picture_of_any_size_can_be_checked(shape):
     )
 
 
-def test_inspect_does_not_grade_an_overexposed_picture(tmp_path, capsys):
+def test_inspect_does_not_grade_an_overexposed_image(tmp_path, capsys):
     write_image(tmp_path / "white.png", lit(clean(0), 2.2))
     main(["inspect", str(tmp_path / "white.png"), "--out", str(tmp_path / "out")])
     (entry,) = json.loads((tmp_path / "out" / "results.json").read_bytes())["images"]

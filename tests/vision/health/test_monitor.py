@@ -250,7 +250,7 @@ def test_a_dark_camera_is_a_gap_unless_it_is_beside_the_strip(is_beside, fault):
     assert (gap.fault if gap else None) is fault
 
 
-def test_tiny_pictures_show_a_failing_lamp():
+def test_tiny_images_show_a_failing_lamp():
     camera = Camera()
     assert is_quiet(camera.run(16, lambda image: image[:64, 300:396]))
     assert camera.run(20, lambda image: lit(image[:64, 300:396], 0.3))[-1].gap

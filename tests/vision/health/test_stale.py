@@ -34,7 +34,7 @@ def test_a_cycle_is_stale_from_its_first_repeat_until_it_ends(cycle):
     assert stale([*images, steel(99)]) == [False] * cycle + [True] * 2 * cycle + [False]
 
 
-def test_codec_noise_does_not_hide_a_stale_picture():
+def test_codec_noise_does_not_hide_a_stale_image():
     sparse = steel(0)
     sparse[::9, ::9] += 5
     recoded = with_noise(steel(0))
@@ -46,7 +46,7 @@ def test_the_same_steel_with_new_noise_or_a_new_hole_is_not_stale():
     assert stale([steel(0), steel(0), holed(steel(0))]) == [False, True, False]
 
 
-def test_dark_pictures_are_left_to_their_own_alarm():
+def test_dark_images_are_left_to_their_own_alarm():
     assert not any(stale([np.full((64, 96), 4, np.uint8)] * 3))
 
 

@@ -1,4 +1,4 @@
-"""The makers' emulators, and a real RTSP server."""
+"""Tests real cameras' code with the makers' emulators, and with a real RTSP server."""
 
 import importlib
 import shutil
@@ -56,7 +56,7 @@ def opened(source, **features):
 
 
 @pytest.mark.parametrize("depth", ["Mono8", "Mono10", "Mono12", "Mono16"])
-def test_pylon_gives_the_same_picture_at_every_depth(pylon, depth):
+def test_pylon_gives_the_same_image_at_every_depth(pylon, depth):
     with opened(pylon, PixelFormat=depth) as camera:
         first, second = (wait_for(camera.read) for _ in range(2))
     assert (second.number - first.number, first.resumed, second.resumed) == (1, True, False)
@@ -64,10 +64,13 @@ def test_pylon_gives_the_same_picture_at_every_depth(pylon, depth):
 
 
 def test_a_failed_buffer_is_an_unreadable_frame(pylon):
-    with opened(pylon) as camera:
+    from inspector.cameras.pylon import PylonGrabber
+
+    grabber = PylonGrabber(Camera(source=pylon).source)
+    with closing(DeviceCamera(lambda: grabber, 0.5, Odometer())) as camera:
         first = wait_for(camera.read)
-        camera._grabber.camera.ForceFailedBufferCount.Value = 2
-        camera._grabber.camera.ForceFailedBuffer.Execute()
+        grabber.camera.ForceFailedBufferCount.Value = 2
+        grabber.camera.ForceFailedBuffer.Execute()
         later = [wait_for(camera.read) for _ in range(6)]
     assert sum(frame.image is None for frame in later) == 2
     assert later[-1].number == first.number + 6
@@ -135,13 +138,19 @@ def test_an_emulated_camera_recovers_with_its_gap_and_alarm(
     request, engine, monkeypatch, kind, module, name
 ):
     """The emulators have no plug, so the open camera is closed and the search finds none."""
-    source, away = request.getfixturevalue(kind), threading.Event()
+    source = request.getfixturevalue(kind)
+    away = threading.Event()
     library = importlib.import_module(f"inspector.cameras.{module}")
-    grabber, choose = getattr(library, name), library.choose
+    grabber = getattr(library, name)
+    choose = library.choose
     grab = grabber.grab
-    monkeypatch.setattr(
-        grabber, "grab", lambda self: (away.is_set() and self.close()) or grab(self)
-    )
+
+    def grab_unless_away(self):
+        if away.is_set():
+            self.close()
+        return grab(self)
+
+    monkeypatch.setattr(grabber, "grab", grab_unless_away)
     monkeypatch.setattr(
         library, "choose", lambda found, serial: choose({} if away.is_set() else found, serial)
     )
@@ -169,29 +178,21 @@ def running(*arguments):
 def test_an_rtsp_camera_recovers_with_its_gap_and_alarm(engine, tmp_path):
     if not (shutil.which("mediamtx") and shutil.which("ffmpeg")):
         pytest.skip("mediamtx and ffmpeg are needed to serve RTSP")
-    whole, url = strip(20), f"rtsp://127.0.0.1:{(port := free_port())}/line"
+    whole = strip(20)
+    port = free_port()
+    url = f"rtsp://127.0.0.1:{port}/line"
     video = write_video(
         tmp_path / "line.avi", [whole[top : top + 480] for top in range(0, 4600, 80)]
     )
     send = f"ffmpeg -re -stream_loop -1 -i {video} -c:v libx264 -preset ultrafast -tune zerolatency"
+    send += f" -g 10 -pix_fmt yuv420p -rtsp_transport tcp -f rtsp {url}"
     others = "".join(f"{name}: false\n" for name in ("rtmp", "hls", "webrtc", "srt"))
     (tmp_path / "server.yml").write_text(
         f"{others}rtspAddress: 127.0.0.1:{port}\nrtspTransports: [tcp]\npaths: {{line: {{}}}}\n"
     )
 
     def sending():
-        return running(
-            *send.split(),
-            "-g",
-            "10",
-            "-pix_fmt",
-            "yuv420p",
-            "-rtsp_transport",
-            "tcp",
-            "-f",
-            "rtsp",
-            url,
-        )
+        return running(*send.split())
 
     with running("mediamtx", tmp_path / "server.yml"), ExitStack() as sender:
         station = engine(cameras=[{"source": {"kind": "rtsp", "url": url}}])
