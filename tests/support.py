@@ -76,16 +76,16 @@ def make_pipeline(model, clock=None, before=None, **settings):
     )
 
 
-def desk_of(pipeline):
-    return CommandHandler(pipeline, pipeline._clock, threading.Event())
+def handler_of(pipeline):
+    return CommandHandler(pipeline, threading.Event())
 
 
 def order(pipeline, *commands, who="Kim"):
     request = Request(pipeline.setup.run_id, who=who, commands=commands, status_only=True)
-    desk = desk_of(pipeline)
+    handler = handler_of(pipeline)
 
     def update_with_all_answers():
-        update = desk.answer(request)
+        update = handler.answer(request)
         return update if len(update.answers) == len(commands) else None
 
     return wait_for(update_with_all_answers)

@@ -48,7 +48,8 @@ def add_to(commands: Commands) -> None:
 
 
 def _bench(options: Options) -> int:
-    from inspector.diagnostics.bench import Workload, bench
+    from inspector.diagnostics.bench import bench
+    from inspector.diagnostics.workload import Workload
 
     changes = {"model": options.model, "device": options.device}
     workload = Workload.of(

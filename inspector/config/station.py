@@ -25,7 +25,7 @@ from inspector.config.secrets import PinHash
 from inspector.domain.errors import InspectorError
 from inspector.domain.faults import PLACELESS_FAULT_NAMES
 from inspector.domain.grading import DEFAULT_LIMITS
-from inspector.domain.readings import COIL_ID
+from inspector.domain.readings import COIL_ID, reading_key
 
 Device = Literal["auto", "cpu", "cuda"]
 
@@ -90,6 +90,10 @@ class Station(Settings):
     def digest(self) -> str:
         """Returns a hash of the settings. It goes into sessions, so secrets play no part in it."""
         return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+
+    def parameter_settings(self, name: str) -> ParameterSettings | None:
+        by_key = {reading_key(each): settings for each, settings in self.parameters.items()}
+        return by_key.get(reading_key(name))
 
     def require_types(self, model: str, types: tuple[str, ...]) -> None:
         """Raises if a rule names a type that the model lacks, since that rule could never apply."""

@@ -1,99 +1,46 @@
 """Measures what this PC can inspect, with the engine's own parts and with recording on."""
 
+import math
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import count
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import cv2
 import numpy as np
 import psutil
 
 from inspector.cameras.source import Pacer
-from inspector.config.cameras import FolderSource, Offset
-from inspector.config.loading import check_settings
+from inspector.config.cameras import Offset
 from inspector.config.station import Station
-from inspector.config.targets import load_station
+from inspector.diagnostics.workload import DECODED_FRAMES, Workload
 from inspector.domain.errors import InspectorError
 from inspector.domain.frames import Frame
-from inspector.engine.booking.booker import InspectedFrame
+from inspector.engine.booking.results import InspectedFrame
 from inspector.engine.clock import Clock
+from inspector.engine.frame_queue import PendingFrame
 from inspector.engine.inputs.acquisition import Acquisition
-from inspector.engine.pipeline import PendingFrame, Pipeline
+from inspector.engine.inspection import frame_preview
+from inspector.engine.pipeline import Pipeline
 from inspector.engine.recording.checkpoint import Checkpoint
 from inspector.engine.recording.recorder import Recorder
 from inspector.engine.workers import Workers
 from inspector.imaging.files import (
-    IMAGE_SUFFIXES,
-    UnreadableError,
     decode_image,
-    list_images,
-    read_file,
 )
-from inspector.sessions.model_choice import ModelChoice
 from inspector.sessions.session import Sessions
-from inspector.simulation.line import SimulatedLine
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 
-_MAX_PIXELS = 80_000_000
 _WARM_UP_S = 0.5
 _MAX_IDLE_S = 20.0
-
-
-@dataclass(frozen=True)
-class Workload:
-    """Frames in memory. Those from files are decoded again each time, as a folder's are."""
-
-    station: Station
-    frames: list[Frame]
-    description: str
-
-    @classmethod
-    def of(
-        cls,
-        target: Path | None,
-        width_px: int,
-        defect_rate: float,
-        cameras: int | None,
-        changes: Mapping[str, str | None],
-    ) -> "Workload":
-        """A station's devices are not opened."""
-        if target and target.suffix.lower() in IMAGE_SUFFIXES:
-            raise InspectorError(f"{target}: give a folder of images, and not one image")
-        if cameras is not None and cameras < 1:
-            raise InspectorError("--cameras: give 1 or more")
-        given = load_station(target) if target and not target.is_dir() else None
-        source = given.cameras[0].source if given else None
-        folder = source.path if isinstance(source, FolderSource) else None if given else target
-        frames = _from_files(folder) if folder else _simulated(width_px, defect_rate)
-        settings = given.model_dump(include={"device", "recording", "grades"}) if given else {}
-        settings |= {"model": ModelChoice(given).current()} if given else {}
-        scale = given.cameras[0].mm_per_px.model_dump() if given else {}
-        count = cameras or (len(given.cameras) if given else 1)
-        settings["cameras"] = [
-            {
-                "name": str(place),
-                "source": {"kind": "folder", "path": "."},
-                "mm_per_px": scale,
-                "offset_mm": {"across": place},
-            }
-            for place in range(count)
-        ]
-        settings |= {"name": "Bench", "alarms": {"critical_types": []}}
-        settings |= {key: value for key, value in changes.items() if value}
-        what = (
-            f"images in {folder}"
-            if folder
-            else f"SIMULATED strip, {defect_rate:g}× the usual defects"
-        )
-        return cls(check_settings(settings, Station, Path("bench")), frames, what)
+_MIN_BOOKED_SHARE = 0.9
+_FRAMES_PER_SAVE = 20
 
 
 @dataclass(frozen=True)
@@ -129,7 +76,7 @@ class BenchResult:
                 f"{self.provider}{agreement.get(self.agrees_with_cpu, '')}",
                 f"Speed:      {self.frames_per_s:.0f} frames/s with recording on, which is "
                 f"{self.line_speed_m_per_min:,.0f} m/min for {self.cameras} "
-                f"camera{'s' * (self.cameras > 1)}",
+                f"{'cameras' if self.cameras > 1 else 'camera'}",
                 f"Latency:    {listed(self.latency_ms)} ms, at half that speed",
                 f"Stages:     {listed(self.stage_ms)} ms of one core",
                 f"Memory:     {self.memory_mb:.0f} MB, with the test's frames",
@@ -139,10 +86,16 @@ class BenchResult:
 
 
 class _Looping:
-    live, ended, period_s = False, False, 0.0
+    """A source that gives the same frames again and again."""
+
+    live = False
+    ended = False
 
     def __init__(self, frames: list[Frame], period_s: float) -> None:
-        self._frames, self._numbers, self._pacer, self.period_s = frames, count(), Pacer(), period_s
+        self.period_s = period_s
+        self._frames = frames
+        self._numbers = count()
+        self._pacer = Pacer()
 
     def read(self) -> Frame:
         self._pacer.wait(self.period_s)
@@ -157,67 +110,60 @@ class _Looping:
         """It holds nothing but memory."""
 
 
-class _Timed(Pipeline):
+class _TimedPipeline(Pipeline):
+    """Notes how long each frame takes from its capture to its booking."""
+
     def __init__(self, station: Station, model: Model, clock: Clock) -> None:
         super().__init__(station, model, clock, Checkpoint())
         self.latencies_s: list[float] = []
-        self._inspected_s = clock.uptime_s()
+        self.completed_s = clock.uptime_s()
 
-    def inspect(self, ticket: PendingFrame) -> None:
-        super().inspect(ticket)
-        self._inspected_s = self._clock.uptime_s()
-        self.latencies_s.append(self._inspected_s - ticket.passage.at_s)
+    def complete(self, pending: PendingFrame, result: InspectedFrame) -> None:
+        super().complete(pending, result)
+        self.completed_s = self.clock.uptime_s()
+        self.latencies_s.append(self.completed_s - pending.positioned.at_s)
 
-    def check_progress(self) -> None:
-        if self._clock.uptime_s() - self._inspected_s > _MAX_IDLE_S:
-            self._refuse()
 
-    def check_bookings(self) -> None:
-        """Frames that are booked as gaps cost little, so they would give a false speed."""
-        with self.books() as ledger:
-            booked = ledger.meter.totals.frames
-        if booked < 0.9 * len(self.latencies_s):
-            self._refuse()
-
-    def _refuse(self) -> NoReturn:
-        with self.books() as ledger:
-            causes = [alarm.detail for alarm in ledger.watch.alarms.listed]
-        raise InspectorError(": ".join(["the frames are not being inspected", *causes[:1]]))
+class _Run(NamedTuple):
+    frames_per_s: float
+    latencies_s: list[float]
+    memory_mb: float
+    stored_bytes_per_frame: float
 
 
 def bench(workload: Workload, seconds: float) -> BenchResult:
     cv2.setNumThreads(0)
-    station, frames = workload.station, workload.frames
-    model = Model(station.model_name, station.device, threads=1)
-    rows, columns = (
-        int(side)
-        for side in np.median([f.image.shape for f in frames if f.image is not None], axis=0)
-    )
-    cameras = _side_by_side(station, columns)
-    rate, _, memory_mb, stored = _run(cameras, model, frames, 0.0, seconds)
-    _, latencies_s, _, _ = _run(cameras, model, frames, 2 * len(station.cameras) / rate, seconds)
-    stage_ms, marks = _stages(cameras, model, frames)
-    percentiles = np.percentile(latencies_s, (50, 90, 99)) * 1000
+    frames = workload.frames
+    model = Model(workload.station.model_name, workload.station.device, threads=1)
+    shapes = [frame.image.shape for frame in frames if frame.image is not None]
+    rows, columns = (int(side) for side in np.median(shapes, axis=0))
+    station = _side_by_side(workload.station, columns)
+    cameras = len(station.cameras)
+    full = _run(station, model, frames, period_s=0.0, seconds=seconds)
+    half = _run(station, model, frames, period_s=2 * cameras / full.frames_per_s, seconds=seconds)
+    stage_ms, marks = _stages(station, model, frames)
+    percentiles_ms = np.percentile(half.latencies_s, (50, 90, 99)) * 1000
+    frame_m = station.cameras[0].view.scale.metres(rows)
     return BenchResult(
-        workload.description,
-        model.card.name,
-        model.provider,
-        len(station.cameras),
-        (rows, columns),
-        marks,
-        rate,
-        60 * rate / len(station.cameras) * station.cameras[0].view.scale.metres(rows),
-        dict(zip(("50%", "90%", "99%"), percentiles.tolist(), strict=True)),
-        memory_mb,
-        stored * rate * 3600 / 1e9,
-        stage_ms,
-        agrees_with_cpu(model, frames) if model.on_gpu else None,
+        workload=workload.description,
+        model=model.card.name,
+        provider=model.provider,
+        cameras=cameras,
+        frame_px=(rows, columns),
+        defects_per_frame=marks,
+        frames_per_s=full.frames_per_s,
+        line_speed_m_per_min=60 * full.frames_per_s / cameras * frame_m,
+        latency_ms=dict(zip(("50%", "90%", "99%"), percentiles_ms.tolist(), strict=True)),
+        memory_mb=full.memory_mb,
+        disk_gb_per_hour=full.stored_bytes_per_frame * full.frames_per_s * 3600 / 1e9,
+        stage_ms=stage_ms,
+        agrees_with_cpu=agrees_with_cpu(model, frames) if model.on_gpu else None,
     )
 
 
 def agrees_with_cpu(model: Model, frames: list[Frame]) -> bool:
-    """On alternating frames from several threads, since a misused GPU repeats or mixes results."""
-    images = [frame.image for frame in frames[:8] if frame.image is not None] * 4
+    """Compares different frames from several threads, since a misused GPU mixes their results."""
+    images = [frame.image for frame in frames[:DECODED_FRAMES] if frame.image is not None] * 4
     reference = Model(model.path, "cpu")
     with ThreadPoolExecutor(8) as threads:
         pairs = zip(threads.map(model.predict, images), map(reference.predict, images), strict=True)
@@ -234,98 +180,85 @@ def _side_by_side(station: Station, columns: int) -> Station:
 
 
 def _run(
-    station: Station, model: Model, frames: list[Frame], period_s: float, seconds: float
-) -> tuple[float, list[float], float, float]:
-    """Frames a second, their latencies, the memory in use, and the bytes stored for each."""
+    station: Station, model: Model, frames: list[Frame], *, period_s: float, seconds: float
+) -> _Run:
     with tempfile.TemporaryDirectory() as folder:
         clock = Clock()
-        pipeline = _Timed(station.model_copy(update={"data_dir": Path(folder)}), model, clock)
+        station = station.model_copy(update={"data_dir": Path(folder)})
+        pipeline = _TimedPipeline(station, model, clock)
         sources = [_Looping(frames, period_s) for _ in station.cameras]
         with (
-            closing(recorder := Recorder(pipeline, clock)),
-            closing(acquisition := Acquisition(station.cameras, sources, pipeline.line, clock)),
+            closing(Recorder(pipeline, clock)) as recorder,
+            closing(Acquisition(station.cameras, sources, pipeline.line, clock)) as acquisition,
             closing(Workers(acquisition, pipeline, model)),
         ):
             recorder.start()
             while clock.uptime_s() < _WARM_UP_S or not pipeline.latencies_s:
                 time.sleep(0.05)
-                pipeline.check_progress()
-            first, started_s = len(pipeline.latencies_s), clock.uptime_s()
+                _require_progress(pipeline)
+            first = len(pipeline.latencies_s)
+            started_s = clock.uptime_s()
             while clock.uptime_s() - started_s < seconds or len(pipeline.latencies_s) < first + 2:
                 time.sleep(0.1)
                 pipeline.tick()
-                pipeline.check_progress()
-            latencies_s, elapsed_s = pipeline.latencies_s[first:], clock.uptime_s() - started_s
+                _require_progress(pipeline)
+            latencies_s = pipeline.latencies_s[first:]
+            elapsed_s = clock.uptime_s() - started_s
             memory_mb = psutil.Process().memory_info().rss / 1e6
-        pipeline.check_bookings()
+        # Frames that are booked as gaps cost little, so they would give a false speed.
+        if pipeline.totals.frames < _MIN_BOOKED_SHARE * len(pipeline.latencies_s):
+            _refuse(pipeline)
         with closing(Sessions(Path(folder))) as sessions:
             stored = sum(session.size_bytes for session in sessions) / len(pipeline.latencies_s)
-    return len(latencies_s) / elapsed_s, latencies_s, memory_mb, stored
+    return _Run(len(latencies_s) / elapsed_s, latencies_s, memory_mb, stored)
+
+
+def _require_progress(pipeline: _TimedPipeline) -> None:
+    if pipeline.clock.uptime_s() - pipeline.completed_s > _MAX_IDLE_S:
+        _refuse(pipeline)
+
+
+def _refuse(pipeline: Pipeline) -> NoReturn:
+    causes = [alarm.detail for alarm in pipeline.alarms.listed]
+    raise InspectorError(": ".join(["the frames are not being inspected", *causes[:1]]))
 
 
 def _stages(station: Station, model: Model, frames: list[Frame]) -> tuple[dict[str, float], float]:
-    """Milliseconds for each frame, and the marks in each."""
-    spent: Counter[str] = Counter()
-    last, marks = time.perf_counter_ns(), 0
+    """Returns the milliseconds that each stage takes for a frame, and the marks in a frame."""
+    spent_ns: Counter[str] = Counter()
+    marks = 0
+    last_ns = 0
 
     def lap(stage: str) -> None:
-        nonlocal last
-        spent[stage] += (now := time.perf_counter_ns()) - last
-        last = now
+        nonlocal last_ns
+        now_ns = time.perf_counter_ns()
+        spent_ns[stage] += now_ns - last_ns
+        last_ns = now_ns
 
     with tempfile.TemporaryDirectory() as folder:
-        alone = station.model_copy(
-            update={"data_dir": Path(folder), "cameras": station.cameras[:1]}
-        )
-        pipeline, source = (
-            Pipeline(alone, model, clock := Clock(), Checkpoint()),
-            _Looping(frames, 0),
-        )
-        with closing(recorder := Recorder(pipeline, clock)):
+        changes = {"data_dir": Path(folder), "cameras": station.cameras[:1]}
+        clock = Clock()
+        pipeline = Pipeline(station.model_copy(update=changes), model, clock, Checkpoint())
+        source = _Looping(frames, 0)
+        with closing(Recorder(pipeline, clock)) as recorder:
             recorder.save()
-            last = time.perf_counter_ns()
+            last_ns = time.perf_counter_ns()
             for number in range(len(frames)):
                 frame = source.read()
                 lap("decoding")
                 pipeline.admit(frame)
-                if (ticket := pipeline.take_waiting()) and frame.image is not None:
+                if pending := pipeline.take_waiting():
                     lap("booking")
-                    findings = inspect_image(model, frame.image, lap=lap)
+                    positioned = pending.positioned
+                    findings = inspect_image(model, positioned.image, lap=lap)
                     marks += len(findings.regions)
-                    pipeline.complete(
-                        ticket, InspectedFrame(ticket.passage, model.identity, findings)
-                    )
+                    preview = frame_preview(positioned, findings, (), frames_per_s=math.inf)
+                    result = InspectedFrame(positioned, model.identity, findings, preview)
+                    pipeline.complete(pending, result)
                 lap("booking")
-                if number % 20 == 19:
+                if (number + 1) % _FRAMES_PER_SAVE == 0:
                     recorder.save()
                     lap("recording")
             recorder.start()
-    return {stage: total / 1e6 / len(frames) for stage, total in spent.items()}, marks / len(frames)
-
-
-def _from_files(folder: Path) -> list[Frame]:
-    paths, pixels = list_images(folder), 0
-    frames: list[Frame] = []
-    for path in paths[:: 1 + len(paths) // 300]:
-        try:
-            image = decode_image(file := read_file(path))
-        except UnreadableError:
-            continue
-        # Only its shape is needed, since it is decoded again.
-        frames.append(
-            Frame(0, image if len(frames) < 8 else np.broadcast_to(0, image.shape), file=file)
-        )
-        if (pixels := pixels + image.size) > 2 * _MAX_PIXELS:
-            break
-    if len(frames) < 2:
-        raise InspectorError(f"{folder}: at least two readable images are needed")
-    return frames
-
-
-def _simulated(width_px: int, defect_rate: float) -> list[Frame]:
-    if not (512 <= width_px <= 16_384 and 0 <= defect_rate <= 1000):
-        raise InspectorError("give a --width from 512 to 16384, and a --defect-rate from 0 to 1000")
-    line = SimulatedLine(2, width_px, defect_rate=defect_rate)
-    return [
-        Frame(0, line.image(number)) for number in range(max(_MAX_PIXELS // 512 // width_px, 40))
-    ]
+    stage_ms = {stage: total_ns / 1e6 / len(frames) for stage, total_ns in spent_ns.items()}
+    return stage_ms, marks / len(frames)

@@ -26,7 +26,6 @@ from inspector.domain.readings import ReadingQuality, format_value
 from inspector.engine.api.station_info import station_info_of
 from inspector.engine.clock import Clock
 from inspector.engine.inputs.line_state import LineState
-from inspector.engine.recording.checkpoint import Checkpoint
 from inspector.files import free_bytes
 from inspector.launcher.locks import AlreadyRunningError, claim
 from inspector.link.messages import ShownReading
@@ -102,7 +101,7 @@ def _data_folder(station: Station) -> CheckResult:
 def _devices(
     station: Station, cameras: Sequence[Camera], parameters: tuple[Parameter, ...], wait_s: float
 ) -> Iterator[CheckResult]:
-    line = LineState(station, parameters, Clock(), Checkpoint())
+    line = LineState.without_engine(station, parameters, Clock())
     # Outputs are connected to even where the strip is not live, since none is written.
     with connected(station.model_copy(update={"test_outputs": True}), line, None) as connections:
         deadline = time.monotonic() + wait_s

@@ -27,7 +27,7 @@ def rank(priority: Priority) -> int:
 
 
 class Evidence(NamedTuple):
-    """Where a defect's record lies."""
+    """Says which session holds the record of a defect."""
 
     session: str
     defect: int
@@ -35,7 +35,10 @@ class Evidence(NamedTuple):
 
 @dataclass(frozen=True)
 class Cause:
-    """`name` is what a station file calls it. Unless it is `latching`, it goes with its cause."""
+    """What an alarm is about. `name` is what a station file calls it.
+
+    A `latching` alarm stays listed after it has returned to normal, until it is acknowledged.
+    """
 
     key: str
     name: str
@@ -46,7 +49,7 @@ class Cause:
 
 @dataclass(frozen=True)
 class Alarm:
-    """One cause. It has struck `count` times unacknowledged, and `total` times in all."""
+    """The state of one cause. It has occurred `total` times, and `count` are unacknowledged."""
 
     key: str
     title: str
@@ -54,8 +57,8 @@ class Alarm:
     raised_at: float  # Seconds since the epoch.
     total: int = 1
     count: int = 1
-    active: bool = False  # The cause is still there. Never so for a defect, which has gone by.
-    cleared: bool = False  # The cause was a condition, and has gone.
+    active: bool = False  # The cause is still there. The alarm of a defect is never active.
+    cleared: bool = False  # It was active, and has returned to normal.
     acknowledged: bool = False
     name: str = ""
     priority: Priority = "high"
@@ -73,38 +76,34 @@ class Alarm:
 
     @property
     def needs_ack(self) -> bool:
-        """It wants an operator."""
         return not (self.acknowledged or self.shelved)
 
     @property
-    def sounds(self) -> bool:
+    def is_sounding(self) -> bool:
         return self.needs_ack and not self.silenced and self.priority != "low"
 
     @property
     def is_listed(self) -> bool:
-        return self.shelved or self.active or (not self.acknowledged and self._holds_on)
-
-    @property
-    def _holds_on(self) -> bool:
-        return self.latching or not self.cleared
+        waits_for_ack = not self.acknowledged and (self.latching or not self.cleared)
+        return self.shelved or self.active or waits_for_ack
 
 
 @dataclass(frozen=True)
 class AlarmEvent:
-    """A line of the history, with the alarm as it was left. `who` is empty for the station."""
+    """A line of the history, with the alarm as it was afterwards."""
 
     time: float
     action: AlarmAction
     alarm: Alarm
-    who: str = ""
+    who: str = ""  # It is empty for the station itself.
     note: str = ""
 
 
 class AlarmList:
-    """An alarm stays until it has been acknowledged and its cause has gone. Not thread-safe."""
+    """Lists each alarm until it is acknowledged and back to normal. It is not thread-safe."""
 
-    def __init__(self, standing: Iterable[Alarm] = ()) -> None:
-        self._alarms = {alarm.key: alarm for alarm in standing}
+    def __init__(self, listed: Iterable[Alarm] = ()) -> None:
+        self._alarms = {alarm.key: alarm for alarm in listed}
         self._totals = Counter({key: alarm.total for key, alarm in self._alarms.items()})
         self._history: list[AlarmEvent] = []
 
@@ -112,8 +111,12 @@ class AlarmList:
     def listed(self) -> tuple[Alarm, ...]:
         return most_urgent_first(self._alarms.values())
 
+    def get(self, key: str) -> Alarm | None:
+        return self._alarms.get(key)
+
     def take_history(self) -> list[AlarmEvent]:
-        history, self._history = self._history, []
+        history = self._history
+        self._history = []
         return history
 
     def event(
@@ -135,21 +138,26 @@ class AlarmList:
         self._raise(cause, detail, now, evidence, active=False, coil=coil)
 
     def begin(self, cause: Cause, detail: str, now: float) -> None:
-        """A condition holds, and may have held before."""
-        if (alarm := self._alarms.get(cause.key)) and alarm.active:
+        """Makes the alarm active. If it is active already, only its detail changes."""
+        alarm = self._alarms.get(cause.key)
+        if alarm and alarm.active:
             self._alarms[cause.key] = replace(alarm, detail=detail)
         else:
             self._raise(cause, detail, now, None, active=True)
 
     def end(self, key: str, now: float) -> None:
-        if (alarm := self._alarms.get(key)) and alarm.active:
+        """Returns an active alarm to normal."""
+        alarm = self._alarms.get(key)
+        if alarm and alarm.active:
             self._note(AlarmEvent(now, "cleared", replace(alarm, active=False, cleared=True)))
 
     def acknowledge(self, key: str, total: int, who: str, now: float) -> None:
-        """Covers what the operator saw, by its `total`. What has struck since then still stands."""
-        if (alarm := self._alarms.get(key)) is None or alarm.acknowledged:
+        """Acknowledges the `total` occurrences that the operator saw, and not any later ones."""
+        alarm = self._alarms.get(key)
+        if alarm is None or alarm.acknowledged:
             return
-        if (unseen := alarm.total - total) <= 0:
+        unseen = alarm.total - total
+        if unseen <= 0:
             self._note(AlarmEvent(now, "acknowledged", replace(alarm, acknowledged=True), who))
         elif unseen < alarm.count:
             left = replace(
@@ -163,12 +171,12 @@ class AlarmList:
 
     def silence(self, who: str, now: float) -> None:
         """Stops the horn for `MAX_SILENCE_S` at most. The alarms still need acknowledging."""
-        for alarm in [alarm for alarm in self._alarms.values() if alarm.sounds]:
+        for alarm in [alarm for alarm in self._alarms.values() if alarm.is_sounding]:
             silenced = replace(alarm, silenced=True, silenced_at=now)
             self._note(AlarmEvent(now, "silenced", silenced, who))
 
     def shelve(self, key: str, seconds: float, why: str, who: str, now: float) -> None:
-        """Sets an alarm aside for a time. What strikes meanwhile is counted, and calls later."""
+        """Shelves an alarm. If it occurs while shelved, it sounds again when shelving ends."""
         if alarm := self._alarms.get(key):
             shelved = replace(
                 alarm, acknowledged=True, shelved_until=now + seconds, shelved_why=why
@@ -176,7 +184,8 @@ class AlarmList:
             self._note(AlarmEvent(now, "shelved", shelved, who, f"{seconds / 60:g} min: {why}"))
 
     def unshelve(self, key: str, who: str, now: float) -> None:
-        if (alarm := self._alarms.get(key)) and alarm.shelved:
+        alarm = self._alarms.get(key)
+        if alarm and alarm.shelved:
             back = replace(
                 alarm,
                 acknowledged=alarm.acknowledged and not alarm.active,
@@ -201,7 +210,7 @@ class AlarmList:
         self._alarms = {key: change(alarm) for key, alarm in self._alarms.items()}
 
     def carry_over(self, now: float) -> None:
-        """Puts what stands into the history, so that a new session's is complete."""
+        """Puts the listed alarms into the history, so that a new session's is complete."""
         self._history += [AlarmEvent(now, "carried", alarm) for alarm in self._alarms.values()]
 
     def _end_silence(self, alarm: Alarm, now: float, why: str) -> None:
@@ -236,7 +245,8 @@ class AlarmList:
                 alarm, shelved_until=earlier.shelved_until, shelved_why=earlier.shelved_why
             )
         if earlier and not earlier.acknowledged:
-            first, later = earlier.evidence[:1], (earlier.evidence + found)[1:]
+            first = earlier.evidence[:1]
+            later = (earlier.evidence + found)[1:]
             alarm = replace(
                 alarm,
                 count=earlier.count + 1,
@@ -259,9 +269,16 @@ class AlarmList:
 
 
 def most_urgent_first(alarms: Iterable[Alarm]) -> tuple[Alarm, ...]:
-    """Those that call come first; then by priority; lasting faults, events, cleared faults."""
+    """Sorts alarms so that the one which most needs an operator comes first."""
 
-    def order(a: Alarm) -> tuple[float, ...]:
-        return a.shelved, a.acknowledged, a.cleared, -rank(a.priority), not a.active, -a.raised_at
+    def order(alarm: Alarm) -> tuple[float, ...]:
+        return (
+            alarm.shelved,
+            alarm.acknowledged,
+            alarm.cleared,
+            -rank(alarm.priority),
+            not alarm.active,
+            -alarm.raised_at,
+        )
 
     return tuple(sorted(alarms, key=order))

@@ -10,7 +10,7 @@ SHORT_DEFECT_M = 0.25
 
 @dataclass(frozen=True)
 class Defect:
-    """`position_m` is its start on the coil, and `across_mm` its middle from the left edge."""
+    """A defect. `position_m` is its start on the coil, and `across_mm` its middle from the left."""
 
     id: int
     type: str
@@ -33,12 +33,12 @@ class Defect:
 
     @property
     def edge_mm(self) -> float:
-        """From its nearest point to the nearer edge."""
+        """The distance from its nearest point to the nearer edge of the strip."""
         return max(min(self.across_mm, self.strip_mm - self.across_mm) - self.width_mm / 2, 0.0)
 
 
 def merged(parts: Collection[Defect], defect_id: int) -> Defect:
-    """One defect from what several cameras saw of it. A critical part names it."""
+    """Merges what several cameras saw of one defect. A critical part gives it its type."""
     main = max(parts, key=lambda part: (part.critical, part.area_mm2))
     first = min(parts, key=lambda part: part.run_m)
     left = min(part.across_mm - part.width_mm / 2 for part in parts)
@@ -59,5 +59,5 @@ def merged(parts: Collection[Defect], defect_id: int) -> Defect:
 
 
 def type_label(name: str) -> str:
-    """A type's name as people read it."""
+    """Returns a type's name as people read it."""
     return name.replace("_", " ").capitalize()

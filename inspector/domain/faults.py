@@ -6,7 +6,7 @@ from inspector.domain.alarms import Priority
 
 
 class Fault(Enum):
-    """Its name in lower case is what a station file calls it."""
+    """A fault, with the title and the default priority of its alarm."""
 
     CAMERA_LOST = "Camera lost", "high"
     FRAMES_LOST = "Frames lost", "medium"
@@ -40,6 +40,11 @@ class Fault(Enum):
         self.title = title
         self.priority = priority
 
+    @property
+    def code(self) -> str:
+        """What a station file calls it."""
+        return self.name.lower()
 
-FAULT_NAMES = tuple(fault.name.lower() for fault in Fault)
+
+FAULT_NAMES = tuple(fault.code for fault in Fault)
 PLACELESS_FAULT_NAMES = FAULT_NAMES[FAULT_NAMES.index("rejects_lost") :]

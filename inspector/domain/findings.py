@@ -1,4 +1,4 @@
-"""What inspection finds in one picture, in pixels."""
+"""What inspection finds in one image, in pixels."""
 
 from dataclasses import dataclass, replace
 
@@ -30,7 +30,7 @@ class Region:
         stride: int,
         shape: tuple[int, ...],
     ) -> "Region":
-        """From a grid of square cells, which may overhang a picture of this shape."""
+        """Makes a region from a grid of square cells, which may overhang an image of this shape."""
         box = Box(*(side * stride for side in box)).clipped(shape)
         mask = cells.repeat(stride, 0).repeat(stride, 1)[: box.height, : box.width]
         return cls(type_name, severity, confidence, box, mask, int(np.count_nonzero(mask)))
@@ -43,22 +43,32 @@ class Region:
         return int(np.count_nonzero(self.mask[mine.slices] & other.mask[theirs.slices]))
 
     def within(self, left: int, right: int) -> "Region | None":
-        """The part between two columns."""
+        """Returns the part between two columns, or None if there is none."""
         if left <= self.box.left and self.box.right <= right:
             return self
         left = max(left, self.box.left)
         mask = self.mask[:, left - self.box.left : max(right - self.box.left, 0)]
-        rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+        return self._with_mask(mask, left=left, top=self.box.top)
+
+    def below(self, row: int) -> "Region | None":
+        """Returns the part from this row on, with its rows counted from there."""
+        if self.box.top >= row:
+            return replace(self, box=self.box.moved(0, -row))
+        return self._with_mask(self.mask[row - self.box.top :], left=self.box.left, top=0)
+
+    def _with_mask(self, mask: Mask, *, left: int, top: int) -> "Region | None":
+        rows = np.flatnonzero(mask.any(axis=1))
+        columns = np.flatnonzero(mask.any(axis=0))
         if not rows.size:
             return None
         tight = Box(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
-        box = tight.moved(left, self.box.top)
-        return replace(self, box=box, mask=mask[tight.slices], area_px=int(mask.sum()))
+        area_px = int(np.count_nonzero(mask))
+        return replace(self, box=tight.moved(left, top), mask=mask[tight.slices], area_px=area_px)
 
 
 @dataclass(frozen=True)
 class ImageFault:
-    """This fault makes a picture a gap. `detail` is a sentence for the operator."""
+    """This fault makes an image a gap. `detail` is a sentence for the operator."""
 
     fault: Fault
     detail: str
@@ -66,9 +76,9 @@ class ImageFault:
 
 @dataclass(frozen=True, eq=False)
 class LaneMeasures:
-    """These measures show how well a camera sees. A lane is a band of columns of one picture.
+    """These measures show how well a camera sees. A lane is a band of columns of one image.
 
-    The picture has `count` lanes of `width_px`, from column `start_px` on. Each array has one value
+    The image has `count` lanes of `width_px`, from column `start_px` on. Each array has one value
     for each lane in `on_strip`. docs/camera-health.md defines the measures.
     """
 
@@ -85,7 +95,7 @@ class LaneMeasures:
     median_contrast: float
     median_grain: float
     median_sharpness: float
-    has_grain: bool  # False for a picture that is too small to measure grain and sharpness.
+    has_grain: bool  # False for an image that is too small to measure grain and sharpness.
 
     def columns(self, index: int) -> tuple[int, int]:
         """Returns the first column of a lane of the arrays, and the first column after it."""
@@ -95,9 +105,9 @@ class LaneMeasures:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """These are the results of one picture.
+    """These are the results of one image.
 
-    A picture with a `fault` is not inspected, and its `regions` are only those that can still be
+    An image with a `fault` is not inspected, and its `regions` are only those that can still be
     believed. `strip_px` is 0 when no strip is in view.
     """
 
@@ -108,7 +118,7 @@ class Findings:
     own_columns: tuple[int, int] | None = None  # None is all of them.
     fault: ImageFault | None = None
     lanes: LaneMeasures | None = None  # None if no whole lane lies on the strip.
-    profile: Floats | None = None  # The mean grey of each column. None for a small picture.
+    profile: Floats | None = None  # The mean grey of each column. None for a small image.
     starts_dark: bool = False  # The first row has no steel.
     ends_dark: bool = False  # The last row has no steel.
 
@@ -131,7 +141,7 @@ class Findings:
         return replace(self, strip_px=strip_px, regions=regions, own_columns=(left, right))
 
     def type_map(self, types: tuple[str, ...]) -> Pixels:
-        """0 is clean, and n is the nth of `types`."""
+        """Returns an image in which 0 is clean, and n is the nth of `types`."""
         return self._painted([types.index(region.type) + 1 for region in self.regions])
 
     def severity_map(self) -> Pixels:
@@ -145,5 +155,5 @@ class Findings:
 
 
 def area_percent(defect_area: float, strip_area: float) -> float | None:
-    """None where nothing was inspected, which is not the same as no defects."""
+    """Returns None where nothing was inspected, which is not the same as no defects."""
     return 100 * defect_area / strip_area if strip_area else None

@@ -1,4 +1,4 @@
-"""Pictures of the strip, and the stretches for which there is none."""
+"""Frames, the cameras' views, and stretches of strip."""
 
 from dataclasses import dataclass, field
 from typing import Literal
@@ -11,8 +11,9 @@ Side = Literal["top", "bottom"]
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """Eight-bit grey. Frames with consecutive numbers adjoin; a jump is strip that went unseen.
+    """One image from a camera, in eight-bit grey.
 
+    Frames with consecutive numbers adjoin. A jump in the numbers is strip that went unseen.
     `image` is None for a frame that came but could not be read, and `origin` then says why.
     """
 
@@ -62,7 +63,7 @@ class View:
 
 @dataclass(frozen=True)
 class Stretch:
-    """`run_m` counts from the station's start, and `position_m` from the coil's."""
+    """A length of strip. `run_m` counts along the line, and `position_m` from the coil's head."""
 
     coil: str
     position_m: float

@@ -8,7 +8,7 @@ UNGRADED = "ungraded"
 
 
 def grade(area_percent: float | None, limits: Mapping[str, float] = DEFAULT_LIMITS) -> str:
-    """The best grade whose upper limit, in percent, is not exceeded."""
+    """Returns the best grade whose upper limit, in percent, is not exceeded."""
     if area_percent is None:
         return UNGRADED
     fitting = [name for name, limit in limits.items() if area_percent <= limit]

@@ -1,4 +1,4 @@
-"""Joins regions across frame borders, so that one flaw is one defect."""
+"""Joins regions across frame borders, so that one mark is one defect."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator
@@ -25,18 +25,19 @@ class Track:
     confidence: float = 0.0
     critical: bool = False
     votes: Counter[str] = field(default_factory=Counter)
-    absorbed: list[int] = field(
-        default_factory=list
-    )  # Ids that the last frame showed to be this one.
+    # The ids of tracks that the last frame showed to be parts of this one.
+    absorbed: list[int] = field(default_factory=list)
 
     @property
     def type(self) -> str:
         return self.votes.most_common(1)[0][0]
 
     def take(self, other: "Track") -> None:
-        """Once any part is of a critical type, only such parts name the defect."""
+        """Adds another track. Once any part is critical, only critical parts decide the type."""
         if other.critical and not self.critical:
-            self.votes, self.confidence, self.critical = Counter(), 0.0, True
+            self.votes = Counter()
+            self.confidence = 0.0
+            self.critical = True
         if other.critical == self.critical:
             self.votes += other.votes
             self.confidence = max(self.confidence, other.confidence)
@@ -58,11 +59,11 @@ class Joiner:
         self.rows = 0
 
     def cut(self) -> None:
-        """The next frame does not adjoin the last: there is a gap."""
+        """Ends every track, because the next frame does not adjoin the last."""
         self._open = []
 
     def cut_long(self, max_rows: int) -> None:
-        """A new coil begins. Only a short critical defect goes on, since it is one thing."""
+        """Ends the tracks at a new coil. Only a short critical defect goes on."""
         self._open = [
             (track, end)
             for track, end in self._open
@@ -75,7 +76,7 @@ class Joiner:
         return any(track.critical for track, _ in self._open)
 
     def add(self, findings: Findings) -> list[Track]:
-        """The track of each region, in the regions' order."""
+        """Takes a frame's findings. Returns the track of each region, in the regions' order."""
         rows, columns = findings.shape
         if columns != self._columns:
             self.cut()
@@ -90,15 +91,15 @@ class Joiner:
                 piece.id = next(self._ids)
                 tracks.append(piece)
                 continue
-            eldest, *others = sorted(met, key=lambda track: track.id)
+            oldest, *others = sorted(met, key=lambda track: track.id)
             for other in others:
-                eldest.take(other)
-                eldest.absorbed += [other.id, *other.absorbed]
+                oldest.take(other)
+                oldest.absorbed += [other.id, *other.absorbed]
             if others:
-                self._open = [(eldest if t in met else t, end) for t, end in self._open]
-                tracks = [eldest if track in met else track for track in tracks]
-            eldest.take(piece)
-            tracks.append(eldest)
+                self._open = [(oldest if t in met else t, end) for t, end in self._open]
+                tracks = [oldest if track in met else track for track in tracks]
+            oldest.take(piece)
+            tracks.append(oldest)
         ends = (_columns_within(region, rows - _SLACK_PX, rows) for region in findings.regions)
         self._open = [(track, end) for track, end in zip(tracks, ends, strict=True) if end]
         self._columns = columns
@@ -118,7 +119,7 @@ class Joiner:
 
 
 def _columns_within(region: Region, top: int, bottom: int) -> range:
-    """The columns that a region spans between two rows of its frame."""
+    """Returns the columns that a region spans between two rows of its frame."""
     if region.box.top >= bottom or region.box.bottom <= top:
         return range(0)
     rows = region.mask[max(top - region.box.top, 0) : bottom - region.box.top]

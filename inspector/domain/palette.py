@@ -22,6 +22,6 @@ class TypeStyle(NamedTuple):
 
 
 def type_style(index: int) -> TypeStyle:
-    """For the type at this index in a model's list. The first twenty all differ."""
+    """Returns the look of the type at this index in a model's list. The first twenty all differ."""
     round_, place = divmod(index, len(_COLOURS))
     return TypeStyle(_COLOURS[place], _PATTERNS[round_ % len(_PATTERNS)])

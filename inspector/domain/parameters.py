@@ -33,13 +33,15 @@ class Parameter:
     def is_outside(self, value: float | str | None) -> bool:
         if value is None or self.choices:
             return False
-        return (number := self.encode(value)) < self.low or number > self.high
+        number = self.encode(value)
+        return number < self.low or number > self.high
 
     def encode(self, value: float | str) -> float:
-        """As a model takes it: the number itself, or the choice's index. NaN is missing."""
+        """Returns the model's input: the number, or the index of the choice. NaN is missing."""
         if self.choices:
             folded = [choice.casefold() for choice in self.choices]
-            if (wanted := str(value).strip().casefold()) not in folded:
+            wanted = str(value).strip().casefold()
+            if wanted not in folded:
                 raise InspectorError(
                     f"{self.name} is one of {', '.join(self.choices)}, not '{value}'"
                 )

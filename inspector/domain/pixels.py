@@ -20,7 +20,7 @@ class Box(NamedTuple):
 
     @classmethod
     def sized(cls, left: int, top: int, width: int, height: int) -> "Box":
-        """From a rectangle as OpenCV gives it."""
+        """Makes a box from a rectangle as OpenCV gives it."""
         return cls(left, top, left + width, top + height)
 
     @property
@@ -42,7 +42,7 @@ class Box(NamedTuple):
         return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)
 
     def clipped(self, shape: tuple[int, ...]) -> "Box":
-        """The part that lies in an image of this shape, which may be empty."""
+        """Returns the part that lies in an image of this shape, which may be empty."""
         rows, columns = shape[:2]
         left, right = (min(max(x, 0), columns) for x in (self.left, self.right))
         top, bottom = (min(max(y, 0), rows) for y in (self.top, self.bottom))

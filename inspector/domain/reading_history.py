@@ -26,7 +26,7 @@ _NOTHING = ReadingSample(-math.inf, -math.inf, None, ReadingQuality.MISSING)
 
 
 class ReadingHistory:
-    """One named value. A manual entry stands in for the feed until it is cleared."""
+    """One named value. An entry by hand replaces the feed until it is cleared."""
 
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
@@ -61,15 +61,17 @@ class ReadingHistory:
         self._remember(now_s, travel_m)
 
     def go_stale(self, now_s: float, travel_m: float) -> None:
-        self.fed, self._expires_s = self.fed._replace(quality=ReadingQuality.STALE), math.inf
+        self.fed = self.fed._replace(quality=ReadingQuality.STALE)
+        self._expires_s = math.inf
         self._remember(now_s, travel_m)
 
     def is_overdue(self, now_s: float) -> bool:
         return now_s > self._expires_s
 
     def in_force(self, at_s: float, travel_m: float) -> Value | None:
-        """For the steel that was at the camera at this time and travel."""
-        history, upstream_m = self._history, self.channel.upstream_m
+        """Returns the usable value for the steel that was at the camera at this time and travel."""
+        history = self._history
+        upstream_m = self.channel.upstream_m
         if self.manual:
             return self.manual.value
         if upstream_m:
@@ -82,16 +84,18 @@ class ReadingHistory:
         return sample.value if sample.quality.usable else None
 
     def _remember(self, now_s: float, travel_m: float) -> None:
-        history, upstream_m = self._history, self.channel.upstream_m
+        history = self._history
+        upstream_m = self.channel.upstream_m
         last = history[-1]
         if (last.value, last.quality) == (self.latest.value, self.latest.quality):
             return
         if upstream_m and travel_m - last.travel_m < _FINEST_M:
             travel_m = history.pop().travel_m
         history.append(self.latest._replace(at_s=now_s, travel_m=travel_m))
-        while len(history) > 1 and (
-            history[1].travel_m < travel_m - upstream_m - _KEPT_M
-            if upstream_m
-            else history[1].at_s < now_s - _KEPT_S
-        ):
+        while len(history) > 1 and self._is_old(history[1], now_s, travel_m):
             history.popleft()
+
+    def _is_old(self, sample: ReadingSample, now_s: float, travel_m: float) -> bool:
+        if upstream_m := self.channel.upstream_m:
+            return sample.travel_m < travel_m - upstream_m - _KEPT_M
+        return sample.at_s < now_s - _KEPT_S

@@ -9,7 +9,9 @@ from inspector.domain.errors import InspectorError
 from inspector.domain.parameters import Parameter
 
 Value = float | str
-LINE_SPEED, LINE_POSITION, COIL_ID = "line_speed", "line_position", "coil_id"
+LINE_SPEED = "line_speed"
+LINE_POSITION = "line_position"
+COIL_ID = "coil_id"
 UNITS = {LINE_SPEED: "m/min", LINE_POSITION: "m"}
 MAX_TEXT = 64
 _DECIMAL_COMMA = re.compile(r"[-+]?(0,\d+|\d+,(\d{1,2}|\d{4,})|\d{4,},\d+)")  # 1,500 is unclear.
@@ -30,7 +32,7 @@ class ReadingQuality(StrEnum):
 
 @dataclass(frozen=True)
 class Reading:
-    """`time` is seconds since the epoch, and `source` the feed or the person that gave it."""
+    """One value. `time` is seconds since the epoch. `source` is a feed or a person."""
 
     name: str
     value: Value | None
@@ -46,12 +48,13 @@ class Channel:
     name: str
     unit: str = ""
     is_text: bool | None = None  # With None, it takes text until it has been a number.
-    least: float = -math.inf
-    most: float = math.inf
+    low: float = -math.inf
+    high: float = math.inf
     upstream_m: float = 0.0
     trained: Parameter | None = None
 
     def judge(self, raw: Value | None) -> tuple[Value | None, ReadingQuality]:
+        """Returns the value that a device or a person means, and its quality."""
         if raw is None:
             return None, ReadingQuality.BAD
         number = None if self.is_text else as_number(raw)
@@ -59,12 +62,9 @@ class Channel:
             return self._judge_text(f"{raw:.15g}" if isinstance(raw, float) else raw.strip())
         if not math.isfinite(number):
             return None, ReadingQuality.BAD
-        return (
-            number,
-            ReadingQuality.GOOD
-            if self.least <= number <= self.most
-            else ReadingQuality.OUT_OF_RANGE,
-        )
+        if self.low <= number <= self.high:
+            return number, ReadingQuality.GOOD
+        return number, ReadingQuality.OUT_OF_RANGE
 
     def _judge_text(self, text: str) -> tuple[Value | None, ReadingQuality]:
         unfit = not text.isprintable() or not 0 < len(text) <= MAX_TEXT or text.lower() == "nan"
@@ -78,6 +78,11 @@ class Channel:
         return text, ReadingQuality.GOOD
 
 
+def reading_key(name: str) -> str:
+    """Returns the form in which the names of readings are compared. Letter case does not count."""
+    return name.lower()
+
+
 def as_number(raw: Value) -> float | None:
     if isinstance(raw, str) and _DECIMAL_COMMA.fullmatch(raw.strip()):
         raw = raw.replace(",", ".")
@@ -88,7 +93,7 @@ def as_number(raw: Value) -> float | None:
 
 
 def format_value(value: Value | None) -> str:
-    """As people read it: four figures, and never an exponent for a plant's magnitudes."""
+    """Formats a value with four figures. A plant's large numbers get no exponent."""
     if isinstance(value, float | int):
         return f"{value:.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
     return value or ""

@@ -1,4 +1,4 @@
-"""Joins what neighbouring cameras saw, so that a flaw across their seam is one defect."""
+"""Joins what neighbouring cameras saw, so that a mark across their seam is one defect."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ class Contact(NamedTuple):
 
 
 class DefectChange(NamedTuple):
-    """A defect as it now stands, and the one or several that it was until now."""
+    """A defect as it is now, and the one or several that it was until now."""
 
     defect: Defect
     before: tuple[Defect, ...]
@@ -61,14 +61,14 @@ class Seams:
         earlier = list(dict.fromkeys(self._wholes[i] for i in met if i in self._wholes))
         parts = {i: p for whole in earlier for i, p in whole.parts.items() if i not in absorbed}
         parts[part.id] = part
-        eldest = min([part.id, *(whole.defect.id for whole in earlier)])
-        alone = len(parts) == 1 and eldest == part.id
-        now = _Whole(part if alone else merged(parts.values(), eldest), parts)
+        oldest = min([part.id, *(whole.defect.id for whole in earlier)])
+        alone = len(parts) == 1 and oldest == part.id
+        now = _Whole(part if alone else merged(parts.values(), oldest), parts)
         self._wholes.update(dict.fromkeys([*parts, *absorbed], now))
         return DefectChange(now.defect, tuple(whole.defect for whole in earlier))
 
     def pass_by(self, run_m: float) -> None:
-        """Every camera on this side has been booked this far."""
+        """Forgets the defects that every camera has passed, now that all are booked this far."""
         limit_m = run_m - self._critical_slack_m - _KEPT_M
         wholes = [(i, w) for i, w in self._wholes.items() if w.defect.end_run_m >= limit_m]
         self._wholes = dict(wholes[-_MAX_OPEN:])
@@ -88,8 +88,7 @@ class Seams:
             slack_m = self._critical_slack_m if are_critical else _SLACK_M
             apart_m = max(other.start_m, contact.start_m) - min(other.end_m, contact.end_m)
             is_short = max(whole.defect.length_mm, part.length_mm) <= 1000 * SHORT_DEFECT_M
-            if apart_m < slack_m and (
-                whole.defect.coil == part.coil or (are_critical and is_short)
-            ):
+            may_join = whole.defect.coil == part.coil or (are_critical and is_short)
+            if apart_m < slack_m and may_join:
                 facing.append(part_id)
         return facing

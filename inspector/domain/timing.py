@@ -4,14 +4,16 @@ from collections.abc import Callable
 
 
 class Every:
-    """The first time is at once."""
+    """A period that is due at once, and then every `period_s`."""
 
     def __init__(self, period_s: float, clock: Callable[[], float]) -> None:
-        self._period_s, self._clock = period_s, clock
+        self._period_s = period_s
+        self._clock = clock
         self._due = clock()
 
     def due(self) -> bool:
-        if (now := self._clock()) < self._due:
+        now = self._clock()
+        if now < self._due:
             return False
         self._due = now + self._period_s
         return True

@@ -5,8 +5,9 @@ from datetime import datetime
 
 
 class Clock:
-    """`time` follows the PC's clock only when told to, so that within a session it never steps.
+    """Gives the uptime and the time of day.
 
+    `time` follows the PC's clock only when told to, so that within a session it never steps.
     The uptime comes from `perf_counter`, since `monotonic` moves in steps of 15.6 ms on Windows.
     """
 
@@ -24,7 +25,7 @@ class Clock:
         self._epoch = self.pc_time() - self.uptime_s()
 
     def time(self, uptime_s: float | None = None) -> float:
-        """For people: seconds since the epoch, now or at an uptime."""
+        """Returns the seconds since the epoch, now or at an uptime."""
         return self._epoch + (self.uptime_s() if uptime_s is None else uptime_s)
 
     def stamp(self, form: str) -> str:

@@ -1,442 +1,364 @@
-"""The step from a frame to its results, and the state that the engine's threads share."""
+"""Takes each frame through the engine's parts: position, inspect, book, and pass the result on."""
 
-import logging
-import secrets
-from collections import deque
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+import threading
+from dataclasses import replace
 
 from inspector.config.plant import Output
 from inspector.config.station import Station
-from inspector.domain.coils import Coil
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
-from inspector.domain.readings import UNITS
+from inspector.engine.alarms.monitor import AlarmMonitor
+from inspector.engine.api.live_buffer import LiveBuffer
 from inspector.engine.api.station_info import station_info_of
-from inspector.engine.booking.booker import Booker, InspectedFrame
-from inspector.engine.booking.throughput import Totals
+from inspector.engine.api.status import StatusSource, status_sample, trend_point
+from inspector.engine.booking.booker import Booker
+from inspector.engine.booking.coil_judge import CoilJudge
+from inspector.engine.booking.results import Booking, InspectedFrame
+from inspector.engine.booking.throughput import Throughput, Totals
 from inspector.engine.clock import Clock
+from inspector.engine.frame_queue import FrameQueue, PendingFrame
 from inspector.engine.inputs.line_state import LineState
+from inspector.engine.inspection import inspect_frame
+from inspector.engine.outputs.controller import OutputController
 from inspector.engine.recording.checkpoint import Checkpoint
+from inspector.engine.recording.pending_records import PendingRecords
+from inspector.engine.recording.session_timer import SessionTimer
 from inspector.engine.recording.unsaved import EssentialRecords
-from inspector.engine.tracking.coils.boundaries import LOST_CHANGE
-from inspector.engine.tracking.coils.ids import BLIP_S
-from inspector.engine.tracking.coils.tracker import CoilTracker
-from inspector.engine.tracking.motion.travel import StripKind
-from inspector.engine.tracking.positioning.frame_positioner import FramePositioner
-from inspector.engine.tracking.positioning.positioned import PositionedFrame
 from inspector.engine.tracking.strip_tracker import StripTracker
-from inspector.link.messages import Activity, DeviceState, Request, Status, TrendPoint, Update
-from inspector.sessions.records import ActionRecord, CoilResult, NewSession, Record, StatusSample
-from inspector.verdicts import judge
-from inspector.vision.inspection import inspect_image
+from inspector.link.messages import DeviceState, Request, Status, Update
+from inspector.sessions.records import CoilResult, NewSession, Record
 from inspector.vision.model import Model
 
-log = logging.getLogger(__name__)
-
-_CLOCK_STEP_S = 5.0
-_BEAT_STALL_S = 1.0
-_SIMULATOR_AGE_S = 3600.0
-_MAX_OUTPUT_DELAY_S = 0.1
-_NOTE_EVERY_S = 1.0
-_NOT_SEEING = "A camera is not inspecting"
-
-
-@dataclass(eq=False)
-class PendingFrame:
-    """A passage's place in the order in which all are booked."""
-
-    passage: PositionedFrame
-    model: Model
-    admitted_s: float
-    outcome: InspectedFrame | None = None
+_SAMPLE_EVERY_S = 1.0
 
 
 class Pipeline:
-    """Any thread may call it. The model runs outside the lock, on several frames at once."""
+    """Connects the engine's parts. Any thread may call it, and its four public parts too.
+
+    `line` takes the feeds' readings. `alarms` takes faults and what operators do. `outputs` takes
+    the state of the output devices. `records` takes what has to be recorded. They share one lock,
+    so that a checkpoint shows all of them at the same moment. The model runs outside that lock,
+    on several frames at once.
+    """
 
     def __init__(self, station: Station, model: Model, clock: Clock, before: Checkpoint) -> None:
         self.station = station
+        self.clock = clock
         self.setup = station_info_of(station, model)
-        self.line = LineState(station, model.card.parameters, clock, before)
-        self.devices: tuple[DeviceState, ...] = ()
-        self._model, self._clock = model, clock
-        self._lock = self.line.lock
-        self._travel = self.line.travel
-        self._coils = CoilTracker(station, clock, before.coils, before.coil_memory)
-        self._positioner = FramePositioner(station, self._travel, before.lanes)
-        self._tracker = StripTracker(
-            self._positioner, self._coils, self.line.coil_ids, self._travel
+        self._model = model
+        self._lock = threading.RLock()
+        self._strip = StripTracker(station, clock, before)
+        coils = self._strip.coils
+        self.line = LineState(station, clock, self._lock, self._strip)
+        self.line.use_parameters(model.card.parameters)
+        self.line.restore_entries(before.entries)
+        self.alarms = AlarmMonitor(
+            station, clock, self._lock, coils.totals.at, before.alarms, before.rule_windows
         )
-        lanes = self._positioner.states
-        self._ledger = Booker(station, clock, self._coils, self._travel, lanes, before)
-        self._tickets: deque[PendingFrame] = deque()
-        self._uninspected: deque[PendingFrame] = deque()
+        self.records = PendingRecords(station.recording, clock, self._lock, before.serial)
+        self.outputs = OutputController(
+            station, clock, self._lock, self._strip, self.records, before.pending_rejects
+        )
+        self._frames = FrameQueue()
+        self._booker = Booker(station, clock, coils, self._strip.positioner.progress, before)
+        self._coil_judge = CoilJudge(station, clock)
+        self._throughput = Throughput()
+        self._live = LiveBuffer()
+        self._session = SessionTimer(clock, station.recording.session_hours)
+        self._status = StatusSource(
+            station,
+            clock,
+            line=self.line,
+            strip=self._strip,
+            frames=self._frames,
+            booker=self._booker,
+            coil_judge=self._coil_judge,
+            throughput=self._throughput,
+            alarms=self.alarms,
+        )
         self._run_started_at = before.run_started_at or clock.time()
-        self._drained_serial = before.serial
-        self._drained_s = self._noted_s = clock.uptime_s()
-        self._rising: dict[Output, tuple[int, float]] = {}
-        self._finished = False
-        self._ticked_s = self._moment_s = clock.uptime_s()
+        self._sampled_s = clock.uptime_s()
         self.begin_session()
 
-    @contextmanager
-    def books(self) -> Iterator[Booker]:
-        """The ledger, for as long as nobody else touches it."""
-        with self._lock:
-            yield self._ledger
-
-    @property
-    def in_hand(self) -> int:
-        return len(self._tickets)
+    # The cameras' and the workers' threads call these.
 
     def step(self, frame: Frame) -> None:
+        """Takes one frame through all its steps, on the calling thread."""
         self.admit(frame)
         self.inspect_waiting()
 
     def admit(self, frame: Frame) -> None:
-        """Takes each camera's frames in order. What is to be inspected waits for a thread."""
-        is_self_fed = bool(frame.readings) and not self.station.feeds
-        if is_self_fed and frame.camera == 0:
-            self.line.put(frame.readings, "simulator", _SIMULATOR_AGE_S)
+        """Positions a frame, which then waits for inspection. Frames must come in order."""
         with self._lock:
-            now_s = self._advance()
-            name = self.setup.cameras[frame.camera].name
-            self._ledger.watch.condition(Fault.CAMERA_LOST, "", name)
-            self._positioner.place(frame, now_s if frame.captured_s is None else frame.captured_s)
-            self._queue_placed()
+            self.line.put_from_frame(frame)
+            now_s = self._strip.advance()
+            self.alarms.end_fault(Fault.CAMERA_LOST, self.station.cameras[frame.camera].name)
+            captured_s = now_s if frame.captured_s is None else frame.captured_s
+            self._strip.positioner.place(frame, captured_s)
+            self._queue_positioned()
 
     def inspect_waiting(self) -> None:
         """Inspects frames until none waits. Several threads may call it at once."""
-        while ticket := self.take_waiting():
-            self.inspect(ticket)
+        while pending := self.take_waiting():
+            critical_types = self.station.alarms.critical_types
+            frames_per_s = self._throughput.frames_per_s
+            self.complete(pending, inspect_frame(pending, self.clock, critical_types, frames_per_s))
 
     def take_waiting(self) -> PendingFrame | None:
         with self._lock:
-            return self._uninspected.popleft() if self._uninspected else None
+            return self._frames.take_uninspected()
 
-    def inspect(self, ticket: PendingFrame) -> None:
-        """A frame that cannot be inspected, for whatever reason, is booked as a gap."""
-        passage, model, started_s = ticket.passage, ticket.model, self._clock.uptime_s()
-        image = passage.frame.image if passage.frame else None
-        assert image is not None
-        findings, fault, detail = None, None, ""
-        try:
-            findings = inspect_image(model, image, model.card.wanted(passage.readings))
-        except Exception as error:  # Inspection goes on with the next frame.
-            fault, detail = Fault.INSPECTION_FAILED, str(error)
-        busy_s = self._clock.uptime_s() - started_s
-        self.complete(
-            ticket, InspectedFrame(passage, model.identity, findings, fault, detail, busy_s)
-        )
-
-    def complete(self, ticket: PendingFrame, outcome: InspectedFrame) -> None:
+    def complete(self, pending: PendingFrame, result: InspectedFrame) -> None:
         with self._lock:
-            ticket.outcome = outcome
+            pending.result = result
             self._book_ready()
 
+    @property
+    def pending_frames(self) -> int:
+        return len(self._frames)
+
+    def next_frame_number(self, camera: int) -> int:
+        with self._lock:
+            return self._booker.progress[camera].next_number
+
+    # The main loop calls these.
+
     def camera_lost(self, camera: int, detail: str) -> None:
-        name = self.setup.cameras[camera].name
+        name = self.station.cameras[camera].name
         with self._lock:
-            self._ledger.seeing[camera] = False
-            self._ledger.watch.condition(Fault.CAMERA_LOST, f"{name}: {detail}", name)
-            self._advance()
-            self._positioner.lose_camera(camera)
-            self._queue_placed()
+            self._booker.lose_camera(camera)
+            self.alarms.begin_fault(Fault.CAMERA_LOST, f"{name}: {detail}", name)
+            self._strip.advance()
+            self._strip.positioner.lose_camera(camera)
+            self._queue_positioned()
 
-    def use_model(self, model: Model) -> None:
-        """Frames that are already in hand keep the model that they were given."""
-        setup = station_info_of(self.station, model, self.setup.run_id)
+    def set_devices(self, devices: tuple[DeviceState, ...]) -> None:
         with self._lock:
-            self._model, self.setup = model, setup
-            self.line.use_parameters(model.card.parameters)
-
-    def note(self, who: str, action: str, detail: str = "") -> None:
-        log.info("%s%s%s", action, detail and f": {detail}", who and f" ({who})")
-        with self._lock:
-            self._ledger.journal.add(ActionRecord(self._clock.time(), who, action, detail))
+            self._status.devices = devices
 
     def tick(self) -> None:
-        """What falls due with time and not with frames."""
+        """Does what falls due with time, and not with frames."""
         with self._lock:
             self.line.tick()
-            ledger, now_s = self._ledger, self._advance()
-            self._ticked_s = now_s
-            if not self._finished:
-                self._positioner.tick()
-                self._queue_placed()
-                ledger.close_passed_coils()
-                ledger.report_unmarked()
-                self._watch_coil_id()
-            ledger.end_gap_alarms()
-            ledger.watch.tick(self.line.sensed())
-            self._journal_news()
-            if now_s - max(self._drained_s, self._noted_s) > _NOTE_EVERY_S:
-                ledger.unsaved.is_due.set()  # The session is not being saved.
-            if now_s - self._moment_s >= 1 and not self._finished:
-                self._moment_s = now_s
-                self._mark_moment()
-                self._turn_session()
+            now_s = self._strip.advance()
+            self._status.ticked_s = now_s
+            is_running = not self._status.has_finished
+            if is_running:
+                self._tick_tracking()
+            self.alarms.tick(self.line.sensed(), self._booker.is_seeing)
+            self._collect_records()
+            self.records.tick()
+            if is_running and now_s - self._sampled_s >= _SAMPLE_EVERY_S:
+                self._sampled_s = now_s
+                self._sample_status()
+                self._begin_session_if_due()
 
     def finish(self, *, cut_short: bool = False) -> None:
-        """No more frames will come, and no other thread has one in hand."""
+        """Books what is left. No more frames may come, and no other thread may have one."""
         with self._lock:
-            if self._finished:
+            if self._status.has_finished:
                 return
-            self._advance()
-            self._positioner.finish()
-            self._queue_placed()
+            self._strip.advance()
+            self._strip.positioner.finish()
+            self._queue_positioned()
             self.inspect_waiting()
-            self._mark_moment()
+            self._sample_status()
             self._end_coils(cut_short=cut_short)
-            self._ledger.end_gap_alarms(at_once=True)
-            self._ledger.unsaved.is_due.set()
-            self._finished = True
+            self.alarms.end_camera_faults()
+            self.records.note_is_due.set()
+            self._status.has_finished = True
+
+    # The link, the plant devices and the OPC UA server call these.
+
+    def use_model(self, model: Model) -> None:
+        """Switches the model. Frames that have been admitted keep the one that they were given."""
+        setup = station_info_of(self.station, model, self.setup.run_id)
+        with self._lock:
+            self._model = model
+            self.setup = setup
+            self.line.use_parameters(model.card.parameters)
+
+    def accept_current_view(self) -> None:
+        with self._lock:
+            self._booker.accept_current_view()
 
     def level(self, output: Output) -> bool:
-        """An output comes on once a crash cannot lose its cause, but waits only a moment."""
+        """Returns whether an output should be on now."""
         with self._lock:
-            ledger, now_s = self._ledger, self._advance()
-            beating = output.signal == "heartbeat" and self._is_beating
-            alarms = ledger.watch.alarms.listed if output.signal in ("horn", "stop") else ()
-            is_on = ledger.signalling.level(output, alarms, self._clock.time(), inspecting=beating)
-            if not is_on or output.signal == "heartbeat":
-                self._rising.pop(output, None)
-                return is_on
-            if output not in self._rising:
-                self._journal_news()
-                self._rising[output] = (ledger.unsaved.urgent_serial, now_s)
-            serial, since_s = self._rising[output]
-            return ledger.unsaved.is_noted(serial) or now_s - since_s > _MAX_OUTPUT_DELAY_S
+            self._strip.advance()
+            if output.signal == "heartbeat":
+                return self.outputs.heartbeat(output, is_healthy=self._status.is_healthy)
+            self._collect_records()  # An output waits until a crash cannot lose its alarm.
+            return self.outputs.level(output, self.alarms.listed)
+
+    def status(self) -> Status:
+        with self._lock:
+            return self._status.status(self._session.name)
+
+    def status_and_last_coil(self) -> tuple[Status, CoilResult | None]:
+        """Returns the status and the last finished coil, both of the same moment."""
+        with self._lock:
+            return self.status(), self._coil_judge.last_result
 
     def update(self, request: Request) -> Update:
         with self._lock:
             if request.status_only:
-                return Update(self.setup, self.status(), 0)
+                return Update(self.setup, self.status(), cursor=0)
             cursor = request.cursor if request.run_id == self.setup.run_id else 0
-            return self._ledger.board.since(cursor, self.setup, self.status())
+            return self._live.since(cursor, self.setup, self.status())
 
-    def status(self) -> Status:
+    @property
+    def totals(self) -> Totals:
         with self._lock:
-            ledger, activity = self._ledger, self._activity
-            coil = self._shown_coil(activity)
-            recent = ledger.meter.recent if activity is Activity.INSPECTING else Totals()
-            measured, readings = self._travel.plant.m_per_s, self.line.shown()
-            # Where a feed's speed has been lost, the one that is reckoned with is a guess.
-            lost = any(reading.name in UNITS for reading in readings)
-            counted = None if lost else recent.speed_m_per_min
-            return Status(
-                activity=activity,
-                time=self._clock.time(),
-                stalled_s=self._stalled_s,
-                session=ledger.session,
-                coil=coil,
-                judgement=judge(coil, self.station, so_far=True) if coil else None,
-                speed_m_per_min=counted if measured is None else 60 * measured,
-                frames_per_s=0.0 if activity is Activity.STOPPED else recent.frames_per_s,
-                alarms=ledger.watch.alarms.listed,
-                readings=readings,
-                devices=self.devices,
-            )
+            return self._throughput.totals
+
+    # The recorder and the writer of the crash note call these.
 
     def drain(self) -> tuple[list[Record], Checkpoint]:
-        """All that has not been recorded yet, and the state that it leads to.
+        """Returns all that has not been recorded yet, and the state that it leads to.
 
         The caller must have saved what it drained the time before.
         """
         with self._lock:
-            self._ledger.unsaved.forget_saved(self._drained_serial)
-            self._journal_news()
-            self._journal_open_coils()
-            state = self._checkpoint()
-            self._drained_serial = state.serial
-            self._drained_s = self._clock.uptime_s()
-            return self._ledger.journal.take(), state
+            self._collect_records()
+            self._record_open_coils()
+            records, serial = self.records.take_for_session()
+            return records, self._checkpoint(serial)
 
     def unsaved_state(self) -> tuple[Checkpoint, EssentialRecords]:
-        """The present state, and the records that it must not be without."""
+        """Returns the present state, and the records that must be kept with it."""
         with self._lock:
-            self._journal_news()
-            self._ledger.unsaved.is_due.clear()
-            self._noted_s = self._clock.uptime_s()
-            return self._checkpoint(), self._ledger.unsaved.essentials()
-
-    def _checkpoint(self) -> Checkpoint:
-        ledger, positioner = self._ledger, self._positioner
-        self._advance()
-        lanes = tuple(
-            replace(lane, standing=positioner.standing_view(lane, camera))
-            for camera, lane in enumerate(ledger.lanes)
-        )
-        return Checkpoint(
-            saved_at=self._clock.time(),
-            serial=ledger.unsaved.next_serial(),
-            running=not self._finished,
-            station=self.setup.station,
-            settings_digest=self.setup.settings_digest,
-            alarms=ledger.watch.alarms.listed,
-            next_defect_id=ledger.next_defect_id,
-            entries=self.line.entries(),
-            camera_references=ledger.camera_checks.references,
-            travel=self._travel.state,
-            pending_rejects=ledger.signalling.pending,
-            run_started_at=self._run_started_at,
-            lanes=lanes if self._coils.saved_coils else (),
-            coils=self._coils.saved_coils,
-            coil_memory=self._coils.memory,
-            coil_ids=self.line.coil_ids.state,
-            known_defects=dict(ledger.known_defects.places),
-            rule_windows=ledger.strip_rules.state,
-        )
-
-    def _advance(self) -> float:
-        self._travel.advance(self._clock.uptime_s())
-        return self._travel.now_s
-
-    def _shown_coil(self, activity: Activity) -> Coil | None:
-        """The newest coil. Doubts that may go away again are shown, though not recorded."""
-        coil, last = self._coils.newest, self._ledger.last_closed
-        if coil is None or self._finished:
-            return last.coil if last else None
-        doubts = [LOST_CHANGE] if self.line.coil_ids.is_unsure else []
-        if activity is Activity.BLIND and not coil.gap_m:
-            doubts.append(_NOT_SEEING)
-        return coil.doubted(doubts, self._clock.time())
-
-    def _end_coils(self, *, cut_short: bool) -> None:
-        """On a real line, a coil that the plant has named is carried on by the next engine."""
-        ledger, newest = self._ledger, self._coils.newest
-        is_real = self._travel.kind is StripKind.REAL
-        cut_short |= is_real and False in ledger.seeing
-        if is_real and newest and (newest.named or self._coils.plant_names_coils):
-            for coil in self._coils.ended_now(ledger.booked_m, cut_short=cut_short):
-                if coil.length_m:
-                    ledger.record_end(coil)
-            return
-        if newest:
-            self._positioner.level_lanes()
-            self._queue_placed()
-        self._coils.close_all(ledger.booked_m, cut_short=cut_short, is_final=not is_real)
-        ledger.record_coil_news()
-
-    def _watch_coil_id(self) -> None:
-        is_blank = self.line.coil_ids.blank_s > BLIP_S
-        detail = "The plant gives no usable coil id." if is_blank else ""
-        self._ledger.watch.condition(Fault.COIL_ID_DOUBTED, detail, "blank")
-
-    @property
-    def _is_beating(self) -> bool:
-        is_inspecting = self._activity in (Activity.INSPECTING, Activity.STOPPED)
-        return is_inspecting and self._stalled_s < _BEAT_STALL_S
-
-    @property
-    def _activity(self) -> Activity:
-        seeing = self._ledger.seeing
-        if self._finished:
-            return Activity.FINISHED
-        if False in seeing:
-            return Activity.BLIND
-        if self.line.is_stopped() and self._clock.uptime_s() - self._ledger.meter.totals.at_s > 0.5:
-            return Activity.STOPPED
-        return Activity.STARTING if None in seeing else Activity.INSPECTING
-
-    @property
-    def _stalled_s(self) -> float:
-        since_s = min(
-            self._ticked_s, self._tickets[0].admitted_s if self._tickets else self._ticked_s
-        )
-        return self._clock.uptime_s() - since_s
-
-    def _queue_placed(self) -> None:
-        ledger = self._ledger
-        has_started = bool(self._coils.saved_coils)
-        passages, doubts = self._tracker.take(self.line.entered_ids)
-        if not self._coils.saved_coils:
-            return
-        if not has_started:
-            start_m = self._positioner.start_m or 0.0
-            ledger.lanes = [replace(lane, end_m=start_m) for lane in ledger.lanes]
-        ledger.record_coil_news()
-        for doubt in doubts:
-            ledger.doubt_places(doubt)
-        for passage in passages:
-            ticket = PendingFrame(passage, self._model, self._clock.uptime_s())
-            self._tickets.append(ticket)
-            if passage.frame is None:
-                fault, detail = passage.fault, passage.detail
-                ticket.outcome = InspectedFrame(passage, self.setup.model, None, fault, detail)
-            else:
-                self._add_readings(passage, passage.frame)
-                self._uninspected.append(ticket)
-        self._book_ready()
-
-    def _add_readings(self, passage: PositionedFrame, frame: Frame) -> None:
-        passage.readings.update(self.line.in_force(passage.at_s, passage.lane.end_m))
-        if frame.readings and not self.station.feeds:
-            entered = {name: value for name, (value, _) in self.line.entries().items()}
-            passage.readings.update({**frame.readings, **entered})
-
-    def _book_ready(self) -> None:
-        while self._tickets and (outcome := self._tickets[0].outcome):
-            self._tickets.popleft()
-            self._ledger.book(outcome)
-
-    def _journal_news(self) -> None:
-        for event in self._ledger.watch.alarms.take_history():
-            self._ledger.journal.add(event)
-            if event.action != "carried":
-                self._ledger.unsaved.add(event)
-            if event.action in ("raised", "repeated"):
-                log.warning("ALARM %s: %s", event.alarm.title, event.alarm.detail)
-            elif event.action == "carried":
-                if event.alarm.needs_ack:
-                    log.warning("ALARM %s, from before: %s", event.alarm.title, event.alarm.detail)
-            else:
-                who = event.who and f" ({event.who})"
-                log.info("%s: %s%s", event.action.capitalize(), event.alarm.title, who)
-        for reading in self.line.take_readings():
-            self._ledger.journal.add(reading)
-
-    def _journal_open_coils(self) -> None:
-        for coil in () if self._finished else self._coils.open:
-            if coil.length_m:
-                self._ledger.journal.add(CoilResult(coil, judge(coil, self.station)))
-
-    def _mark_moment(self) -> None:
-        step, status = self._ledger.meter.take_step(), self.status()
-        coil, area, has_gap = status.coil, step.area_percent, step.gap_m > 0
-        values = {
-            reading.name: reading.value
-            for reading in status.readings
-            if reading.quality.usable and isinstance(reading.value, float)
-        }
-        point = TrendPoint(status.time, area, coil.area_percent if coil else None, has_gap, values)
-        self._ledger.board.add_trend(point)
-        rates = status.speed_m_per_min, status.frames_per_s
-        self._ledger.journal.add(
-            StatusSample(status.time, status.activity, coil, area, has_gap, *rates)
-        )
-
-    def _turn_session(self) -> None:
-        """After its hours, or when the PC's clock has been set, which a session cannot follow."""
-        step_s = self._clock.pc_time() - self._clock.time()
-        age_s = self._clock.uptime_s() - self._session_s
-        if abs(step_s) > _CLOCK_STEP_S or age_s > 3600 * self.station.recording.session_hours:
-            self._journal_open_coils()
-            self._clock.follow_pc()
-            self.begin_session()
-        if abs(step_s) > _CLOCK_STEP_S:
-            way = "forward" if step_s > 0 else "back"
-            text = f"The PC's clock went {way} by {abs(step_s):.0f} s, and a new session has begun"
-            self._ledger.watch.report(Fault.CLOCK, text)
+            self._collect_records()
+            essentials, serial = self.records.take_for_note()
+            return self._checkpoint(serial), essentials
 
     def begin_session(self) -> None:
-        """With the books held."""
-        ledger, now = self._ledger, self._clock.time()
-        self._session_s = self._clock.uptime_s()
-        ledger.session = f"{self._clock.stamp('%Y-%m-%d_%H%M%S')}_{secrets.token_hex(2)}"
-        ledger.cut()
-        ledger.journal.add(NewSession(ledger.session, now, self.setup.model, self.setup.provider))
-        ledger.watch.alarms.carry_over(now)
-        self.line.take_readings(afresh=True)
+        with self._lock:
+            self._session.begin()
+            self._booker.end_session()
+            now = self.clock.time()
+            setup = self.setup
+            self.records.add(NewSession(self._session.name, now, setup.model, setup.provider))
+            self.alarms.carry_over()
+            self.line.begin_session()
+
+    # The caller of each method below must hold the lock.
+
+    def _queue_positioned(self) -> None:
+        strip = self._strip
+        has_started = strip.has_started
+        frames, doubts = strip.take()
+        if not strip.has_started:
+            return
+        if not has_started:
+            self._booker.start_at(strip.positioner.start_m or 0.0)
+        self._pass_on_coil_events()
+        for doubt in doubts:
+            self._pass_on(self._booker.book_doubt(doubt))
+        for positioned in frames:
+            if positioned.frame:
+                positioned.readings.update(self.line.readings_for(positioned))
+            self._frames.add(positioned, self._model, self.clock.uptime_s())
+        self._book_ready()
+
+    def _book_ready(self) -> None:
+        for inspected in self._frames.take_ready():
+            self._pass_on(self._booker.book(inspected))
+            self._close_passed_coils()
+
+    def _pass_on(self, booking: Booking) -> None:
+        alarmed_strip = self.alarms.apply(booking, self._session.name)
+        self.outputs.add_rejects(alarmed_strip, booking.error_m)
+        self.records.add_booking(booking)
+        self._live.add_booking(booking)
+        if booking.totals:
+            self._throughput.add(booking.totals)
+
+    def _close_passed_coils(self) -> None:
+        self._strip.coils.close_passed(self._booker.booked_m)
+        self._pass_on_coil_events()
+
+    def _pass_on_coil_events(self) -> None:
+        if (updates := self._strip.coils.take_updates()) is None:
+            return
+        events = self._coil_judge.apply(updates)
+        self.records.add_coil_events(events)
+        for warning in events.id_warnings:
+            self.alarms.report_fault(Fault.COIL_ID_DOUBTED, warning)
+
+    def _tick_tracking(self) -> None:
+        self._strip.positioner.tick()
+        self._queue_positioned()
+        self._close_passed_coils()
+        for unmarked in self.outputs.take_unmarked():
+            self.alarms.report_unmarked(unmarked.coil, unmarked.position_m, unmarked.length_m)
+        detail = "The plant gives no usable coil id." if self._strip.ids.is_blank else None
+        self.alarms.set_fault(Fault.COIL_ID_DOUBTED, detail, "blank")
+
+    def _end_coils(self, *, cut_short: bool) -> None:
+        strip = self._strip
+        cut_short |= strip.is_real and False in self._booker.is_seeing
+        if strip.next_engine_continues_coils:
+            strip.coils.suspend(self._booker.booked_m, cut_short=cut_short)
+        else:
+            if strip.has_started:
+                strip.positioner.level_cameras()
+                self._queue_positioned()
+            booked_m = self._booker.booked_m
+            strip.coils.close_all(booked_m, cut_short=cut_short, is_final=not strip.is_real)
+        self._pass_on_coil_events()
+
+    def _collect_records(self) -> None:
+        self.records.add_all(self.alarms.take_events())
+        self.records.add_all(self.line.take_readings())
+
+    def _record_open_coils(self) -> None:
+        if not self._status.has_finished:
+            coils = (coil for coil in self._strip.coils.open if coil.length_m)
+            self.records.add_open_coils(map(self._coil_judge.result_of, coils))
+
+    def _sample_status(self) -> None:
+        step = self._throughput.take_step()
+        status = self.status()
+        self._live.add_trend(trend_point(status, step))
+        self.records.add(status_sample(status, step))
+
+    def _begin_session_if_due(self) -> None:
+        step_s = self._session.clock_step_s
+        if step_s is None and not self._session.is_over:
+            return
+        self._record_open_coils()
+        self.clock.follow_pc()
+        self.begin_session()
+        if step_s is not None:
+            way = "forward" if step_s > 0 else "back"
+            text = f"The PC's clock went {way} by {abs(step_s):.0f} s, and a new session has begun"
+            self.alarms.report_fault(Fault.CLOCK, text)
+
+    def _checkpoint(self, serial: int) -> Checkpoint:
+        strip = self._strip
+        strip.advance()
+        progress = tuple(
+            replace(booked, standing=strip.positioner.standing_view(booked, camera))
+            for camera, booked in enumerate(self._booker.progress)
+        )
+        return Checkpoint(
+            saved_at=self.clock.time(),
+            serial=serial,
+            running=not self._status.has_finished,
+            station=self.setup.station,
+            settings_digest=self.setup.settings_digest,
+            alarms=self.alarms.listed,
+            next_defect_id=self._booker.next_defect_id,
+            entries=self.line.entries(),
+            camera_references=self._booker.camera_references,
+            travel=strip.travel.state,
+            pending_rejects=self.outputs.pending_rejects,
+            run_started_at=self._run_started_at,
+            lanes=progress if strip.has_started else (),
+            coils=strip.coils.saved_coils,
+            coil_memory=strip.coils.memory,
+            coil_ids=strip.ids.state,
+            known_defects=self._booker.known_defects,
+            rule_windows=self.alarms.rule_windows,
+        )

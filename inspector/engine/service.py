@@ -11,6 +11,7 @@ import cv2
 from inspector.cameras.factory import open_source
 from inspector.cameras.source import CameraError, Source
 from inspector.config.cameras import FileSource
+from inspector.config.station import Station
 from inspector.engine.api.command_handler import CommandHandler
 from inspector.engine.clock import Clock
 from inspector.engine.inputs.acquisition import Acquisition
@@ -32,61 +33,68 @@ log = logging.getLogger(__name__)
 _TICK_S = 0.1
 
 
-def run_engine(job: LaunchRequest, stop: threading.Event) -> None:
-    """An exception leaves the last saved state marked as running, as a crash does."""
-    station = job.station
+def run_engine(request: LaunchRequest, stop: threading.Event) -> None:
+    """Runs the engine. An exception leaves the saved state marked as running, as a crash does."""
+    station = request.station
     cv2.setNumThreads(0)  # Its work here is too small to share out, and the cores are the model's.
     with claim(station.data_dir, "engine", wait_s=5), ExitStack() as stack:
         model = Model(ModelChoice(station).current(), station.device, threads=1)
         clock = Clock()
-        pipeline = resume_pipeline(station, model, clock, trial=job.file is None)
-        sources = [_open(job, index, pipeline) for index in range(len(station.cameras))]
+        pipeline = resume_pipeline(station, model, clock, trial=request.file is None)
+        sources = [_open_camera(request, index, pipeline) for index in range(len(station.cameras))]
         log_start(pipeline)
 
-        stack.enter_context(closing(CrashNoteWriter(pipeline))).start()
+        crash_notes = stack.enter_context(closing(CrashNoteWriter(pipeline)))
+        crash_notes.start()
         recorder = stack.enter_context(closing(Recorder(pipeline, clock)))
         recorder.start()
-        stack.enter_context(
-            closing(LinkServer(station.data_dir, CommandHandler(pipeline, clock, stop).answer))
-        )
-        plant = DeviceMonitor(
-            pipeline, stack.enter_context(connected(station, pipeline.line, pipeline.level)), clock
-        )
+        commands = CommandHandler(pipeline, stop)
+        stack.enter_context(closing(LinkServer(station.data_dir, commands.answer)))
+        connections = stack.enter_context(connected(station, pipeline.line, pipeline.level))
+        devices = DeviceMonitor(pipeline, connections)
         stack.enter_context(_publishing(pipeline))
-        frames = stack.enter_context(
-            closing(Acquisition(station.cameras, sources, pipeline.line, clock))
-        )
+        frames = Acquisition(station.cameras, sources, pipeline.line, clock)
+        stack.enter_context(closing(frames))
+
         started_s = clock.uptime_s()
         with closing(Workers(frames, pipeline, model)) as workers:
-            while clock.uptime_s() - started_s < (job.duration_s or math.inf):
+            while clock.uptime_s() - started_s < (request.duration_s or math.inf):
                 for camera, fault in frames.faults():
                     pipeline.camera_lost(camera, fault)
-                plant.report()
+                devices.report()
                 recorder.report()
                 if workers.are_done():
                     pipeline.finish()
-                    if not job.for_window:
+                    if not request.for_window:
                         break
                 pipeline.tick()
                 if stop.wait(_TICK_S):
                     break
-        once = any(isinstance(c.source, FileSource) and not c.source.loop for c in station.cameras)
-        pipeline.finish(cut_short=once and not frames.ended)
+        pipeline.finish(cut_short=_plays_once(station) and not frames.ended)
         pipeline.tick()
         _log_totals(pipeline, started_s)
 
 
-def _open(job: LaunchRequest, index: int, pipeline: Pipeline) -> Source:
-    station = job.station
+def _plays_once(station: Station) -> bool:
+    sources = (camera.source for camera in station.cameras)
+    return any(isinstance(source, FileSource) and not source.loop for source in sources)
+
+
+def _open_camera(request: LaunchRequest, index: int, pipeline: Pipeline) -> Source:
+    station = request.station
     camera = station.cameras[index]
-    with pipeline.books() as ledger:
-        first = ledger.lanes[index].next_number
-    lead_m = (max(c.offset_mm.along for c in station.cameras) - camera.offset_mm.along) / 1000
+    first_number = pipeline.next_frame_number(index)
+    last_camera_mm = max(other.offset_mm.along for other in station.cameras)
+    lead_m = (last_camera_mm - camera.offset_mm.along) / 1000
     try:
-        return open_source(camera, station.line.speed_m_per_min, pipeline.line, first, lead_m)
+        return open_source(
+            camera, station.line.speed_m_per_min, pipeline.line, first_number, lead_m
+        )
     except CameraError as error:
-        key = f"cameras[{index}].source{'.path' * isinstance(camera.source, FileSource)}"
-        raise CameraError(f"{key}: {error}" if job.file else error) from error
+        if request.file is None:
+            raise
+        key = "source.path" if isinstance(camera.source, FileSource) else "source"
+        raise CameraError(f"cameras[{index}].{key}: {error}") from error
 
 
 @contextmanager
@@ -95,6 +103,7 @@ def _publishing(pipeline: Pipeline) -> Iterator[None]:
 
     def serve() -> None:
         if settings := pipeline.station.publish:
+            # The OPC UA library is slow to load, and most stations do not need it.
             from inspector.engine.api.opcua_publisher import publish
 
             publish(settings, pipeline, done)
@@ -109,8 +118,7 @@ def _publishing(pipeline: Pipeline) -> Iterator[None]:
 
 
 def _log_totals(pipeline: Pipeline, started_s: float) -> None:
-    with pipeline.books() as ledger:
-        totals, alarms = ledger.meter.totals, ledger.watch.alarms.listed
+    totals = pipeline.totals
     log.info(
         "Inspected %d frames (%.1f m%s) at %.1f frames/s, %.1f ms each. "
         "Not inspected: %.1f m. Unacknowledged alarms: %d.",
@@ -120,5 +128,5 @@ def _log_totals(pipeline: Pipeline, started_s: float) -> None:
         totals.frames / max(totals.at_s - started_s, 1e-3),
         totals.inspect_ms or 0,
         totals.gap_m,
-        sum(alarm.needs_ack for alarm in alarms),
+        sum(alarm.needs_ack for alarm in pipeline.alarms.listed),
     )

@@ -1,24 +1,25 @@
 """Makes the pipeline of a new engine, from what the last engine has left."""
 
 import logging
+import math
+from collections.abc import Container
 from contextlib import closing, suppress
 from dataclasses import replace
-from itertools import pairwise
 
 from pydantic import ValidationError
 
 from inspector.config.changes import differences
 from inspector.config.station import Station
-from inspector.domain.alarms import Alarm, Evidence
 from inspector.domain.coils import Coil
 from inspector.domain.errors import InspectorError
 from inspector.domain.faults import Fault
-from inspector.engine.booking.booker import Booker
+from inspector.engine.alarms.monitor import with_evidence_in
 from inspector.engine.clock import Clock
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.recording.checkpoint import Checkpoint, last_session, recover
 from inspector.engine.recording.crash_note import CrashNote, read_crash_note
 from inspector.engine.recording.record_queue import NOT_RECORDED
+from inspector.engine.tracking.coils.totals import TINY_M
 from inspector.sessions.records import CoilResult, Gap
 from inspector.sessions.session import Session
 from inspector.verdicts import judge
@@ -30,24 +31,24 @@ _RECORDS_LOST = "Some of its records were lost when the engine stopped"
 
 
 def resume_pipeline(station: Station, model: Model, clock: Clock, *, trial: bool) -> Pipeline:
-    """A `trial` is a run with no station file. It takes nothing over, unless it has crashed."""
+    """Makes the pipeline. A `trial` has no station file, and resumes only after a crash."""
     recovered = recover(station.data_dir)
     saved = recovered or Checkpoint()
     note = read_crash_note(station.data_dir)
     gaps: list[Gap] = []
     if note and note.state.serial > saved.serial:
-        note, gaps = _with_lost_records(note, saved, station)
+        gaps = _gaps_since_save(note, saved)
+        note = _with_coils_held(note, {gap.coil for gap in gaps}, station)
     else:
         note = None
     last = note.state if note else saved
     pipeline = Pipeline(station, model, clock, last.resumed(station, clock.time(), trial=trial))
-    with pipeline.books() as ledger:
-        if note and note.state.station == station.name:
-            _record_again(ledger, note, saved, gaps, station)
-        if recovered is None:
-            ledger.watch.report(Fault.STATE_LOST, "The last session is damaged.")
-        if last.running:
-            ledger.watch.report(Fault.RESTARTED, "Inspection had stopped unexpectedly.")
+    if note and note.state.station == station.name:
+        _record_again(pipeline, note, saved, gaps)
+    if recovered is None:
+        pipeline.alarms.report_fault(Fault.STATE_LOST, "The last session is damaged.")
+    if last.running:
+        pipeline.alarms.report_fault(Fault.RESTARTED, "Inspection had stopped unexpectedly.")
     return pipeline
 
 
@@ -60,7 +61,7 @@ def log_start(pipeline: Pipeline) -> None:
         f"SIMULATED strip ({sources})" if setup.simulated else sources,
         setup.model.name,
         setup.provider,
-        setup.no_gpu_reason and f" ({setup.no_gpu_reason})",
+        f" ({setup.no_gpu_reason})" if setup.no_gpu_reason else "",
     )
     for notice in setup.notices:
         log.warning(notice)
@@ -68,68 +69,77 @@ def log_start(pipeline: Pipeline) -> None:
         with suppress(InspectorError, ValidationError), closing(Session(last)) as session:
             before = Station.model_validate_json(session.station_keys())
             if changed := differences(before, pipeline.station):
-                pipeline.note("", "Settings changed", "; ".join(changed))
+                pipeline.records.log_action("", "Settings changed", "; ".join(changed))
 
 
-def _with_lost_records(
-    note: CrashNote, saved: Checkpoint, station: Station
-) -> tuple[CrashNote, list[Gap]]:
-    """Strip inspected after the last save has no record. It is a gap, and holds its coil."""
+def _gaps_since_save(note: CrashNote, saved: Checkpoint) -> list[Gap]:
+    """Returns the strip that was inspected after the last save, and so has no record."""
     state = note.state
-    finished = {j.coil.key: j.coil for serial, j in note.essentials.coils if serial > saved.serial}
-    coils = sorted({**finished, **{coil.key: coil for coil in state.coils}}.items())
-    same_run = saved.run_started_at == state.run_started_at and bool(saved.lanes)
+    coils = {
+        result.coil.key: result.coil
+        for serial, result in note.essentials.coils
+        if serial > saved.serial
+    }
+    coils.update({coil.key: coil for coil in state.coils})
+    in_order = [coils[key] for key in sorted(coils)]
+    ends_m = [*(coil.start_run_m for coil in in_order[1:]), math.inf]
+    is_same_run = saved.run_started_at == state.run_started_at and bool(saved.lanes)
     gaps = []
-    for camera, lane in enumerate(state.lanes):
-        saved_m = saved.lanes[camera].end_m if same_run else -float("inf")
-        for (_, coil), (_, following) in pairwise([*coils, (0, Coil("", start_run_m=lane.end_m))]):
+    for camera, progress in enumerate(state.lanes):
+        saved_m = saved.lanes[camera].end_m if is_same_run else -math.inf
+        for coil, end_m in zip(in_order, ends_m, strict=False):
             start_m = max(saved_m, coil.start_run_m)
-            length_m = min(lane.end_m, following.start_run_m) - start_m
-            if length_m > 1e-6 and coil.started_at >= state.run_started_at:
-                position_m = start_m - coil.start_run_m
-                place = (coil.key, position_m, start_m, length_m)
-                gaps.append(Gap(state.saved_at, camera, *place, NOT_RECORDED))
-    lost = {gap.coil for gap in gaps}
-
-    def doubted(coil: Coil) -> Coil:
-        return coil.doubted([_RECORDS_LOST], state.saved_at) if coil.key in lost else coil
-
-    verdicts = []
-    for serial, judged in note.essentials.coils:
-        coil = doubted(judged.coil)
-        verdicts.append(
-            (serial, CoilResult(coil, judge(coil, station)) if coil.key in lost else judged)
-        )
-    state = replace(state, coils=tuple(map(doubted, state.coils)))
-    return CrashNote(state, replace(note.essentials, coils=verdicts)), gaps
+            length_m = min(progress.end_m, end_m) - start_m
+            if length_m > TINY_M and coil.started_at >= state.run_started_at:
+                gap = Gap(
+                    time=state.saved_at,
+                    camera=camera,
+                    coil=coil.key,
+                    position_m=start_m - coil.start_run_m,
+                    run_m=start_m,
+                    length_m=length_m,
+                    cause=NOT_RECORDED,
+                )
+                gaps.append(gap)
+    return gaps
 
 
-def _record_again(
-    ledger: Booker, note: CrashNote, saved: Checkpoint, gaps: list[Gap], station: Station
-) -> None:
+def _with_coils_held(note: CrashNote, keys: Container[int], station: Station) -> CrashNote:
+    """Holds the coils with these keys, because some of their records are lost."""
+
+    def held(coil: Coil) -> Coil:
+        return coil.doubted([_RECORDS_LOST], note.state.saved_at) if coil.key in keys else coil
+
+    results = []
+    for serial, result in note.essentials.coils:
+        coil = held(result.coil)
+        judgement = judge(coil, station) if coil.key in keys else result.judgement
+        results.append((serial, CoilResult(coil, judgement)))
+    state = replace(note.state, coils=tuple(map(held, note.state.coils)))
+    return CrashNote(state, replace(note.essentials, coils=results))
+
+
+def _record_again(pipeline: Pipeline, note: CrashNote, saved: Checkpoint, gaps: list[Gap]) -> None:
     """Puts into the new session what the last one did not get."""
-    essentials = note.essentials
-    defects = [found for _, found in essentials.defects if found.defect.id >= saved.next_defect_id]
-    ids = {found.defect.id for found in defects}
-
-    def with_evidence_here(alarm: Alarm) -> Alarm:
-        evidence = (
-            Evidence(ledger.session, e.defect) if e.defect in ids else e for e in alarm.evidence
-        )
-        return replace(alarm, evidence=tuple(evidence))
-
-    ledger.watch.alarms.rewrite(with_evidence_here)
-    for found in defects:
-        ledger.record(found)
-    for gap in gaps if note.state.settings_digest == station.digest else ():
-        ledger.journal.add(gap)
-    for coil in note.state.coils if note.state.running else ():
-        if coil.length_m:
-            ledger.journal.add(CoilResult(coil, judge(coil, station)))
-    for serial, judged in essentials.coils:
+    station = pipeline.station
+    records = pipeline.records
+    session = pipeline.status().session
+    defects = [
+        record for _, record in note.essentials.defects if record.defect.id >= saved.next_defect_id
+    ]
+    defect_ids = {record.defect.id for record in defects}
+    pipeline.alarms.move_evidence(defect_ids, session)
+    for record in defects:
+        records.add(record)
+    if note.state.settings_digest == station.digest:
+        for gap in gaps:
+            records.add(gap)
+    if note.state.running:
+        coils = (coil for coil in note.state.coils if coil.length_m)
+        records.add_open_coils(CoilResult(coil, judge(coil, station)) for coil in coils)
+    for serial, result in note.essentials.coils:
         if serial > saved.serial:
-            ledger.record(judged)
-    for serial, event in essentials.alarms:
+            records.add(result)
+    for serial, event in note.essentials.alarms:
         if serial > saved.serial:
-            ledger.journal.add(replace(event, alarm=with_evidence_here(event.alarm)))
-            ledger.unsaved.add(event)
+            records.add(replace(event, alarm=with_evidence_in(event.alarm, defect_ids, session)))

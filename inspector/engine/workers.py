@@ -8,12 +8,13 @@ from inspector.engine.pipeline import Pipeline
 from inspector.vision.model import Model
 from inspector.vision.runtime import cores
 
-_MAX_IN_HAND = 64  # If one frame sticks, the others do not pile up behind it.
+_MAX_PENDING_FRAMES = 64  # If one frame sticks, the others do not pile up behind it.
 
 
 class Workers:
     def __init__(self, frames: Acquisition, pipeline: Pipeline, model: Model) -> None:
-        self._frames, self._pipeline = frames, pipeline
+        self._frames = frames
+        self._pipeline = pipeline
         self._turn = threading.Lock()  # Frames are admitted in the order in which they are taken.
         self._closing = threading.Event()
         count = cores() * (2 if model.on_gpu else 1)  # While some wait for a batch, others work.
@@ -21,7 +22,7 @@ class Workers:
         self._running = [self._pool.submit(self._work) for _ in range(count)]
 
     def are_done(self) -> bool:
-        """Raises what any of them has raised."""
+        """Whether all workers have ended. It raises what any of them has raised."""
         done = [worker for worker in self._running if worker.done()]
         for worker in done:
             worker.result()
@@ -34,7 +35,7 @@ class Workers:
     def _work(self) -> None:
         while not (self._closing.is_set() or self._frames.ended):
             self._pipeline.inspect_waiting()
-            if self._pipeline.in_hand > _MAX_IN_HAND:
+            if self._pipeline.pending_frames > _MAX_PENDING_FRAMES:
                 self._closing.wait(0.01)
                 continue
             with self._turn:

@@ -30,7 +30,7 @@ def test_a_repeated_acknowledgement_does_not_take_the_next_alarm():
     assert not alarms.listed
     alarms.event(HOLE, "", 2)
     alarms.acknowledge("hole", 1, "Kim", 3)
-    assert only(alarms).sounds
+    assert only(alarms).is_sounding
     assert [(e.time, e.action, e.who) for e in alarms.take_history()] == [
         (0, "raised", ""),
         (1, "acknowledged", "Kim"),
@@ -56,9 +56,9 @@ def test_silencing_is_not_acknowledging_and_another_cause_sounds_again():
     alarms.event(HOLE, "", 0)
     alarms.silence("Kim", 1)
     alarms.event(HOLE, "", 2)
-    assert (only(alarms).needs_ack, only(alarms).sounds) == (True, False)
+    assert (only(alarms).needs_ack, only(alarms).is_sounding) == (True, False)
     alarms.begin(CAMERA, "", 3)
-    assert [alarm.sounds for alarm in alarms.listed] == [True, False]
+    assert [alarm.is_sounding for alarm in alarms.listed] == [True, False]
 
 
 def test_a_silenced_alarm_sounds_again_for_a_defect_on_another_coil():
@@ -66,13 +66,13 @@ def test_a_silenced_alarm_sounds_again_for_a_defect_on_another_coil():
     alarms.event(HOLE, "", 0, coil=1)
     alarms.silence("Kim", 1)
     alarms.event(HOLE, "", 2, coil=1)
-    assert not only(alarms).sounds
+    assert not only(alarms).is_sounding
     alarms.event(HOLE, "", 3, coil=2)
-    assert (only(alarms).sounds, only(alarms).count) == (True, 3)
+    assert (only(alarms).is_sounding, only(alarms).count) == (True, 3)
     assert [event.action for event in alarms.take_history()][-2:] == ["unsilenced", "repeated"]
     alarms.silence("Kim", 4)
     alarms.event(HOLE, "", 5, coil=2)
-    assert not only(alarms).sounds
+    assert not only(alarms).is_sounding
 
 
 @pytest.mark.parametrize("kind", ["defect", "condition"])
@@ -85,9 +85,9 @@ def test_a_silence_ends_after_its_time_despite_repeats_and_a_restart(kind):
     stored = msgspec.json.encode(alarms.listed)
     alarms = AlarmList(msgspec.json.decode(stored, type=list[Alarm]))
     alarms.tick(10 + MAX_SILENCE_S - 1)
-    assert not only(alarms).sounds
+    assert not only(alarms).is_sounding
     alarms.tick(10 + MAX_SILENCE_S)
-    assert only(alarms).sounds
+    assert only(alarms).is_sounding
 
 
 def test_a_silence_ends_if_the_clock_is_set_back():
@@ -95,7 +95,7 @@ def test_a_silence_ends_if_the_clock_is_set_back():
     alarms.event(HOLE, "", 5000)
     alarms.silence("Kim", 5000)
     alarms.tick(1400)
-    assert only(alarms).sounds
+    assert only(alarms).is_sounding
 
 
 def test_an_acknowledged_condition_does_not_sound_when_its_silence_is_over():
@@ -104,7 +104,7 @@ def test_an_acknowledged_condition_does_not_sound_when_its_silence_is_over():
     alarms.silence("Kim", 1)
     alarms.acknowledge("camera", 1, "Kim", 2)
     alarms.tick(1000)
-    assert not only(alarms).sounds
+    assert not only(alarms).is_sounding
     assert alarms.take_history()[-1].action == "acknowledged"
 
 
@@ -114,7 +114,7 @@ def test_a_defect_that_an_acknowledgement_did_not_cover_sounds():
     alarms.silence("Kim", 1)
     alarms.event(HOLE, "", 2)
     alarms.acknowledge("hole", 1, "Kim", 2)
-    assert only(alarms).sounds
+    assert only(alarms).is_sounding
 
 
 def test_a_silenced_alarm_stored_by_version_0_2_is_read_and_sounds_again():
@@ -123,9 +123,9 @@ def test_a_silenced_alarm_stored_by_version_0_2_is_read_and_sounds_again():
         "priority": "high", "latching": true, "silenced": true, "shelved_until": null,
         "shelved_why": "", "evidence": [["session", 7]]}"""
     alarms = AlarmList([msgspec.json.decode(stored, type=Alarm)])
-    assert (only(alarms).sounds, only(alarms).evidence) == (False, (Evidence("session", 7),))
+    assert (only(alarms).is_sounding, only(alarms).evidence) == (False, (Evidence("session", 7),))
     alarms.tick(6)
-    assert only(alarms).sounds
+    assert only(alarms).is_sounding
 
 
 def test_what_strikes_on_the_shelf_calls_when_the_time_is_up():
@@ -138,14 +138,14 @@ def test_what_strikes_on_the_shelf_calls_when_the_time_is_up():
         alarms.tick(609)
         assert not only(alarms).needs_ack
         alarms.tick(610)
-        assert [alarm.count for alarm in alarms.listed if alarm.sounds] == [3] * bool(strikes)
+        assert [alarm.count for alarm in alarms.listed if alarm.is_sounding] == [3] * bool(strikes)
 
 
 def test_higher_priority_comes_first():
     alarms = AlarmList()
     for time, priority in enumerate(["high", "low", "medium"]):
         alarms.event(Cause(priority, priority, priority, priority), "", time)
-    assert [(a.key, a.sounds) for a in alarms.listed] == [
+    assert [(a.key, a.is_sounding) for a in alarms.listed] == [
         ("high", True),
         ("medium", True),
         ("low", False),

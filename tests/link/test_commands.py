@@ -11,7 +11,7 @@ from inspector.link.commands import Acknowledge, Enter, LogAction, Silence, UseM
 from inspector.link.messages import Request
 from inspector.link.server import LinkServer
 from tests.link.slow_model import SlowLoading
-from tests.support import desk_of, make_pipeline, strip, wait_for
+from tests.support import handler_of, make_pipeline, strip, wait_for
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def pipeline(steel, tmp_path):
 
 @pytest.fixture
 def server(pipeline, tmp_path):
-    with closing(LinkServer(tmp_path, desk_of(pipeline).answer)) as server:
+    with closing(LinkServer(tmp_path, handler_of(pipeline).answer)) as server:
         yield server
 
 
@@ -60,13 +60,13 @@ def test_a_slow_switch_is_answered_when_it_ends_and_holds_up_nothing_else(
 def test_carry_out_raises_a_refusal_that_comes_after_other_updates(
     pipeline, client, monkeypatch, tmp_path
 ):
-    loading, desk, repeats = SlowLoading(monkeypatch), desk_of(pipeline), []
+    loading, handler, repeats = SlowLoading(monkeypatch), handler_of(pipeline), []
 
     def answer(request):
         repeats.extend(request.commands)
         if len(repeats) == 5:
             loading.finish()
-        return desk.answer(request)
+        return handler.answer(request)
 
     with (
         closing(LinkServer(tmp_path, answer)),
@@ -76,24 +76,24 @@ def test_carry_out_raises_a_refusal_that_comes_after_other_updates(
 
 
 def test_a_command_that_is_repeated_is_carried_out_once(pipeline):
-    desk = desk_of(pipeline)
+    handler = handler_of(pipeline)
     request = Request(pipeline.setup.run_id, commands=(Silence(),))
-    first = desk.answer(request)
+    first = handler.answer(request)
     pipeline.camera_lost(0, "unplugged")
-    second = desk.answer(request)
+    second = handler.answer(request)
     assert second.answers == first.answers != ()
-    assert [alarm.title for alarm in second.status.alarms if alarm.sounds] == ["Camera lost"]
+    assert [alarm.title for alarm in second.status.alarms if alarm.is_sounding] == ["Camera lost"]
 
 
 def test_a_command_is_not_passed_on_to_a_restarted_engine(pipeline, steel, client, tmp_path):
-    with closing(LinkServer(tmp_path, desk_of(pipeline).answer)):
+    with closing(LinkServer(tmp_path, handler_of(pipeline).answer)):
         wait_for(client.poll)
     sent = client.send(Silence(), "Kim")
     restarted = make_pipeline(steel)
     restarted.camera_lost(0, "unplugged")
-    with closing(LinkServer(tmp_path, desk_of(restarted).answer)):
+    with closing(LinkServer(tmp_path, handler_of(restarted).answer)):
         assert "restarted" in answer_to(client, sent).refusal
-        assert wait_for(client.poll).status.alarms[0].sounds
+        assert wait_for(client.poll).status.alarms[0].is_sounding
 
 
 def test_a_silent_engine_is_not_reported_as_a_success(client):
@@ -106,7 +106,7 @@ def test_large_commands_do_not_block_the_next_one(server, client):
         client.carry_out(Enter("coil_id", "x" * 100_000), "Kim")
     for _ in range(20):
         client.send(LogAction("Note", "x" * 7000), "Kim")
-    assert not client.carry_out(Silence(), "Kim").status.alarms[0].sounds
+    assert not client.carry_out(Silence(), "Kim").status.alarms[0].is_sounding
 
 
 def test_an_unexpected_error_is_answered_as_a_refusal(pipeline, server, client, monkeypatch):

@@ -10,7 +10,7 @@ from inspector.link.address import Address
 from inspector.link.client import LinkClient
 from inspector.link.commands import Acknowledge
 from inspector.link.server import LinkServer
-from tests.support import desk_of, make_pipeline, strip, wait_for
+from tests.support import handler_of, make_pipeline, strip, wait_for
 
 
 def test_a_client_gets_everything_once_and_follows_a_restart(steel, tmp_path):
@@ -19,7 +19,7 @@ def test_a_client_gets_everything_once_and_follows_a_restart(steel, tmp_path):
         for _ in range(2):
             pipeline = make_pipeline(steel)
             pipeline.step(Frame(0, strip(holes=[(300, 100)])))
-            with closing(LinkServer(tmp_path, desk_of(pipeline).answer)):
+            with closing(LinkServer(tmp_path, handler_of(pipeline).answer)):
                 first = wait_for(client.poll)
                 assert (first.slices[0].picture.pixels == strip(holes=[(300, 100)])).all()
                 (alarm,) = first.status.alarms
@@ -31,7 +31,7 @@ def test_a_client_gets_everything_once_and_follows_a_restart(steel, tmp_path):
 @pytest.mark.parametrize("key", ["none", "wrong", "right"])
 def test_only_a_client_with_the_key_is_heard(steel, tmp_path, key):
     with (
-        closing(LinkServer(tmp_path, desk_of(make_pipeline(steel)).answer)),
+        closing(LinkServer(tmp_path, handler_of(make_pipeline(steel)).answer)),
         zmq.Context() as context,
     ):
         address = Address.find(tmp_path)

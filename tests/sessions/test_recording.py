@@ -13,7 +13,7 @@ import pytest
 from inspector.cli import main
 from inspector.domain.errors import InspectorError
 from inspector.domain.frames import Frame
-from inspector.engine.recording import record_queue as journal
+from inspector.engine.recording import record_queue
 from inspector.engine.recording.checkpoint import recover
 from inspector.link.commands import Acknowledge, Enter
 from inspector.link.messages import Request
@@ -177,8 +177,8 @@ def test_a_new_session_carries_the_coil_and_its_alarms(steel, tmp_path, why):
 
 
 def test_a_full_disk_alarms_sheds_in_order_and_loses_no_length(steel, tmp_path, monkeypatch):
-    monkeypatch.setattr(journal, "MAX_PICTURE_BYTES", 200_000)
-    monkeypatch.setattr(journal, "MAX_RECORDS", 8)
+    monkeypatch.setattr(record_queue, "MAX_IMAGE_BYTES", 200_000)
+    monkeypatch.setattr(record_queue, "MAX_RECORDS", 8)
     line = Line(steel, tmp_path, recording={"frames": "all"})
     line.feed(IMAGES[0])
     records = line.recorder._writer._database

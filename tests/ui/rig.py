@@ -12,14 +12,14 @@ from inspector.link.server import LinkServer
 from inspector.ui.dialogs.host import DialogHost
 from inspector.ui.live.line_view import LivePage
 from inspector.ui.shell.window import MainWindow
-from tests.support import Line, desk_of, wait_for
+from tests.support import Line, handler_of, wait_for
 
 
 class Rig(Line):
     def __init__(self, qtbot, model, data_dir, **settings):
         super().__init__(model, data_dir, **settings)
         self._qtbot = qtbot
-        self.server = LinkServer(data_dir, desk_of(self.pipeline).answer)
+        self.server = LinkServer(data_dir, handler_of(self.pipeline).answer)
         self.station = SimpleNamespace(
             settings=self.pipeline.station,
             file=data_dir / "station.yaml",

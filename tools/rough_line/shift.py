@@ -269,15 +269,13 @@ class Shift:
 
     def _acknowledge(self) -> None:
         if self._engine:
-            with self._engine.pipeline.books() as ledger:
-                now = self._engine.clock.time()
-                for alarm in ledger.watch.alarms.listed:
-                    ledger.watch.alarms.acknowledge(alarm.key, alarm.total, "Operator", now)
+            alarms = self._engine.pipeline.alarms
+            for alarm in alarms.listed:
+                alarms.acknowledge(alarm.key, alarm.total, "Operator")
 
     def _note_published(self, engine: Engine) -> None:
         """The last finished coil is what the OPC UA server gives as `LastCoil`."""
-        with engine.pipeline.books() as ledger:
-            last = ledger.last_closed
+        _, last = engine.pipeline.status_and_last_coil()
         published = self.observed.published
         if last and (not published or published[-1][1] is not last):
             published.append((self._now_s, last))

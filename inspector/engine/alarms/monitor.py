@@ -1,129 +1,274 @@
-"""Holds what is seen against the station's alarm rules."""
+"""Raises alarms for defects, rules and faults, and carries out what operators do with them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Protocol
+import logging
+import threading
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from inspector.config.rules import AlarmRules, DefectFilter, DefectRule, LimitRule, Rule
-from inspector.domain.alarms import Alarm, AlarmList, Cause, Evidence
-from inspector.domain.defects import Defect, type_label
+from inspector.config.rules import DefectFilter, DefectRule
+from inspector.config.station import Station
+from inspector.domain.alarms import Alarm, AlarmEvent, AlarmList, Cause, Evidence
+from inspector.domain.coils import Coil
 from inspector.domain.faults import Fault
-from inspector.domain.readings import format_value
-from inspector.domain.seams import DefectChange
-from inspector.engine.alarms.strip_rules import Breach
+from inspector.engine.alarms.causes import cause_of_fault, cause_of_rule, cause_of_type, fault_key
+from inspector.engine.alarms.limit_rules import LimitRules
+from inspector.engine.alarms.strip_rules import Breach, StripRules, WindowState
+from inspector.engine.booking.results import BookedDefect, Booking, CameraFault
 from inspector.engine.clock import Clock
+from inspector.engine.inputs.readings import SensorValue
+from inspector.engine.tracking.coils.totals import stretch_on
+
+log = logging.getLogger(__name__)
 
 _CONFIRM_S = 10.0
+_CAMERA_FAULT_HOLD_S = 5.0  # So that a fault which comes and goes is one alarm.
 _MAX_DETAIL = 300
+_MIN_RANGE_M = 0.2  # Shorter strip is named by one position.
 
 
-class Flag(Protocol):
-    """Takes an alarm's name, and the strip that the alarm is about."""
+class AlarmedStrip(NamedTuple):
+    """Strip that has met the alarm with this name, whether that alarm is shelved or not."""
 
-    def __call__(self, name: str, start_m: float, end_m: float, *, is_defect: bool) -> None: ...
+    name: str
+    start_m: float
+    end_m: float
+    is_defect: bool
 
 
 class AlarmMonitor:
-    """Not thread-safe."""
+    """Owns the alarm list. Any thread may call it."""
 
     def __init__(
-        self, rules: AlarmRules, clock: Clock, standing: Sequence[Alarm], flag: Flag
+        self,
+        station: Station,
+        clock: Clock,
+        lock: threading.RLock,
+        coil_at: Callable[[float], Coil],
+        saved: Sequence[Alarm],
+        saved_windows: dict[str, WindowState],
     ) -> None:
-        self._clock, self._health, self._flag = clock, rules.health, flag
-        self.alarms = AlarmList(standing)
-        # Conditions from before a restart stand, and so do their outputs, until more is known.
-        limits = {_cause(rule).key for rule in rules.rules if isinstance(rule, LimitRule)}
-        self._unconfirmed = {alarm.key for alarm in standing if alarm.active} - limits
-        self._confirm_by_s = clock.uptime_s() + _CONFIRM_S
+        rules = station.alarms
+        self._clock = clock
+        self._lock = lock
+        self._coil_at = coil_at
+        self._views = [camera.view for camera in station.cameras]
+        self._health_rules = rules.health
+        self._list = AlarmList(saved)
+        self._strip_rules = StripRules(rules, self._views, saved_windows)
+        self._limit_rules = LimitRules(rules, clock.uptime_s())
         self._defect_rules: list[tuple[DefectFilter, Cause]] = [
-            (DefectFilter(types=(name,)), Cause(f"defect:{name}", name, type_label(name)))
+            (DefectFilter(types=(name,)), cause_of_type(name))
             for name in dict.fromkeys(rules.critical_types)
-        ] + [(rule, _cause(rule)) for rule in rules.rules if isinstance(rule, DefectRule)]
-        self._limits: dict[LimitRule, tuple[bool, float]] = {
-            rule: (False, clock.uptime_s()) for rule in rules.rules if isinstance(rule, LimitRule)
-        }
+        ]
+        self._defect_rules += [
+            (rule, cause_of_rule(rule)) for rule in rules.rules if isinstance(rule, DefectRule)
+        ]
+        # An alarm that was active before a restart stays active until more is known.
+        limit_keys = {cause_of_rule(rule).key for rule in self._limit_rules.rules}
+        self._unconfirmed_keys = {alarm.key for alarm in saved if alarm.active} - limit_keys
+        self._confirm_by_s = clock.uptime_s() + _CONFIRM_S
+        self._last_camera_fault_s: dict[tuple[Fault, int], float] = {}
 
-    def report(self, fault: Fault, detail: str, of: str = "") -> None:
-        """Something has happened, to the device or reading `of`."""
-        self.alarms.event(self._fault(fault, of), detail, self._clock.time())
+    @property
+    def listed(self) -> tuple[Alarm, ...]:
+        with self._lock:
+            return self._list.listed
 
-    def condition(self, fault: Fault, detail: str, of: str = "") -> None:
-        """A fault that lasts. No detail says that it has ended."""
-        self._unconfirmed.discard(_key(fault, of))
-        if detail:
-            self.alarms.begin(self._fault(fault, of), detail, self._clock.time())
+    @property
+    def rule_windows(self) -> dict[str, WindowState]:
+        with self._lock:
+            return self._strip_rules.state
+
+    def apply(self, booking: Booking, session: str) -> list[AlarmedStrip]:
+        """Raises and clears the alarms that follow from a booking. Returns the strip of each."""
+        with self._lock:
+            self._apply_faults(booking)
+            strip = [
+                AlarmedStrip(faulty.fault.code, faulty.start_m, faulty.end_m, is_defect=False)
+                for faulty in booking.faulty_strip
+            ]
+            for booked in booking.defects:
+                strip += self._apply_defect(booked, booking.origin, session)
+                strip += map(self._raise_breach, self._strip_rules.add_defect(booked.change))
+            for findings, start_m in booking.findings:
+                breaches = self._strip_rules.add_frame(booking.camera, findings, start_m)
+                strip += map(self._raise_breach, breaches)
+            for rule in self._strip_rules.pass_by(booking.camera_ends_m):
+                self._list.end(cause_of_rule(rule).key, self._clock.time())
+            return strip
+
+    def report_fault(self, fault: Fault, detail: str, subject: str = "") -> None:
+        """Raises the alarm of a fault that has happened, and is over."""
+        with self._lock:
+            cause = cause_of_fault(fault, subject, self._health_rules)
+            self._list.event(cause, detail, self._clock.time())
+
+    def begin_fault(self, fault: Fault, detail: str, subject: str = "") -> None:
+        """Raises the alarm of a fault that lasts, or renews its detail if it is active."""
+        with self._lock:
+            self._begin(cause_of_fault(fault, subject, self._health_rules), detail)
+
+    def end_fault(self, fault: Fault, subject: str = "") -> None:
+        with self._lock:
+            key = fault_key(fault, subject)
+            self._unconfirmed_keys.discard(key)
+            self._list.end(key, self._clock.time())
+
+    def set_fault(self, fault: Fault, detail: str | None, subject: str = "") -> None:
+        """Begins the fault, or ends it if `detail` is None."""
+        if detail is None:
+            self.end_fault(fault, subject)
         else:
-            self.alarms.end(_key(fault, of), self._clock.time())
+            self.begin_fault(fault, detail, subject)
 
-    def defect(self, change: DefectChange, place: Callable[[Defect], str], session: str) -> None:
-        """A defect alarms in the first frame that shows it to meet a rule."""
-        defect, before = change
-        for rule, cause in self._defect_rules:
-            if rule.meets(defect):
-                self._flag(cause.name, defect.run_m, defect.end_run_m, is_defect=True)
-                if not any(map(rule.meets, before)):
-                    evidence = Evidence(session, defect.id)
-                    now = self._clock.time()
-                    self.alarms.event(cause, place(defect), now, evidence, coil=defect.coil)
-
-    def breach(self, breach: Breach, place: str) -> None:
-        """A length of strip has broken a density or area rule. `place` is where it ends."""
-        rule = breach.rule
-        self._unconfirmed.discard(_cause(rule).key)
-        self.alarms.begin(_cause(rule), f"{breach.text}, up to {place}", self._clock.time())
-        self._flag(rule.name, breach.end_m - rule.within_m, breach.end_m, is_defect=False)
-
-    def clear(self, rules: Iterable[Rule]) -> None:
-        for rule in rules:
-            self.alarms.end(_cause(rule).key, self._clock.time())
-
-    def unmarked(self, coil: str, position_m: float, length_m: float) -> None:
-        """Each coil has one alarm, which lists its places until it is acknowledged."""
+    def report_unmarked(self, coil_id: str, position_m: float, length_m: float) -> None:
+        """Each coil has one alarm, which lists its unmarked places until it is acknowledged."""
         place = f"{position_m:.1f} m"
-        if length_m >= 0.2:
+        if length_m >= _MIN_RANGE_M:
             place = f"{position_m:.1f} to {position_m + length_m:.1f} m"
-        key = _key(Fault.REJECTS_LOST, coil)
-        earlier = next((a for a in self.alarms.listed if a.key == key and not a.acknowledged), None)
-        if earlier is None:
-            detail = f"Coil {coil} is not marked at {place}"
-        elif len(earlier.detail) < _MAX_DETAIL:
-            detail = f"{earlier.detail}, {place}"
-        else:
-            detail = f"Coil {coil} is not marked at the places in the history, nor at {place}"
-        self.report(Fault.REJECTS_LOST, detail, coil)
-
-    def tick(self, sensed: Mapping[str, tuple[float, str]]) -> None:
-        """Takes numbers and their units. A missing one leaves its alarm as it is."""
-        self.alarms.tick(self._clock.time())
-        while self._unconfirmed and self._clock.uptime_s() > self._confirm_by_s:
-            self.alarms.end(self._unconfirmed.pop(), self._clock.time())
-        now_s = self._clock.uptime_s()
-        for rule, (was_outside, since_s) in self._limits.items():
-            if rule.parameter.lower() not in sensed:
-                self._limits[rule] = (was_outside, now_s)
-                continue
-            value, unit = sensed[rule.parameter.lower()]
-            below = rule.low is not None and value < rule.low
-            outside = below or (rule.high is not None and value > rule.high)
-            self._limits[rule] = (outside, since_s if outside == was_outside else now_s)
-            if now_s - self._limits[rule][1] < rule.delay_s:
-                continue
-            if outside:
-                limit = f"below {rule.low:g}" if below else f"above {rule.high:g}"
-                detail = f"{rule.parameter} is {f'{format_value(value)} {unit}'.strip()}, {limit}"
-                self.alarms.begin(_cause(rule), detail, self._clock.time())
+        with self._lock:
+            earlier = self._list.get(fault_key(Fault.REJECTS_LOST, coil_id))
+            if earlier is None or earlier.acknowledged:
+                detail = f"Coil {coil_id} is not marked at {place}"
+            elif len(earlier.detail) < _MAX_DETAIL:
+                detail = f"{earlier.detail}, {place}"
             else:
-                self.alarms.end(_cause(rule).key, self._clock.time())
+                detail = (
+                    f"Coil {coil_id} is not marked at the places in the history, nor at {place}"
+                )
+            self.report_fault(Fault.REJECTS_LOST, detail, coil_id)
 
-    def _fault(self, fault: Fault, of: str) -> Cause:
-        name = fault.name.lower()
-        rule = self._health.get(name)
-        priority = (rule and rule.priority) or fault.priority
-        return Cause(_key(fault, of), name, fault.title, priority, not rule or rule.latching)
+    def tick(self, sensed: Mapping[str, SensorValue], is_seeing: Sequence[bool | None]) -> None:
+        """Does what falls due with time. `is_seeing` has an entry for each camera."""
+        with self._lock:
+            now_s = self._clock.uptime_s()
+            for (fault, camera), last_s in list(self._last_camera_fault_s.items()):
+                if is_seeing[camera] and now_s - last_s > _CAMERA_FAULT_HOLD_S:
+                    self._end_camera_fault(fault, camera)
+            self._list.tick(self._clock.time())
+            while self._unconfirmed_keys and now_s > self._confirm_by_s:
+                self._list.end(self._unconfirmed_keys.pop(), self._clock.time())
+            for rule, detail in self._limit_rules.check(sensed, now_s):
+                if detail is None:
+                    self._list.end(cause_of_rule(rule).key, self._clock.time())
+                else:
+                    self._begin(cause_of_rule(rule), detail)
+
+    def end_camera_faults(self) -> None:
+        """Ends the faults that frames have raised, because no more frames will come."""
+        with self._lock:
+            for fault, camera in list(self._last_camera_fault_s):
+                self._end_camera_fault(fault, camera)
+
+    def acknowledge(self, key: str, total: int, who: str) -> None:
+        with self._lock:
+            self._list.acknowledge(key, total, who, self._clock.time())
+
+    def silence(self, who: str) -> None:
+        with self._lock:
+            self._list.silence(who, self._clock.time())
+
+    def shelve(self, key: str, seconds: float, why: str, who: str) -> None:
+        with self._lock:
+            self._list.shelve(key, seconds, why, who, self._clock.time())
+
+    def unshelve(self, key: str, who: str) -> None:
+        with self._lock:
+            self._list.unshelve(key, who, self._clock.time())
+
+    def carry_over(self) -> None:
+        """Repeats the listed alarms in the history, so that a new session's is complete."""
+        with self._lock:
+            self._list.carry_over(self._clock.time())
+
+    def move_evidence(self, defect_ids: Collection[int], session: str) -> None:
+        """Notes that these defects are now recorded in this session."""
+        with self._lock:
+            self._list.rewrite(lambda alarm: with_evidence_in(alarm, defect_ids, session))
+
+    def take_events(self) -> list[AlarmEvent]:
+        """Returns and logs the history that has not been taken yet."""
+        with self._lock:
+            events = self._list.take_history()
+        for event in events:
+            _log(event)
+        return events
+
+    def _begin(self, cause: Cause, detail: str) -> None:
+        self._unconfirmed_keys.discard(cause.key)
+        self._list.begin(cause, detail, self._clock.time())
+
+    def _apply_faults(self, booking: Booking) -> None:
+        if booking.health:
+            warning = booking.health.warning
+            detail = self._with_camera(booking.camera, warning) if warning else None
+            self.set_fault(Fault.CAMERA_DECLINING, detail, self._views[booking.camera].name)
+        for fault in booking.faults:
+            self._raise_camera_fault(booking.camera, fault)
+
+    def _raise_camera_fault(self, camera: int, camera_fault: CameraFault) -> None:
+        fault, detail = camera_fault
+        name = self._views[camera].name
+        if fault is Fault.TORN:
+            self.report_fault(fault, self._with_camera(camera, detail))
+        elif fault is Fault.CAMERAS_APART:
+            self.begin_fault(fault, detail, name)  # Only other settings can end it.
+        else:
+            self._last_camera_fault_s[fault, camera] = self._clock.uptime_s()
+            self.begin_fault(fault, self._with_camera(camera, detail), name)
+
+    def _end_camera_fault(self, fault: Fault, camera: int) -> None:
+        self.end_fault(fault, self._views[camera].name)
+        del self._last_camera_fault_s[fault, camera]
+
+    def _with_camera(self, camera: int, detail: str) -> str:
+        return f"{self._views[camera].name}: {detail}" if len(self._views) > 1 else detail
+
+    def _apply_defect(self, booked: BookedDefect, origin: str, session: str) -> list[AlarmedStrip]:
+        """A defect raises a rule's alarm in the first frame that shows it to meet the rule."""
+        defect, before = booked.change
+        strip = []
+        for rule, cause in self._defect_rules:
+            if not rule.meets(defect):
+                continue
+            strip.append(AlarmedStrip(cause.name, defect.run_m, defect.end_run_m, is_defect=True))
+            if not any(map(rule.meets, before)):
+                detail = self._place_of(booked, origin)
+                evidence = Evidence(session, defect.id)
+                self._list.event(cause, detail, self._clock.time(), evidence, coil=defect.coil)
+        return strip
+
+    def _place_of(self, booked: BookedDefect, origin: str) -> str:
+        defect = booked.change.defect
+        has_two_sides = len({view.side for view in self._views}) > 1
+        side = f", {defect.side} side" if has_two_sides else ""
+        where = f"Coil {booked.coil_id} at {defect.position_m:.2f} m{side}"
+        where += f", {defect.across_mm:.0f} mm from the left edge"
+        return f"{where} ({origin})" if origin else where
+
+    def _raise_breach(self, breach: Breach) -> AlarmedStrip:
+        rule = breach.rule
+        end = stretch_on(self._coil_at(breach.end_m), breach.end_m, 0.0)
+        detail = f"{breach.text}, up to {end.position_m:.1f} m of coil {end.coil}"
+        self._begin(cause_of_rule(rule), detail)
+        return AlarmedStrip(rule.name, breach.end_m - rule.within_m, breach.end_m, is_defect=False)
 
 
-def _cause(rule: Rule) -> Cause:
-    return Cause(f"rule:{rule.name}", rule.name, rule.name, rule.priority, rule.latching)
+def with_evidence_in(alarm: Alarm, defect_ids: Collection[int], session: str) -> Alarm:
+    evidence = tuple(
+        Evidence(session, each.defect) if each.defect in defect_ids else each
+        for each in alarm.evidence
+    )
+    return replace(alarm, evidence=evidence)
 
 
-def _key(fault: Fault, of: str) -> str:
-    return f"{fault.name.lower()}:{of}"
+def _log(event: AlarmEvent) -> None:
+    alarm = event.alarm
+    if event.action in ("raised", "repeated"):
+        log.warning("ALARM %s: %s", alarm.title, alarm.detail)
+    elif event.action != "carried":
+        who = f" ({event.who})" if event.who else ""
+        log.info("%s: %s%s", event.action.capitalize(), alarm.title, who)
+    elif alarm.needs_ack:
+        log.warning("ALARM %s, from before: %s", alarm.title, alarm.detail)

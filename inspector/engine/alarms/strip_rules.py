@@ -72,17 +72,18 @@ class StripRules:
                 breaches += self._add(rule, run_m, scale.square_mm(area_px))
         return breaches
 
-    def pass_by(self, lane_ends_m: Sequence[float]) -> list[StripRule]:
+    def pass_by(self, camera_ends_m: Sequence[float]) -> list[StripRule]:
         """Takes how far each camera has been booked. Returns the rules that are not broken."""
         unbroken = []
         for rule in self.rules:
             side = rule.side if isinstance(rule, DensityRule) else None
             ends_m = [
                 end_m
-                for view, end_m in zip(self._views, lane_ends_m, strict=True)
+                for view, end_m in zip(self._views, camera_ends_m, strict=True)
                 if side in (None, view.side)
             ]
-            window, broken_to_m = self._sums[rule.name], self._broken_to_m[rule.name]
+            window = self._sums[rule.name]
+            broken_to_m = self._broken_to_m[rule.name]
             has_passed = broken_to_m is not None and min(ends_m) >= broken_to_m
             if has_passed and window.largest(ends_m) < _CLEARS_AT * self._limit(rule):
                 self._broken_to_m[rule.name] = None
@@ -102,7 +103,7 @@ class StripRules:
         return [Breach(rule, end_m, f"Defects cover {percent:.2f}% of {rule.within_m:g} m")]
 
     def _limit(self, rule: StripRule) -> float:
-        """An area's limit is a share of all sides, so strip not yet seen counts as clean."""
+        """Returns a count or an area. An area is a share of all sides, seen yet or not."""
         if isinstance(rule, DensityRule):
             return rule.count
         widths_mm = list(self._widths_mm.values()) or [0.0]

@@ -2,12 +2,12 @@
 
 import threading
 from dataclasses import replace
+from typing import assert_never
 
 from inspector.config.secrets import pin_opens
 from inspector.domain.alarms import MAX_SHELF_S
 from inspector.domain.errors import InspectorError
 from inspector.engine.api.station_info import station_info_of
-from inspector.engine.clock import Clock
 from inspector.engine.pipeline import Pipeline
 from inspector.link import commands
 from inspector.link.inbox import Inbox
@@ -15,17 +15,20 @@ from inspector.link.messages import Request, Update
 from inspector.sessions.model_choice import ModelChoice
 from inspector.vision.model import Model
 
-_MAX_TEXT = 500
+_MAX_NAME = 60
+_MAX_REASON = 500
+_MAX_DETAIL = 4000
 _MAX_KEPT_FRAMES = 5000
 
 
 class CommandHandler:
     """The link's thread calls it. A model is loaded on another thread, since that is slow."""
 
-    def __init__(self, pipeline: Pipeline, clock: Clock, stop: threading.Event) -> None:
-        self._pipeline, self._clock, self._stop = pipeline, clock, stop
+    def __init__(self, pipeline: Pipeline, stop: threading.Event) -> None:
+        self._pipeline = pipeline
         self._station = pipeline.station
-        self._inbox = Inbox(self._carry_out, lambda command: isinstance(command, commands.UseModel))
+        self._stop = stop
+        self._inbox = Inbox(self._carry_out, _is_slow)
 
     def answer(self, request: Request) -> Update:
         if request.stop:
@@ -33,64 +36,63 @@ class CommandHandler:
         # A command for an earlier engine may be about what this one has never shown.
         if request.run_id == self._pipeline.setup.run_id:
             for command in request.commands:
-                who = (command.who or request.who).strip()[:60]
+                who = (command.who or request.who).strip()[:_MAX_NAME]
                 self._inbox.receive(command, who or "unknown")
         # The answers are taken first, so that the update shows the result of each.
         answers = self._inbox.answers(request.commands)
         return replace(self._pipeline.update(request), answers=answers)
 
     def _carry_out(self, command: commands.Command, who: str) -> None:
-        pipeline, now = self._pipeline, self._clock.time()
+        alarms = self._pipeline.alarms
+        records = self._pipeline.records
         match command:
+            case commands.Acknowledge(key, total):
+                alarms.acknowledge(key, total, who)
+            case commands.Silence():
+                alarms.silence(who)
             case commands.Shelve():
                 self._shelve(command, who)
-            case commands.Enter(name, text):
-                pipeline.line.enter(name, text, who)
-                pipeline.note(
-                    who, "Entered by hand", f"{name} = {text}" if text else f"{name} cleared"
-                )
+            case commands.Unshelve(key):
+                alarms.unshelve(key, who)
+            case commands.Enter():
+                self._enter(command, who)
+            case commands.KeepFrames(count):
+                records.keep_next_frames(min(count, _MAX_KEPT_FRAMES))
             case commands.UseModel():
                 self._use_model(command, who)
             case commands.AcceptView():
-                self._require_pin(command.pin, who, "accepting the cameras' view")
-                with pipeline.books() as ledger:
-                    ledger.camera_checks.accept_current_view()
-                pipeline.note(who, "Camera view accepted")
+                self._accept_view(command, who)
             case commands.LogAction(action, detail):
-                pipeline.note(who, action[:60], detail[: 8 * _MAX_TEXT])
-        with pipeline.books() as ledger:
-            match command:
-                case commands.Acknowledge(key, total):
-                    ledger.watch.alarms.acknowledge(key, total, who, now)
-                case commands.Silence():
-                    ledger.watch.alarms.silence(who, now)
-                case commands.Unshelve(key):
-                    ledger.watch.alarms.unshelve(key, who, now)
-                case commands.KeepFrames(count):
-                    ledger.journal.wanted_frames = min(count, _MAX_KEPT_FRAMES)
+                records.log_action(who, action[:_MAX_NAME], detail[:_MAX_DETAIL])
+            case _:
+                assert_never(command)
 
     def _shelve(self, command: commands.Shelve, who: str) -> None:
-        why = command.why.strip()[:_MAX_TEXT]
+        alarms = self._pipeline.alarms
+        why = command.why.strip()[:_MAX_REASON]
         if not why or not 0 < command.seconds <= MAX_SHELF_S:
-            raise InspectorError(
-                f"Shelving needs a reason, and at most {MAX_SHELF_S // 3600} hours"
-            )
-        alarm = next((a for a in self._pipeline.status().alarms if a.key == command.key), None)
+            hours = MAX_SHELF_S // 3600
+            raise InspectorError(f"Shelving needs a reason, and at most {hours} hours")
+        alarm = next((alarm for alarm in alarms.listed if alarm.key == command.key), None)
         if alarm is None:
-            raise InspectorError("That alarm no longer stands")
+            raise InspectorError("That alarm is no longer in the list")
         if alarm.priority == "high":
             self._require_pin(command.pin, who, f"shelving {alarm.title}")
-        with self._pipeline.books() as ledger:
-            ledger.watch.alarms.shelve(command.key, command.seconds, why, who, self._clock.time())
+        alarms.shelve(command.key, command.seconds, why, who)
+
+    def _enter(self, command: commands.Enter, who: str) -> None:
+        self._pipeline.line.enter(command.name, command.text, who)
+        detail = f"{command.name} = {command.text}" if command.text else f"{command.name} cleared"
+        self._pipeline.records.log_action(who, "Entered by hand", detail)
 
     def _use_model(self, command: commands.UseModel, who: str) -> None:
         """Inspection goes on with the old model while the new one loads, and if it is refused."""
         self._require_pin(command.pin, who, "changing the model")
-        choice, before = ModelChoice(self._station), self._pipeline.setup.model
+        choice = ModelChoice(self._station)
+        before = self._pipeline.setup.model
         model = Model(command.path or choice.previous(), self._station.device, threads=1)
-        station_info_of(
-            self._station, model
-        )  # A model that it refuses must not be saved as the choice.
+        # This raises for a model that does not fit the station, before the choice is saved.
+        station_info_of(self._station, model)
         if self._stop.is_set():
             raise InspectorError("The station stopped before the model was loaded")
         if command.path:
@@ -98,9 +100,19 @@ class CommandHandler:
         else:
             choice.roll_back()
         self._pipeline.use_model(model)
-        self._pipeline.note(who, "Model changed", f"{before.label} to {model.identity.label}")
+        detail = f"{before.label} to {model.identity.label}"
+        self._pipeline.records.log_action(who, "Model changed", detail)
 
-    def _require_pin(self, pin: str, who: str, for_what: str) -> None:
+    def _accept_view(self, command: commands.AcceptView, who: str) -> None:
+        self._require_pin(command.pin, who, "accepting the cameras' view")
+        self._pipeline.accept_current_view()
+        self._pipeline.records.log_action(who, "Camera view accepted")
+
+    def _require_pin(self, pin: str, who: str, purpose: str) -> None:
         if not pin_opens(pin, self._station.engineer_pin):
-            self._pipeline.note(who, "Wrong PIN", for_what)
-            raise InspectorError(f"The engineer's PIN is needed for {for_what}")
+            self._pipeline.records.log_action(who, "Wrong PIN", purpose)
+            raise InspectorError(f"The engineer's PIN is needed for {purpose}")
+
+
+def _is_slow(command: commands.Command) -> bool:
+    return isinstance(command, commands.UseModel)

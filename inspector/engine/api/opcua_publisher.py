@@ -5,14 +5,16 @@ import threading
 from datetime import UTC, datetime
 
 from inspector.config.plant import Publishing
-from inspector.domain.coils import Coil, Judgement
 from inspector.domain.faults import Fault
 from inspector.engine.pipeline import Pipeline
 from inspector.plant.certificates import der, own_identity, read_certificate
 from inspector.plant.factory import certificates_folder
 from inspector.plant.opcua_server import Admission, Published, serving
+from inspector.sessions.records import CoilResult
 
 _EVERY_S = 0.2
+_RETRY_S = 10.0
+_STUCK_S = 3.0
 _COIL: dict[str, Published] = {
     "PartId": "",
     "Product": "",
@@ -48,45 +50,58 @@ def publish(settings: Publishing, pipeline: Pipeline, closing: threading.Event) 
         try:
             asyncio.run(_serve(settings, pipeline, closing))
         except Exception as error:  # Inspection goes on without it.
-            with pipeline.books() as ledger:
-                ledger.watch.condition(Fault.SERVER_DOWN, f"{settings.url}: {error}")
-            closing.wait(10)
+            pipeline.alarms.begin_fault(Fault.SERVER_DOWN, f"{settings.url}: {error}")
+            closing.wait(_RETRY_S)
 
 
 async def _serve(settings: Publishing, pipeline: Pipeline, closing: threading.Event) -> None:
-    identity, trusted = None, None
+    identity = None
+    trusted = None
     if settings.security != "none":
         identity = own_identity(certificates_folder(pipeline.station))
         trusted = [der(read_certificate(path)) for path in settings.client_certificates]
     async with serving(settings.url, _EXAMPLES, identity, Admission(trusted)) as tree:
-        with pipeline.books() as ledger:
-            ledger.watch.condition(Fault.SERVER_DOWN, "")
+        pipeline.alarms.end_fault(Fault.SERVER_DOWN)
         while not closing.is_set():
             await tree.show(_values(pipeline))
             await asyncio.sleep(_EVERY_S)
 
 
 def _values(pipeline: Pipeline) -> dict[str, Published | None]:
-    with pipeline.books() as ledger:
-        status, last = pipeline.status(), ledger.last_closed
+    status, last = pipeline.status_and_last_coil()
+    running = None
+    if status.coil and status.judgement:
+        running = CoilResult(status.coil, status.judgement)
     return {
         "Station.Name": pipeline.setup.station,
-        "Station.State": status.activity.value if status.stalled_s < 3 else "stuck",
+        "Station.State": status.activity.value if status.stalled_s < _STUCK_S else "stuck",
         "Station.IsSimulated": not pipeline.station.is_live,
         "Station.JobId": status.session,
         "Station.Model": pipeline.setup.model.label,
         "Station.Time": datetime.fromtimestamp(int(status.time), UTC),
         "Alarms.Unacknowledged": sum(alarm.needs_ack for alarm in status.alarms),
         "Alarms.Standing": [f"{a.priority}: {a.title}: {a.detail}" for a in status.alarms],
-        **_coil("Coil", status.coil, status.judgement),
-        **_coil("LastCoil", *((last.coil, last.judgement) if last else (None, None))),
+        **_coil_values("Coil", running),
+        **_coil_values("LastCoil", last),
     }
 
 
-def _coil(group: str, coil: Coil | None, judged: Judgement | None) -> dict[str, Published | None]:
-    values: list[Published | None] = [None] * len(_COIL)
-    if coil and judged:
-        values = [coil.id, coil.product, coil.length_m, coil.coverage_percent, coil.area_percent]
-        values += [coil.defects, coil.critical, judged.grade, judged.verdict, list(judged.reasons)]
-    # The id goes last, so that a client which waits for a new one finds that coil's results.
-    return dict(reversed([(f"{group}.{name}", v) for name, v in zip(_COIL, values, strict=True)]))
+def _coil_values(group: str, result: CoilResult | None) -> dict[str, Published | None]:
+    if result is None:
+        return {f"{group}.{name}": None for name in reversed(_COIL)}
+    coil = result.coil
+    judgement = result.judgement
+    values: dict[str, Published | None] = {
+        "Reasons": list(judgement.reasons),
+        "Verdict": judgement.verdict,
+        "Grade": judgement.grade,
+        "CriticalDefects": coil.critical,
+        "Defects": coil.defects,
+        "DefectAreaPercent": coil.area_percent,
+        "CoveragePercent": coil.coverage_percent,
+        "LengthM": coil.length_m,
+        "Product": coil.product,
+        # The id goes last, so that a client which waits for a new one finds that coil's results.
+        "PartId": coil.id,
+    }
+    return {f"{group}.{name}": value for name, value in values.items()}

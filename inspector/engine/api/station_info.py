@@ -1,36 +1,23 @@
-"""What a window is told of how the station is set up."""
+"""Tells a window how the station is set up."""
 
 import uuid
+from collections.abc import Iterator
 
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
+from inspector.domain.readings import reading_key
 from inspector.link.messages import StationInfo
 from inspector.vision.card import SIMULATED_MODEL
 from inspector.vision.model import Model
 
+_MIN_SCALE_RATIO = 0.8
+_MAX_SCALE_RATIO = 1.25
+
 
 def station_info_of(station: Station, model: Model, run_id: str = "") -> StationInfo:
-    """Refuses a model that lacks a type which the station file names."""
+    """Raises `InspectorError` if the model does not fit the station file."""
     station.require_types(model.card.name, model.identity.types)
-    texts = [p.name for p in model.card.parameters if p.choices]
-    texts += [name for name, settings in station.parameters.items() if settings.text]
-    if limited := [name for name in texts if name.lower() in station.alarms.limited]:
-        raise InspectorError(f"alarms.rules: {limited[0]} is text, and cannot have a limit")
-    taught_mm = model.card.mm_per_px
-    fed = station.feeds or station.is_simulated
-    notices = {
-        "No defect type is set to alarm.": not station.alarms.critical_types,
-        SIMULATED_MODEL: model.card.simulated and not station.is_simulated,
-        "Outputs are not driven, since the strip is not live.": (
-            station.outputs and not station.drives_outputs
-        ),
-        "TEST: outputs are driven by strip that is not live.": (
-            station.outputs and station.test_outputs and not station.is_live
-        ),
-        f"The model was taught at {taught_mm} mm a pixel.": taught_mm
-        and not all(0.8 < camera.mm_per_px.across / taught_mm < 1.25 for camera in station.cameras),
-        "No feed gives the model's process parameters.": model.card.parameters and not fed,
-    }
+    _refuse_limits_on_text(station, model)
     return StationInfo(
         run_id=run_id or uuid.uuid4().hex,
         station=station.name,
@@ -42,5 +29,32 @@ def station_info_of(station: Station, model: Model, run_id: str = "") -> Station
         provider=model.provider,
         no_gpu_reason=model.no_gpu_reason,
         grades=station.grades,
-        notices=tuple(text for text, applies in notices.items() if applies),
+        notices=tuple(_notices(station, model)),
     )
+
+
+def _refuse_limits_on_text(station: Station, model: Model) -> None:
+    names = [parameter.name for parameter in model.card.parameters if parameter.choices]
+    names += [name for name, settings in station.parameters.items() if settings.text]
+    limited = [name for name in names if reading_key(name) in station.alarms.limited]
+    if limited:
+        raise InspectorError(f"alarms.rules: {limited[0]} is text, and cannot have a limit")
+
+
+def _notices(station: Station, model: Model) -> Iterator[str]:
+    """Yields what is amiss without being an alarm."""
+    card = model.card
+    if not station.alarms.critical_types:
+        yield "No defect type is set to alarm."
+    if card.simulated and not station.is_simulated:
+        yield SIMULATED_MODEL
+    if station.outputs and not station.drives_outputs:
+        yield "Outputs are not driven, since the strip is not live."
+    if station.outputs and station.test_outputs and not station.is_live:
+        yield "TEST: outputs are driven by strip that is not live."
+    if card.mm_per_px:
+        ratios = [camera.mm_per_px.across / card.mm_per_px for camera in station.cameras]
+        if not all(_MIN_SCALE_RATIO < ratio < _MAX_SCALE_RATIO for ratio in ratios):
+            yield f"The model was taught at {card.mm_per_px} mm a pixel."
+    if card.parameters and not (station.feeds or station.is_simulated):
+        yield "No feed gives the model's process parameters."

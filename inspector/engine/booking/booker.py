@@ -1,409 +1,377 @@
-"""Books each frame and each gap to its coil, and passes on what follows from them."""
+"""Books each frame and each gap to its coil."""
 
-import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from inspector.config.station import Station
-from inspector.domain.coils import Coil
-from inspector.domain.defects import Defect
 from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings, Region
-from inspector.domain.frames import Stretch
-from inspector.domain.models import ModelIdentity
-from inspector.domain.pixels import Pixels
-from inspector.domain.readings import COIL_ID, LINE_POSITION, Value, format_value
+from inspector.domain.readings import Value, format_value
 from inspector.domain.seams import DefectChange
-from inspector.engine.alarms.monitor import AlarmMonitor
-from inspector.engine.alarms.strip_rules import Breach, StripRules
-from inspector.engine.api.live_buffer import LiveBuffer
 from inspector.engine.booking.camera_checks import CameraChecks
 from inspector.engine.booking.defect_tracker import DefectTracker
 from inspector.engine.booking.known_defects import KnownDefect, KnownDefects, split_findings
-from inspector.engine.booking.throughput import Throughput, Totals
+from inspector.engine.booking.results import (
+    BookedDefect,
+    BookedFrame,
+    BookedGap,
+    Booking,
+    CameraFault,
+    FaultyStrip,
+    InspectedFrame,
+    PlacedFindings,
+)
+from inspector.engine.booking.sampler import Sampler
+from inspector.engine.booking.throughput import Totals
 from inspector.engine.clock import Clock
-from inspector.engine.outputs.controller import OutputController
 from inspector.engine.recording.checkpoint import Checkpoint
-from inspector.engine.recording.record_queue import RecordQueue
-from inspector.engine.recording.unsaved import UnsavedRecords
 from inspector.engine.tracking.coils.totals import TINY_M, stretch_on
 from inspector.engine.tracking.coils.tracker import CoilTracker
-from inspector.engine.tracking.motion.travel import StripKind, Travel
+from inspector.engine.tracking.motion.travel import StripKind
+from inspector.engine.tracking.positioning.frame_positioner import strip_kind
 from inspector.engine.tracking.positioning.positioned import (
     CameraProgress,
     Overlap,
     PlaceDoubt,
     PositionedFrame,
 )
-from inspector.link.messages import CloseUp, Slice
-from inspector.link.previews import FRAME_PIXELS, preview_of
-from inspector.sessions.records import (
-    CAMERA_VALUE_PREFIX,
-    SAMPLES_PER_SEGMENT,
-    CoilResult,
-    DefectRecord,
-    FrameRecord,
-    Gap,
-    KeptFrame,
-    ReadingsSample,
-)
-from inspector.verdicts import judge
+from inspector.link.messages import CloseUp
+from inspector.sessions.records import FrameRecord, Gap, KeptFrame, ReadingsSample
 from inspector.vision.health.monitor import CameraHealth
-
-log = logging.getLogger(__name__)
+from inspector.vision.health.reference import CameraReference
 
 NOT_HERE = "Not at this camera during the run"
 _MISPLACED = "A critical defect was found whose place is not certain"
-_BLUR_FRAMES_PER_S = 70
-_GAP_ALARM_HOLD_S = 5.0  # So that a fault which comes and goes is one alarm.
-_ALARMED_ELSEWHERE = (None, Fault.CAMERA_LOST, Fault.RESTARTED)
+_ALARMED_ELSEWHERE = (Fault.CAMERA_LOST, Fault.RESTARTED)
 _REGISTER_M = 0.25  # Real cameras that share no trigger agree on a place to within this.
 _ADJOINING_M = 0.03
 
 
-@dataclass(frozen=True, eq=False)
-class InspectedFrame:
-    """Of looking at a passage: its findings, or the fault that makes it a gap."""
+@dataclass
+class _Draft:
+    """The parts of a `Booking`, while they are being gathered."""
 
-    passage: PositionedFrame
-    model: ModelIdentity
-    findings: Findings | None = None
-    fault: Fault | None = None
-    detail: str = ""
-    busy_s: float = 0.0
+    camera: int
+    time: float
+    origin: str = ""
+    frame: BookedFrame | None = None
+    gaps: list[BookedGap] = field(default_factory=list)
+    defects: list[BookedDefect] = field(default_factory=list)
+    findings: list[PlacedFindings] = field(default_factory=list)
+    health: CameraHealth | None = None
+    faults: list[CameraFault] = field(default_factory=list)
+    faulty_strip: list[FaultyStrip] = field(default_factory=list)
+    sample: ReadingsSample | None = None
+    totals: Totals | None = None
 
 
 class Booker:
-    """Plain synchronous book-keeping, with no I/O. Not thread-safe."""
+    """Owns the defects, the cameras' health, and how far each camera has been booked.
+
+    It adds to the coils' totals, and returns everything else as a `Booking`. It does no I/O, and
+    it is not thread-safe.
+    """
 
     def __init__(
         self,
         station: Station,
         clock: Clock,
         coils: CoilTracker,
-        travel: Travel,
-        lanes: tuple[CameraProgress, ...],
+        progress: tuple[CameraProgress, ...],
         before: Checkpoint,
     ) -> None:
-        self._station, self._clock, self._coils = station, clock, coils
+        self._station = station
+        self._clock = clock
+        self._coils = coils
         self._views = [camera.view for camera in station.cameras]
         self._critical_types = station.alarms.critical_types
         ids = count(before.next_defect_id)
-        self._surfaces = {
+        register_m = _REGISTER_M if strip_kind(station) is StripKind.REAL else 0.0
+        self._defect_trackers = {
             side: DefectTracker(
                 {index: view for index, view in enumerate(self._views) if view.side == side},
                 self._critical_types,
                 ids,
                 coils.at,
-                _REGISTER_M if travel.kind is StripKind.REAL else 0.0,
+                register_m,
             )
             for side in {view.side for view in self._views}
         }
-        self._last_fault_s: dict[tuple[Fault, int], float] = {}
-        self._sampled = (0, -1)
-        self._camera_values: dict[int, Mapping[str, float]] = {}
-        self._error_m = 0.0  # Of the passage that is being booked.
-        self.session = ""
-        self.camera_checks = CameraChecks(station, coils, before.camera_references)
-        self.known_defects = KnownDefects(before.known_defects)
-        self.strip_rules = StripRules(station.alarms, self._views, before.rule_windows)
-        self.signalling = OutputController(station, travel, before.pending_rejects)
-        self.watch = AlarmMonitor(station.alarms, clock, before.alarms, self._flag)
-        self.journal = RecordQueue(station.recording)
-        self.unsaved = UnsavedRecords(before.serial)
-        self.board = LiveBuffer()
-        self.meter = Throughput()
-        self.lanes = list(lanes)
-        self.seeing: list[bool | None] = [None] * len(lanes)  # None before a camera's first frame.
-        self.next_defect_id = before.next_defect_id
-        self.last_closed: CoilResult | None = None
+        self._camera_checks = CameraChecks(station, coils, before.camera_references)
+        self._known_defects = KnownDefects(before.known_defects)
+        self._sampler = Sampler(station.quality.subgroup_m, self._views)
+        self._progress = list(progress)
+        self._is_seeing: list[bool | None] = [None] * len(progress)
+        self._error_m = 0.0
+        self._next_defect_id = before.next_defect_id
+
+    @property
+    def progress(self) -> tuple[CameraProgress, ...]:
+        return tuple(self._progress)
 
     @property
     def booked_m(self) -> float:
         """Every camera has been booked up to this run."""
-        return min(lane.end_m for lane in self.lanes)
+        return min(progress.end_m for progress in self._progress)
 
-    def book(self, outcome: InspectedFrame) -> None:
-        passage = outcome.passage
-        self._error_m = passage.error_m
-        surface = self._surfaces[self._views[passage.camera].side]
-        if outcome.findings is None:
-            self._gap(passage, outcome.fault, outcome.detail)
+    @property
+    def is_seeing(self) -> tuple[bool | None, ...]:
+        """Whether each camera sees the strip. It is None before the camera's first frame."""
+        return tuple(self._is_seeing)
+
+    @property
+    def next_defect_id(self) -> int:
+        return self._next_defect_id
+
+    @property
+    def camera_references(self) -> dict[str, CameraReference]:
+        return self._camera_checks.references
+
+    @property
+    def known_defects(self) -> dict[int, KnownDefect]:
+        return dict(self._known_defects.places)
+
+    def start_at(self, run_m: float) -> None:
+        self._progress = [replace(progress, end_m=run_m) for progress in self._progress]
+
+    def lose_camera(self, camera: int) -> None:
+        self._is_seeing[camera] = False
+
+    def accept_current_view(self) -> None:
+        self._camera_checks.accept_current_view()
+
+    def book(self, inspected: InspectedFrame) -> Booking:
+        """Books a frame or a gap. They must come in the order in which they were positioned."""
+        positioned = inspected.positioned
+        origin = positioned.frame.origin if positioned.frame else ""
+        draft = _Draft(positioned.camera, self._clock.time(positioned.at_s), origin)
+        self._error_m = positioned.error_m
+        if inspected.findings is None:
+            self._book_gap(draft, positioned, inspected.fault, inspected.detail)
         else:
-            self._picture(outcome, outcome.findings, surface)
-        self.lanes[passage.camera] = passage.lane
-        surface.seams.pass_by(self.booked_m)
-        if self.strip_rules.rules:
-            self.watch.clear(self.strip_rules.pass_by([lane.end_m for lane in self.lanes]))
-        self.close_passed_coils()
+            self._book_image(draft, inspected, inspected.findings)
+        self._progress[positioned.camera] = positioned.progress
+        self._tracker_of(positioned.camera).seams.pass_by(self.booked_m)
+        return self._freeze(draft)
 
-    def doubt_places(self, doubt: PlaceDoubt) -> None:
-        self._coils.doubt(doubt.start_m, doubt.end_m, Fault.SPEED_DOUBTED.title)
-        self._raise(Fault.SPEED_DOUBTED, doubt.camera, f"{doubt.detail}.")
-        self._flag(Fault.SPEED_DOUBTED.name.lower(), doubt.start_m, doubt.end_m, is_defect=False)
+    def book_doubt(self, doubt: PlaceDoubt) -> Booking:
+        """Holds the coils whose positions may be wrong."""
+        draft = _Draft(doubt.camera, self._clock.time())
+        draft.faults.append(CameraFault(Fault.SPEED_DOUBTED, f"{doubt.detail}."))
+        self._hold(draft, FaultyStrip(Fault.SPEED_DOUBTED, doubt.start_m, doubt.end_m))
+        return self._freeze(draft)
 
-    def close_passed_coils(self) -> None:
-        self._coils.close_passed(self.booked_m)
-        self.record_coil_news()
-
-    def record_coil_news(self) -> None:
-        news, now = self._coils.take_news(), self._clock.time()
-        for move in news.moves:
-            self.journal.add(move)
-            self.unsaved.is_due.set()
-        for defect in news.moved_defects:
-            self.record(DefectRecord(now, defect))
-        for coil in news.finished:
-            self.record_end(coil)
-        for coil in news.amended:
-            judged = CoilResult(coil, judge(coil, self._station))
-            self.record(judged)
-            log.info("Coil %s is now held: %s", coil.id, ". ".join(judged.judgement.reasons))
-            if self.last_closed and self.last_closed.coil.key == coil.key:
-                self.last_closed = judged
-        for warning in news.warnings:
-            self.watch.report(Fault.COIL_ID_DOUBTED, warning)
-
-    def record_end(self, coil: Coil) -> None:
-        self.last_closed = judged = CoilResult(coil, judge(coil, self._station))
-        self.record(judged)
-        verdict, reasons = judged.judgement.verdict, judged.judgement.reasons
-        log.info("Coil %s, %.1f m: %s", coil.id, coil.length_m, ". ".join([verdict, *reasons]))
-
-    def record(self, record: DefectRecord | CoilResult) -> None:
-        """Records a defect or a finished coil, and keeps it from being lost in a crash."""
-        self.journal.add(record)
-        self.unsaved.add(record)
-
-    def report_unmarked(self) -> None:
-        for reject in self.signalling.take_unmarked(self._clock.time()):
-            name, position_m = reject.coil, reject.position_m
-            # Its coil may have been renamed or moved since.
-            if reject.output and (coil := self._coils.find(reject.start_m)):
-                name, position_m = coil.id, reject.start_m - coil.start_run_m
-            self.watch.unmarked(name, position_m, reject.end_m - reject.start_m)
-
-    def cut(self) -> None:
-        """No defect goes on from what has been booked so far, and none of it changes its coil."""
-        for index, view in enumerate(self._views):
-            self._surfaces[view.side].cut(index)
-            self._surfaces[view.side].seams.cut()
+    def end_session(self) -> None:
+        """Ends every open defect, and fixes all booked strip to its coil."""
+        for camera in range(len(self._views)):
+            self._tracker_of(camera).cut(camera)
+            self._tracker_of(camera).seams.cut()
         if self._coils.saved_coils:
-            self._coils.totals.freeze(max(lane.end_m for lane in self.lanes))
+            self._coils.totals.freeze(max(progress.end_m for progress in self._progress))
 
-    def end_gap_alarms(self, *, at_once: bool = False) -> None:
-        for (fault, camera), last_s in list(self._last_fault_s.items()):
-            is_over = self._clock.uptime_s() - last_s > _GAP_ALARM_HOLD_S
-            if at_once or (self.seeing[camera] and is_over):
-                self.watch.condition(fault, "", self._views[camera].name)
-                del self._last_fault_s[fault, camera]
+    def _freeze(self, draft: _Draft) -> Booking:
+        return Booking(
+            camera=draft.camera,
+            time=draft.time,
+            origin=draft.origin,
+            error_m=self._error_m,
+            camera_ends_m=tuple(progress.end_m for progress in self._progress),
+            frame=draft.frame,
+            gaps=tuple(draft.gaps),
+            defects=tuple(draft.defects),
+            findings=tuple(draft.findings),
+            health=draft.health,
+            faults=tuple(draft.faults),
+            faulty_strip=tuple(draft.faulty_strip),
+            sample=draft.sample,
+            totals=draft.totals,
+        )
 
-    def _gap(self, passage: PositionedFrame, fault: Fault | None, detail: str) -> None:
-        camera, view = passage.camera, self._views[passage.camera]
-        if fault:
-            self.seeing[camera] = False
-        if passage.length_m > TINY_M:
-            self._surfaces[view.side].cut(camera)
-            self._book_gap(passage, fault.title if fault else NOT_HERE)
-            if fault:
-                self._flag(fault.name.lower(), passage.run_m, passage.lane.end_m, is_defect=False)
-        if fault and fault not in _ALARMED_ELSEWHERE:
-            coil = self._coils.totals.at(passage.lane.end_m - 2 * TINY_M)
+    def _tracker_of(self, camera: int) -> DefectTracker:
+        return self._defect_trackers[self._views[camera].side]
+
+    def _book_gap(
+        self, draft: _Draft, positioned: PositionedFrame, fault: Fault | None, detail: str
+    ) -> None:
+        if positioned.length_m > TINY_M:
+            self._add_gap(draft, positioned, fault.title if fault else NOT_HERE)
+        if fault is None:
+            return
+        self._is_seeing[positioned.camera] = False
+        if positioned.length_m > TINY_M:
+            draft.faulty_strip.append(FaultyStrip(fault, positioned.run_m, positioned.end_m))
+        if fault not in _ALARMED_ELSEWHERE:
+            coil = self._coils.totals.at(positioned.end_m - 2 * TINY_M)
             so_far = f" Coil {coil.id} has {coil.gap_m:.1f} m not inspected." if coil.gap_m else ""
-            self._raise(fault, camera, f"{detail}.{so_far}")
+            draft.faults.append(CameraFault(fault, f"{detail}.{so_far}"))
 
-    def _book_gap(self, passage: PositionedFrame, cause: str) -> None:
-        camera, time = passage.camera, self._clock.time(passage.at_s)
-        self.meter.add(passage.at_s, Totals(gap_m=passage.length_m / len(self._views)))
-        self._coils.note_flaw(passage.run_m, passage.lane.end_m)
-        for coil, at in self._coils.totals.add_gap(passage.run_m, passage.length_m, time):
-            self.board.add_slice(Slice(camera, at, None, note=cause))
-            self.journal.add(
-                Gap(time, camera, coil.key, at.position_m, at.run_m, at.length_m, cause)
+    def _add_gap(self, draft: _Draft, positioned: PositionedFrame, cause: str) -> None:
+        camera = positioned.camera
+        self._tracker_of(camera).cut(camera)
+        draft.totals = Totals(at_s=positioned.at_s, gap_m=positioned.length_m / len(self._views))
+        self._coils.note_held_stretch(positioned.run_m, positioned.end_m)
+        parts = self._coils.totals.add_gap(positioned.run_m, positioned.length_m, draft.time)
+        for coil, stretch in parts:
+            record = Gap(
+                time=draft.time,
+                camera=camera,
+                coil=coil.key,
+                position_m=stretch.position_m,
+                run_m=stretch.run_m,
+                length_m=stretch.length_m,
+                cause=cause,
             )
+            draft.gaps.append(BookedGap(record, stretch))
 
-    def _picture(self, outcome: InspectedFrame, whole: Findings, surface: DefectTracker) -> None:
-        passage, overlap = outcome.passage, outcome.passage.overlap
-        own = surface.own_part(passage.camera, whole)
-        if passage.length_m <= TINY_M:
-            self._add_unknown_critical(passage, own, surface)
+    def _book_image(self, draft: _Draft, inspected: InspectedFrame, whole: Findings) -> None:
+        positioned = inspected.positioned
+        tracker = self._tracker_of(positioned.camera)
+        own = tracker.own_part(positioned.camera, whole)
+        if positioned.length_m <= TINY_M:
+            self._add_unknown_critical(draft, positioned, own)
             return
-        health = self.camera_checks.check(passage, whole, surface)
-        self._report_health(passage, health)
+        health = self._camera_checks.check(positioned, whole, tracker)
+        self._note_health(draft, positioned, health)
         if health.gap:
-            believed = surface.own_part(passage.camera, replace(whole, regions=health.regions))
-            self._gap(passage, health.gap.fault, health.gap.detail)
-            self._add_unknown_critical(passage, believed, surface)
+            believed = tracker.own_part(positioned.camera, replace(whole, regions=health.regions))
+            self._book_gap(draft, positioned, health.gap.fault, health.gap.detail)
+            self._add_unknown_critical(draft, positioned, believed)
             return
-        if overlap is None:
-            self._frame(outcome, own, surface)
+        if positioned.overlap is None:
+            self._add_frame(draft, inspected, own)
             return
         split = split_findings(
             own,
-            overlap,
-            self._known_regions(passage, own.regions, overlap),
+            positioned.overlap,
+            self._known_regions(positioned.camera, own, positioned.overlap),
             self._critical_types,
-            continues_defect=surface.continues_defect(passage.camera),
+            continues_defect=tracker.continues_defect(positioned.camera),
         )
         if split.missed:
-            self._add_unknown_critical(passage, replace(own, regions=split.missed), surface)
-        self._frame(outcome, split.new, surface)
+            self._add_unknown_critical(draft, positioned, replace(own, regions=split.missed))
+        self._add_frame(draft, inspected, split.new)
 
-    def _known_regions(
-        self, passage: PositionedFrame, regions: tuple[Region, ...], overlap: Overlap
-    ) -> list[Region]:
-        view = self._views[passage.camera]
-        critical = (region for region in regions if region.type in self._critical_types)
-        return [region for region in critical if self.known_defects.includes(region, view, overlap)]
+    def _known_regions(self, camera: int, findings: Findings, overlap: Overlap) -> list[Region]:
+        """Returns the critical regions that show a defect which has been booked before."""
+        return [
+            region
+            for region in findings.regions
+            if region.type in self._critical_types
+            and self._known_defects.includes(region, self._views[camera], overlap)
+        ]
 
     def _add_unknown_critical(
-        self, passage: PositionedFrame, findings: Findings, surface: DefectTracker
+        self, draft: _Draft, positioned: PositionedFrame, findings: Findings
     ) -> None:
-        """A critical defect alarms even in a picture, or rows of one, that are not booked."""
-        overlap = passage.overlap or Overlap(0, passage.run_m, _ADJOINING_M, is_exact=True)
-        known = self._known_regions(passage, findings.regions, overlap)
+        """Adds the new critical defects of rows that are not booked as a frame."""
+        overlap = positioned.overlap or Overlap(
+            rows=0, start_m=positioned.run_m, reach_m=_ADJOINING_M, is_exact=True
+        )
+        known = self._known_regions(positioned.camera, findings, overlap)
         regions = [r for r in findings.regions if r.type in self._critical_types and r not in known]
-        if regions:
-            unknown = replace(findings, regions=tuple(regions))
-            changes = surface.add_alone(passage.camera, _image(passage), unknown, overlap.start_m)
-            self._add_defects(passage, changes, surface)
-            first_m = min(change.defect.run_m for change, _ in changes)
-            if not overlap.is_exact and first_m < passage.run_m - _REGISTER_M:
-                # It should have been found when that strip first passed, so it may lie further on.
-                self._coils.doubt(first_m, passage.run_m, _MISPLACED)
-            breaches = self.strip_rules.add_frame(passage.camera, unknown, overlap.start_m)
-            self._report_breaches(breaches)
+        if not regions:
+            return
+        unknown = replace(findings, regions=tuple(regions))
+        tracker = self._tracker_of(positioned.camera)
+        changes = tracker.add_alone(positioned.camera, positioned.image, unknown, overlap.start_m)
+        self._add_defects(draft, changes)
+        draft.findings.append(PlacedFindings(unknown, overlap.start_m))
+        first_m = min(change.defect.run_m for change, _ in changes)
+        if not overlap.is_exact and first_m < positioned.run_m - _REGISTER_M:
+            # It should have been found when that strip first passed, so it may lie further on.
+            self._coils.hold(first_m, positioned.run_m, _MISPLACED)
 
-    def _frame(self, outcome: InspectedFrame, findings: Findings, surface: DefectTracker) -> None:
-        passage, frame = outcome.passage, outcome.passage.frame
+    def _add_frame(self, draft: _Draft, inspected: InspectedFrame, findings: Findings) -> None:
+        positioned = inspected.positioned
+        frame = positioned.frame
         assert frame is not None
-        image = _image(passage)[-findings.shape[0] :]
-        camera, scale = passage.camera, self._views[passage.camera].scale
-        time, edge_mm = self._clock.time(passage.at_s), surface.edges_mm[0]
-        areas = scale.square_mm(findings.strip_px), scale.square_mm(findings.defect_px)
-        product = format_value(_named(passage.readings, self._station.quality.product_from))
-        place = (passage.run_m, passage.length_m)
-        coil, stretch = self._coils.totals.add_frame(place, areas, product, time)
-        marks, changes = surface.add(camera, image, findings, coil, stretch)
-        ids = tuple(mark.defect_id for mark in marks)
-        self.journal.add_frame(
-            FrameRecord(
-                time, camera, frame.number, coil.key, stretch, findings, ids, edge_mm,
-                frame.origin, outcome.model,
-            ),
-            KeptFrame(image, b"" if passage.overlap else frame.file, passage.readings),
-        )  # fmt: skip
-        self._add_defects(passage, changes, surface)
-        self._report_breaches(self.strip_rules.add_frame(camera, findings, stretch.run_m))
-        self._check_band(passage, surface)
-        self._sample(coil, stretch, passage.readings)
-        # No eye follows a strip this fast, and the window's share of the cores is wanted here.
-        hurried = (self.meter.recent.frames_per_s or 0) > _BLUR_FRAMES_PER_S and not any(
-            c.defect.critical for c, _ in changes
+        camera = positioned.camera
+        tracker = self._tracker_of(camera)
+        scale = self._views[camera].scale
+        strip_mm2 = scale.square_mm(findings.strip_px)
+        defect_mm2 = scale.square_mm(findings.defect_px)
+        coil, stretch = self._coils.totals.add_frame(
+            run_m=positioned.run_m,
+            length_m=positioned.length_m,
+            strip_mm2=strip_mm2,
+            defect_mm2=defect_mm2,
+            product=self._product(positioned.readings),
+            now=draft.time,
         )
-        picture = preview_of(
-            image, min(image.size // 4 + 1, FRAME_PIXELS) if hurried else FRAME_PIXELS
+        marks, changes = tracker.add(camera, positioned.new_rows, findings, coil, stretch)
+        record = FrameRecord(
+            time=draft.time,
+            camera=camera,
+            number=frame.number,
+            coil=coil.key,
+            stretch=stretch,
+            findings=findings,
+            defect_ids=tuple(mark.defect_id for mark in marks),
+            edge_mm=tracker.edges_mm[0],
+            origin=frame.origin,
+            model=inspected.model,
         )
-        self.board.add_slice(Slice(camera, stretch, picture, tuple(marks), edge_mm, frame.origin))
-        self.seeing[camera] = True
-        length_m = passage.length_m / len(self._views)
-        self.meter.add(passage.at_s, Totals(0, 1, length_m, 0, outcome.busy_s, *areas))
+        file = b"" if positioned.overlap else frame.file
+        image = KeptFrame(positioned.new_rows, file, positioned.readings)
+        draft.frame = BookedFrame(record, image, inspected.preview, tuple(marks))
+        self._add_defects(draft, changes)
+        draft.findings.append(PlacedFindings(findings, stretch.run_m))
+        self._check_unseen_band(draft, positioned)
+        draft.sample = self._sampler.sample(
+            coil.key, stretch.position_m, positioned.readings, self._coils.totals.coils
+        )
+        draft.totals = Totals(
+            at_s=positioned.at_s,
+            frames=1,
+            inspected_m=positioned.length_m / len(self._views),
+            busy_s=inspected.busy_s,
+            strip_mm2=strip_mm2,
+            defect_mm2=defect_mm2,
+        )
+        self._is_seeing[camera] = True
 
-    def _add_defects(
-        self,
-        passage: PositionedFrame,
-        changes: list[tuple[DefectChange, CloseUp]],
-        surface: DefectTracker,
-    ) -> None:
-        origin = passage.frame.origin if passage.frame else ""
+    def _product(self, readings: Mapping[str, Value]) -> str:
+        wanted = self._station.quality.product_from.lower()
+        values = (value for name, value in readings.items() if name.lower() == wanted)
+        return format_value(next(values, None))
 
-        def place(defect: Defect) -> str:
-            coil = self._coils.totals.coils.get(defect.coil) or self._coils.at(defect.run_m)
-            side = f", {defect.side} side" if len(self._surfaces) > 1 else ""
-            where = f"Coil {coil.id} at {defect.position_m:.2f} m{side}"
-            where += f", {defect.across_mm:.0f} mm from the left edge"
-            return f"{where} ({origin})" if origin else where
-
+    def _add_defects(self, draft: _Draft, changes: list[tuple[DefectChange, CloseUp]]) -> None:
+        left_edge_mm = self._tracker_of(draft.camera).edges_mm[0]
         for change, close_up in changes:
             defect = change.defect
-            self.watch.defect(change, place, self.session)
-            self._report_breaches(self.strip_rules.add_defect(change))
+            coil = self._coils.totals.coils.get(defect.coil) or self._coils.at(defect.run_m)
+            draft.defects.append(BookedDefect(change, close_up, coil.id))
             self._coils.count(change)
-            self.board.add_close_up(close_up)
-            shown = close_up.picture, close_up.mark.outlines
-            self.record(
-                DefectRecord(self._clock.time(passage.at_s), defect, change.absorbed, *shown)
-            )
-            self.next_defect_id = max(self.next_defect_id, defect.id + 1)
+            self._next_defect_id = max(self._next_defect_id, defect.id + 1)
             if defect.critical:
-                self.known_defects.add(defect.id, KnownDefect.of(defect, surface.edges_mm[0]))
+                self._known_defects.add(defect.id, KnownDefect.of(defect, left_edge_mm))
 
-    def _report_breaches(self, breaches: list[Breach]) -> None:
-        for breach in breaches:
-            end = stretch_on(self._coils.totals.at(breach.end_m), breach.end_m, 0.0)
-            self.watch.breach(breach, f"{end.position_m:.1f} m of coil {end.coil}")
-
-    def _report_health(self, passage: PositionedFrame, health: CameraHealth) -> None:
-        camera, name = passage.camera, self._views[passage.camera].name
-        self._camera_values[camera] = health.chart_values
-        warning = f"{self._of(camera)}{health.warning}" if health.warning else ""
-        self.watch.condition(Fault.CAMERA_DECLINING, warning, name)
-        if health.gap and health.gap.from_run_m < passage.run_m:
+    def _note_health(
+        self, draft: _Draft, positioned: PositionedFrame, health: CameraHealth
+    ) -> None:
+        totals = self._coils.totals
+        draft.health = health
+        self._sampler.set_camera_values(positioned.camera, health.chart_values)
+        if health.gap and health.gap.from_run_m < positioned.run_m:
             # Strip that was booked as inspected already had the first signs of this fault.
-            coil = self._coils.totals.at(health.gap.from_run_m + _ADJOINING_M)
-            if coil.key != self._coils.totals.at(passage.run_m).key and not coil.gap_m:
-                self._coils.doubt(health.gap.from_run_m, passage.run_m, health.gap.fault.title)
+            coil = totals.at(health.gap.from_run_m + _ADJOINING_M)
+            if coil.key != totals.at(positioned.run_m).key and not coil.gap_m:
+                self._coils.hold(health.gap.from_run_m, positioned.run_m, health.gap.fault.title)
         if tear := health.tear:
-            at = stretch_on(self._coils.totals.at(tear.from_run_m), tear.from_run_m, 0.0)
-            where = f"Coil {at.coil} at {at.position_m:.2f} m"
-            self.watch.report(Fault.TORN, f"{self._of(camera)}{where}: {tear.detail}")
-            self._doubt(Fault.TORN, tear.from_run_m, passage.lane.end_m)
+            place = stretch_on(totals.at(tear.from_run_m), tear.from_run_m, 0.0)
+            detail = f"Coil {place.coil} at {place.position_m:.2f} m: {tear.detail}"
+            draft.faults.append(CameraFault(Fault.TORN, detail))
+            self._hold(draft, FaultyStrip(Fault.TORN, tear.from_run_m, positioned.end_m))
 
-    def _check_band(self, passage: PositionedFrame, surface: DefectTracker) -> None:
-        view = self._views[passage.camera]
-        if (band_mm := surface.unseen_band_mm(passage.camera)) > view.scale.across:
-            text = f"No camera sees the {band_mm:.0f} mm to the right of {view.name}"
-            self.watch.condition(Fault.CAMERAS_APART, f"{text}; check offset_mm", view.name)
-            self._doubt(Fault.CAMERAS_APART, passage.run_m, passage.lane.end_m)
+    def _check_unseen_band(self, draft: _Draft, positioned: PositionedFrame) -> None:
+        view = self._views[positioned.camera]
+        band_mm = self._tracker_of(positioned.camera).unseen_band_mm(positioned.camera)
+        if band_mm:
+            detail = f"No camera sees the {band_mm:.0f} mm to the right of {view.name}"
+            draft.faults.append(CameraFault(Fault.CAMERAS_APART, f"{detail}; check offset_mm"))
+            self._hold(draft, FaultyStrip(Fault.CAMERAS_APART, positioned.run_m, positioned.end_m))
 
-    def _doubt(self, fault: Fault, start_m: float, end_m: float) -> None:
-        self._coils.doubt(start_m, end_m, fault.title)
-        self._flag(fault.name.lower(), start_m, end_m, is_defect=False)
-
-    def _raise(self, fault: Fault, camera: int, text: str) -> None:
-        self._last_fault_s[fault, camera] = self._clock.uptime_s()
-        self.watch.condition(fault, f"{self._of(camera)}{text}", self._views[camera].name)
-
-    def _flag(self, name: str, start_m: float, end_m: float, *, is_defect: bool) -> None:
-        stretch = stretch_on(self._coils.at(start_m), start_m, end_m - start_m)
-        self.signalling.flag(name, stretch, self._error_m, self._clock.time(), is_defect=is_defect)
-
-    def _sample(self, coil: Coil, stretch: Stretch, readings: dict[str, Value]) -> None:
-        step_m = self._station.quality.subgroup_m / SAMPLES_PER_SEGMENT
-        place = (coil.key, int(stretch.position_m // step_m))
-        if place <= self._sampled and self._sampled[0] in self._coils.totals.coils:
-            return
-        self._sampled = place
-        numbers = {
-            name: value
-            for name, value in readings.items()
-            if isinstance(value, float) and name not in (LINE_POSITION, COIL_ID)
-        }
-        for camera, values in self._camera_values.items():
-            prefix = f"{CAMERA_VALUE_PREFIX}{self._views[camera].name}"
-            numbers |= {f"{prefix} {name}": value for name, value in values.items()}
-        self.journal.add(ReadingsSample(coil.key, *divmod(place[1], SAMPLES_PER_SEGMENT), numbers))
-
-    def _of(self, camera: int) -> str:
-        return f"{self._views[camera].name}: " if len(self._views) > 1 else ""
-
-
-def _image(passage: PositionedFrame) -> Pixels:
-    assert passage.frame is not None
-    assert passage.frame.image is not None
-    return passage.frame.image
-
-
-def _named(readings: dict[str, Value], name: str) -> Value | None:
-    return next((value for key, value in readings.items() if key.lower() == name.lower()), None)
+    def _hold(self, draft: _Draft, strip: FaultyStrip) -> None:
+        self._coils.hold(strip.start_m, strip.end_m, strip.fault.title)
+        draft.faulty_strip.append(strip)

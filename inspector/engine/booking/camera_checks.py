@@ -1,4 +1,4 @@
-"""Decides for each picture whether its camera was seeing the strip."""
+"""Decides for each image whether its camera was seeing the strip."""
 
 import hashlib
 from dataclasses import replace
@@ -18,7 +18,7 @@ _BOUNDARY_DELAY_M = 1.0
 
 
 class CameraChecks:
-    """It is not thread-safe."""
+    """Holds a health monitor for each camera. It is not thread-safe."""
 
     def __init__(
         self, station: Station, coils: CoilTracker, saved: dict[str, CameraReference]
@@ -50,35 +50,35 @@ class CameraChecks:
             monitor.accept_current_view()
 
     def check(
-        self, passage: PositionedFrame, findings: Findings, surface: DefectTracker
+        self, positioned: PositionedFrame, findings: Findings, tracker: DefectTracker
     ) -> CameraHealth:
-        """`findings` are of the whole picture, and `surface` has been given them."""
-        expected_mm = expected_width_mm(passage.readings, self._width_mm)
-        is_near_boundary = self._coils.is_near_boundary(passage.run_m)
-        health = self._monitors[passage.camera].check(
+        """Checks one frame. `findings` are of the whole image, and `tracker` has seen them."""
+        expected_mm = expected_width_mm(positioned.readings, self._width_mm)
+        is_near_boundary = self._coils.is_near_boundary(positioned.run_m)
+        health = self._monitors[positioned.camera].check(
             findings,
-            coil=self._coils.totals.at(passage.run_m + passage.length_m / 2).key,
-            run_m=passage.run_m,
-            length_m=passage.length_m,
+            coil=self._coils.totals.at(positioned.run_m + positioned.length_m / 2).key,
+            run_m=positioned.run_m,
+            length_m=positioned.length_m,
             expected_width_mm=expected_mm,
             near_coil_boundary=is_near_boundary,
-            beside_the_strip=surface.is_beside_the_strip(passage.camera),
+            beside_the_strip=tracker.is_beside_the_strip(positioned.camera),
         )
         if health.gap:
             return health
-        view_mm = surface.view_mm
+        view_mm = tracker.view_mm
         wrong = None
         if view_mm and not is_near_boundary:
-            wrong = judge_width(surface.edges_mm, view_mm, expected_mm)
+            wrong = judge_width(tracker.edges_mm, view_mm, expected_mm)
         if wrong is None:
-            self._wrong_width_from_m.pop(passage.camera, None)
+            self._wrong_width_from_m.pop(positioned.camera, None)
             return health
-        from_m = self._wrong_width_from_m.setdefault(passage.camera, passage.run_m)
-        if passage.lane.end_m - from_m < self._delay_m:
+        from_m = self._wrong_width_from_m.setdefault(positioned.camera, positioned.run_m)
+        if positioned.end_m - from_m < self._delay_m:
             return health  # The plant may be about to announce a new coil.
         return replace(health, gap=Doubt(wrong.fault, wrong.detail, from_m))
 
 
 def _key_of(camera: Camera) -> str:
-    """A camera whose settings have changed starts with no reference."""
+    """Returns a key that changes with the camera's settings, so that its reference starts anew."""
     return hashlib.sha256(camera.model_dump_json().encode()).hexdigest()[:16]

@@ -15,10 +15,12 @@ from inspector.link.previews import outlines_of, preview_of
 
 _CLOSE_UP_PIXELS = 40_000
 _CLOSE_UP_ASPECT = 1.5
+_MARGIN_PX = 24
+_MIN_ROWS = 72
 
 
 @dataclass(frozen=True)
-class _Seen:
+class _RecentFrame:
     top: int
     image: Pixels
     regions: dict[int, list[Region]]  # By defect id.
@@ -28,7 +30,7 @@ class RecentFrames:
     """The last few adjoining frames, so that a close-up can reach across their borders."""
 
     def __init__(self) -> None:
-        self._frames: deque[_Seen] = deque(maxlen=3)
+        self._frames: deque[_RecentFrame] = deque(maxlen=3)
 
     def cut(self) -> None:
         self._frames.clear()
@@ -41,11 +43,12 @@ class RecentFrames:
         by_defect: dict[int, list[Region]] = {}
         for region, track in zip(regions, tracks, strict=True):
             by_defect.setdefault(track.id, []).append(region)
-        self._frames.append(_Seen(top, image, by_defect))
+        self._frames.append(_RecentFrame(top, image, by_defect))
 
     def close_up(self, track: Track) -> tuple[Preview, tuple[bytes, ...]]:
-        """The picture, and the defect's outlines in it."""
-        first, last = self._frames[0], self._frames[-1]
+        """Returns the close-up, and the defect's outlines in it."""
+        first = self._frames[0]
+        last = self._frames[-1]
         known = Box(0, first.top, last.image.shape[1], last.top + len(last.image))
         box = _framed(track.box._replace(top=max(track.box.top, known.top)), known)
         crop = np.vstack(
@@ -59,12 +62,10 @@ class RecentFrames:
 
 
 def _framed(box: Box, within: Box) -> Box:
-    """`box` with some steel around it, in a close-up's proportions as far as there is picture."""
-    height = max(box.height + 24, (box.width + 24) / _CLOSE_UP_ASPECT, 72)
-    width, height = (
-        min(round(height * _CLOSE_UP_ASPECT), within.width),
-        min(round(height), within.height),
-    )
+    """Adds some steel around a box, in a close-up's proportions as far as `within` allows."""
+    wanted = max(box.height + _MARGIN_PX, (box.width + _MARGIN_PX) / _CLOSE_UP_ASPECT, _MIN_ROWS)
+    width = min(round(wanted * _CLOSE_UP_ASPECT), within.width)
+    height = min(round(wanted), within.height)
     left = min(max((box.left + box.right - width) // 2, within.left), within.right - width)
     top = min(max((box.top + box.bottom - height) // 2, within.top), within.bottom - height)
     return Box(left, top, left + width, top + height)

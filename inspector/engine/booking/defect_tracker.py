@@ -1,4 +1,4 @@
-"""From each camera's findings to the defects on one side of the strip."""
+"""Turns each camera's findings into the defects on one side of the strip."""
 
 import math
 from collections.abc import Callable, Collection, Iterator
@@ -23,13 +23,13 @@ class _Camera:
     view: View
     joiner: Joiner
     recent: RecentFrames = field(default_factory=RecentFrames)
-    right_mm: float | None = None  # Known from its first picture on.
+    right_mm: float | None = None  # Known from its first image on.
     strip_mm: tuple[float, float] | None = None
     coil: int = 0
 
 
 class DefectTracker:
-    """Where two cameras overlap, each answers for its own half. Not thread-safe."""
+    """Where two cameras overlap, each answers for its own half. It is not thread-safe."""
 
     def __init__(
         self,
@@ -49,13 +49,13 @@ class DefectTracker:
 
     @property
     def edges_mm(self) -> tuple[float, float]:
-        """The strip's, across the line."""
+        """Where the strip's left and right edges lie across the line."""
         seen = [camera.strip_mm for camera in self._cameras if camera.strip_mm]
         return (seen[0][0], seen[-1][1]) if seen else (0.0, 0.0)
 
     @property
     def view_mm(self) -> tuple[float, float] | None:
-        """All that its cameras look at, across the line. None until each has given a picture."""
+        """All that its cameras look at, across the line. None until each has given an image."""
         rights_mm = [camera.right_mm for camera in self._cameras]
         return None if None in rights_mm else (self._cameras[0].view.left_mm, rights_mm[-1] or 0.0)
 
@@ -64,7 +64,7 @@ class DefectTracker:
         return self._cameras[self._order.index(index)].joiner.has_open_critical
 
     def unseen_band_mm(self, index: int) -> float:
-        """Between this camera and the next."""
+        """Returns the width that lies unseen between this camera and the next."""
         place = self._order.index(index)
         right_mm = self._cameras[place].right_mm
         if right_mm is None or place + 1 == len(self._cameras):
@@ -72,20 +72,23 @@ class DefectTracker:
         return self._cameras[place].view.unseen_band_mm(right_mm, self._cameras[place + 1].view)
 
     def own_part(self, index: int, findings: Findings) -> Findings:
+        """Notes where a camera sees the strip, and returns the findings that it answers for."""
         place = self._order.index(index)
         camera = self._cameras[place]
-        left_mm, across = camera.view.left_mm, camera.view.scale.across
+        left_mm = camera.view.left_mm
+        across = camera.view.scale.across
         camera.right_mm = left_mm + findings.shape[1] * across
         first, last = (left_mm + column * across for column in findings.strip_columns)
         camera.strip_mm = (first, last) if findings.strip_px else None
         return findings.within(*self._own_columns(place, findings.shape[1]))
 
     def is_beside_the_strip(self, index: int) -> bool:
-        """A narrow strip leaves an outer camera in the dark, and another then sees its edge."""
+        """Whether the strip is too narrow to reach this camera, since another sees its edge."""
         place = self._order.index(index)
         for other, camera in enumerate(self._cameras):
             if camera.strip_mm and other != place:
-                (left_mm, right_mm), seam_mm = camera.strip_mm, _SEAM_PX * camera.view.scale.across
+                left_mm, right_mm = camera.strip_mm
+                seam_mm = _SEAM_PX * camera.view.scale.across
                 sees_left_edge = left_mm > camera.view.left_mm + seam_mm
                 sees_right_edge = right_mm < (camera.right_mm or 0) - seam_mm
                 if sees_right_edge if other < place else sees_left_edge:
@@ -93,7 +96,7 @@ class DefectTracker:
         return False
 
     def cut(self, index: int) -> None:
-        """This camera's next frame does not go on from its last."""
+        """Ends this camera's defects, because its next frame does not go on from its last."""
         camera = self._cameras[self._order.index(index)]
         camera.joiner.cut()
         camera.recent.cut()
@@ -101,7 +104,7 @@ class DefectTracker:
     def add(
         self, index: int, image: Pixels, findings: Findings, coil: Coil, stretch: Stretch
     ) -> tuple[list[Mark], list[tuple[DefectChange, CloseUp]]]:
-        """Each region's mark, and each defect that the frame adds to."""
+        """Takes a frame. Returns each region's mark, and each defect that the frame adds to."""
         place = self._order.index(index)
         camera = self._cameras[place]
         if camera.coil != coil.key:
@@ -111,23 +114,24 @@ class DefectTracker:
         tracks = camera.joiner.add(findings)
         camera.recent.add(top, image, findings.regions, tracks)
         contacts = self._contacts(place, findings, tracks, stretch)
-        changes, defects = [], {}
+        changes = []
+        defects: dict[Track, Defect] = {}
         for track in dict.fromkeys(tracks):
             run_m = stretch.run_m + camera.view.scale.metres(track.box.top - top)
             part = self._part(camera.view, track, run_m, None if track.critical else coil)
             change = self.seams.update(part, track.absorbed, contacts.get(track, ()))
-            defect = defects[track] = change.defect
+            defects[track] = change.defect
             changes.append((change, _close_up(change, camera.recent, track)))
-        marks = [
-            mark_of(region, (defect := defects[track]).id, defect.type, defect.severity)
-            for region, track in zip(findings.regions, tracks, strict=True)
-        ]
+        marks = []
+        for region, track in zip(findings.regions, tracks, strict=True):
+            defect = defects[track]
+            marks.append(mark_of(region, defect.id, defect.type, defect.severity))
         return marks, changes
 
     def add_alone(
         self, index: int, image: Pixels, findings: Findings, start_m: float
     ) -> list[tuple[DefectChange, CloseUp]]:
-        """The defects of a picture that is not booked as a frame. It starts at this run."""
+        """Returns the defects of an image that is not booked as a frame. It starts at this run."""
         place = self._order.index(index)
         view = self._cameras[place].view
         tracks = Joiner(self._critical_types, self._ids).add(findings)
@@ -150,11 +154,11 @@ class DefectTracker:
         return round(left), round(right)
 
     def _seam_mm(self, place: int) -> float:
-        """Between this camera and the next."""
+        """Returns where this camera's part ends and the next one's begins."""
         if not 0 <= place < len(self._cameras) - 1:
             return math.copysign(math.inf, place)
         next_mm = self._cameras[place + 1].view.left_mm
-        # Until a camera has given a picture, it is taken to be as wide as its neighbour.
+        # Until a camera has given an image, it is taken to be as wide as its neighbour.
         camera, following = self._cameras[place : place + 2]
         width_mm = (following.right_mm or next_mm) - next_mm
         return (next_mm + (camera.right_mm or max(camera.view.left_mm + width_mm, next_mm))) / 2
@@ -181,9 +185,10 @@ class DefectTracker:
         return found
 
     def _part(self, view: View, track: Track, run_m: float, coil: Coil | None) -> Defect:
-        """With no `coil`, the defect goes to the coil that it starts on."""
+        """Makes one camera's part of a defect. With no `coil`, it goes to the coil at its start."""
         coil = coil or self._coil_at(run_m)
-        scale, box = view.scale, track.box
+        scale = view.scale
+        box = track.box
         left_mm, right_mm = self.edges_mm
         return Defect(
             id=track.id,
@@ -205,6 +210,6 @@ class DefectTracker:
 
 def _close_up(change: DefectChange, recent: RecentFrames, track: Track) -> CloseUp:
     defect = change.defect
-    picture, outlines = recent.close_up(track)
+    preview, outlines = recent.close_up(track)
     mark = Mark(defect.id, defect.type, defect.severity, outlines)
-    return CloseUp(defect, picture, mark, change.absorbed)
+    return CloseUp(defect, preview, mark, change.absorbed)

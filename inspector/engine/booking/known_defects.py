@@ -1,16 +1,13 @@
-"""Deals with pictures that show strip again, so that one hole is one defect."""
+"""Deals with images that show strip again, so that one hole is one defect."""
 
 from collections import OrderedDict
 from collections.abc import Collection
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from inspector.domain.defects import Defect
 from inspector.domain.findings import Findings, Region
 from inspector.domain.frames import View
-from inspector.domain.pixels import Box
 from inspector.engine.tracking.positioning.positioned import Overlap
 
 _MAX_KNOWN = 50
@@ -74,15 +71,17 @@ def split_findings(
     *,
     continues_defect: bool,
 ) -> Split:
-    """`known` are the regions that are defects already.
+    """Splits findings into those of the new rows, and those that had been missed before.
 
+    `known` are the regions that are defects already.
     `continues_defect` says that the camera's last frame ended in a defect, which may go on here.
     """
     rows, columns = findings.shape
     new_rows = rows - overlap.rows
-    new, missed = [], []
+    new = []
+    missed = []
     for region in findings.regions:
-        part = _below(region, overlap.rows)
+        part = region.below(overlap.rows)
         if part is None:
             is_cut_off = overlap.is_exact and new_rows and region.box.top == 0
             if region.type in critical_types and region not in known and not is_cut_off:
@@ -94,17 +93,3 @@ def split_findings(
     strip_px = round(findings.strip_px * new_rows / rows)
     rest = replace(findings, shape=(new_rows, columns), strip_px=strip_px, regions=tuple(new))
     return Split(rest, tuple(missed))
-
-
-def _below(region: Region, row: int) -> Region | None:
-    """The part of a region from this row on, with its rows counted from there."""
-    box = region.box
-    if box.top >= row:
-        return replace(region, box=box.moved(0, -row))
-    mask = region.mask[row - box.top :]
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    if not rows.size:
-        return None
-    tight = Box(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
-    area_px = int(np.count_nonzero(mask))
-    return replace(region, box=tight.moved(box.left, 0), mask=mask[tight.slices], area_px=area_px)

@@ -9,7 +9,7 @@ _WINDOW_S = 3.0
 
 
 class Totals(NamedTuple):
-    """Since the engine started. Lengths are the mean of the cameras'."""
+    """Sums of booked strip. With several cameras, a length is their mean."""
 
     at_s: float = 0.0
     frames: int = 0
@@ -40,12 +40,16 @@ class Totals(NamedTuple):
 
 
 class Throughput:
+    """Adds up the strip that has been booked. Only `frames_per_s` may be read without the lock."""
+
     def __init__(self) -> None:
+        self.frames_per_s = 0.0
         self.totals = Totals()
         self._history: deque[Totals] = deque()
         self._step_from = Totals()
 
-    def add(self, at_s: float, more: Totals) -> None:
+    def add(self, more: Totals) -> None:
+        at_s = more.at_s
         sums = Totals._make(a + b for a, b in zip(self.totals, more, strict=True))
         self.totals = sums._replace(at_s=max(at_s, self.totals.at_s))
         if self._history and self._history[-1].at_s == self.totals.at_s:
@@ -53,13 +57,15 @@ class Throughput:
         self._history.append(self.totals)
         while len(self._history) > 2 and at_s - self._history[0].at_s > _WINDOW_S:
             self._history.popleft()
+        self.frames_per_s = self.recent.frames_per_s or 0.0
 
     @property
     def recent(self) -> Totals:
-        """The last few seconds."""
+        """The sums of the last few seconds."""
         return self._history[-1].since(self._history[0]) if self._history else Totals()
 
     def take_step(self) -> Totals:
-        """What has passed since this was last called."""
-        step, self._step_from = self.totals.since(self._step_from), self.totals
+        """Returns what has passed since this was last called."""
+        step = self.totals.since(self._step_from)
+        self._step_from = self.totals
         return step

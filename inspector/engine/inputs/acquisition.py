@@ -13,7 +13,7 @@ from inspector.domain.frames import Frame
 from inspector.engine.clock import Clock
 
 _LIVE_QUEUE = 32
-# An area camera's pictures mostly overlap, so a backlog is soon gone, and losing one costs more.
+# An area camera's images mostly overlap, so a backlog is soon gone, and losing one costs more.
 _AREA_QUEUE_BYTES = 128_000_000
 _FILE_QUEUE = 3
 _RETRY_S = 0.5
@@ -38,8 +38,9 @@ class Acquisition:
     def __init__(
         self, cameras: Sequence[Camera], sources: Sequence[Source], odometer: Odometer, clock: Clock
     ) -> None:
-        self._odometer, self._clock = odometer, clock
-        self._feeds = [_CameraQueue(*pair) for pair in zip(cameras, sources, strict=True)]
+        self._odometer = odometer
+        self._clock = clock
+        self._queues = [_CameraQueue(*pair) for pair in zip(cameras, sources, strict=True)]
         self._change = threading.Condition()
         self._closing = threading.Event()
         self._threads = [
@@ -50,75 +51,81 @@ class Acquisition:
             thread.start()
 
     def next(self, timeout_s: float) -> Frame | None:
-        """The oldest frame. Files take turns, so that they keep step."""
+        """Returns the oldest frame, or None if none comes in time."""
         with self._change:
-            waiting = self._change.wait_for(lambda: [f for f in self._feeds if f.frames], timeout_s)
+            waiting = self._change.wait_for(self._waiting_queues, timeout_s)
             if not waiting:
                 return None
-            feed = min(
-                waiting, key=lambda f: (f.frames[0].captured_s or 0) if f.source.live else f.taken
-            )
-            feed.taken += 1
+            queue = min(waiting, key=_turn)
+            queue.taken += 1
             self._change.notify_all()
-            return feed.frames.popleft()
+            return queue.frames.popleft()
 
     @property
     def ended(self) -> bool:
-        return all(feed.ended and not feed.frames for feed in self._feeds)
+        return all(queue.ended and not queue.frames for queue in self._queues)
 
     def faults(self) -> Iterator[tuple[int, str]]:
-        """Each camera from which no frames come though they should, and why."""
-        for index, feed in enumerate(self._feeds):
-            since_s = feed.reading_since_s
+        """Yields each camera from which no frames come though they should, and why."""
+        for index, queue in enumerate(self._queues):
+            since_s = queue.reading_since_s
             hung_s = 0 if since_s is None else self._clock.uptime_s() - since_s
-            hung = hung_s > _SILENCE_S + 3 * feed.source.period_s
-            if not feed.frames and (feed.error or hung):
-                yield index, feed.error or f"No frame for {hung_s:.0f} s"
+            hung = hung_s > _SILENCE_S + 3 * queue.source.period_s
+            if not queue.frames and (queue.error or hung):
+                yield index, queue.error or f"No frame for {hung_s:.0f} s"
 
     def close(self) -> None:
-        """Does not wait long for a read that hangs."""
+        """Stops the threads. It does not wait long for a read that hangs."""
         self._closing.set()
         for thread in self._threads:
             thread.join(1.0)
 
+    def _waiting_queues(self) -> list[_CameraQueue]:
+        return [queue for queue in self._queues if queue.frames]
+
     def _read(self, index: int) -> None:
-        feed = self._feeds[index]
-        with contextlib.closing(feed.source) as source:
+        queue = self._queues[index]
+        with contextlib.closing(queue.source) as source:
             while not self._closing.is_set() and not source.ended:
                 if not source.live and self._odometer.is_stopped():
                     self._closing.wait(0.02)
                     continue
-                feed.reading_since_s = self._clock.uptime_s()
+                queue.reading_since_s = self._clock.uptime_s()
                 try:
                     frame = source.read()
                 except Exception as error:  # Whatever a source raises, it is tried again.
-                    feed.error = str(error) or type(error).__name__
+                    queue.error = str(error) or type(error).__name__
                     self._closing.wait(_RETRY_S)
                     continue
                 finally:
-                    feed.reading_since_s = None
+                    queue.reading_since_s = None
                 captured_s = self._clock.uptime_s()
                 # A camera that opens again and stays silent is still lost, unless the line stands.
                 if frame or self._odometer.is_stopped():
-                    feed.error = ""
+                    queue.error = ""
                 if frame:
                     # A file's name may be any bytes.
                     origin = frame.origin.encode(errors="replace").decode()
                     frame = replace(frame, camera=index, origin=origin, captured_s=captured_s)
-                    self._offer(feed, upright(frame, feed.camera))
-        feed.ended = True
+                    self._offer(queue, upright(frame, queue.camera))
+        queue.ended = True
 
-    def _offer(self, feed: _CameraQueue, frame: Frame) -> None:
+    def _offer(self, queue: _CameraQueue, frame: Frame) -> None:
         with self._change:
-            while not feed.source.live and len(feed.frames) >= _FILE_QUEUE:
+            while not queue.source.live and len(queue.frames) >= _FILE_QUEUE:
                 if self._closing.is_set():
                     return
                 self._change.wait(0.1)
-            feed.resumed |= frame.resumed  # It passes to the next frame that has room.
-            if len(feed.frames) < _queue_limit(feed.camera, frame):
-                feed.frames.append(replace(frame, resumed=feed.resumed))
-                feed.resumed = False
+            queue.resumed |= frame.resumed  # It passes to the next frame that has room.
+            if len(queue.frames) < _queue_limit(queue.camera, frame):
+                queue.frames.append(replace(frame, resumed=queue.resumed))
+                queue.resumed = False
                 self._change.notify_all()
+
+
+def _turn(queue: _CameraQueue) -> float:
+    """Live frames go by their time. Files take turns, so that they keep step."""
+    return (queue.frames[0].captured_s or 0.0) if queue.source.live else queue.taken
 
 
 def _queue_limit(camera: Camera, frame: Frame) -> int:

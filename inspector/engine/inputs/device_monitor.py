@@ -3,63 +3,77 @@
 from collections.abc import Sequence
 
 from inspector.domain.faults import Fault
-from inspector.domain.readings import ReadingQuality
-from inspector.engine.clock import Clock
+from inspector.domain.readings import ReadingQuality, reading_key
 from inspector.engine.pipeline import Pipeline
-from inspector.link.messages import DeviceState
+from inspector.link.messages import DeviceState, ShownReading
 from inspector.plant.connection import Connection
 
 _BAD_FOR_S = 10.0
 
 
 class DeviceMonitor:
-    def __init__(self, pipeline: Pipeline, connections: Sequence[Connection], clock: Clock) -> None:
-        self._pipeline, self._connections, self._clock = pipeline, connections, clock
-        self._usable_s: dict[str, float] = {}
-        self._limited = pipeline.station.alarms.limited
+    """The engine's main loop calls `report`."""
+
+    def __init__(self, pipeline: Pipeline, connections: Sequence[Connection]) -> None:
+        self._pipeline = pipeline
+        self._connections = connections
+        self._last_good_s: dict[str, float] = {}  # By the reading's name.
 
     def report(self) -> None:
-        pipeline = self._pipeline
-        pipeline.devices = tuple(
-            DeviceState(
-                c.address,
-                c.health.fault or c.health.feed_fault or c.health.output_fault,
-                c.health.messages,
-                c.health.noise,
-            )
-            for c in self._connections
-        )
-        bad = self._bad_readings()
-        with pipeline.books() as ledger:
-            for connection in self._connections:
-                health, address = connection.health, connection.address
-                has_failed = bool(health.fault or health.output_fault)
-                ledger.signalling.set_failed(connection.outputs, has_failed=has_failed)
-                for fault, used, why in (
-                    (Fault.FEED_LOST, connection.feeds, health.fault or health.feed_fault),
-                    (Fault.OUTPUT_LOST, connection.outputs, health.fault or health.output_fault),
-                ):
-                    if not (why or health.connected):
-                        continue  # It is still connecting.
-                    ledger.watch.condition(
-                        fault, f"{address}: {why}" if used and why else "", address
-                    )
-            ledger.watch.condition(Fault.BAD_READING, ", ".join(bad))
+        devices = tuple(_state_of(connection) for connection in self._connections)
+        self._pipeline.set_devices(devices)
+        for connection in self._connections:
+            self._report_connection(connection)
+        bad = self._bad_readings({device.address for device in devices if device.fault})
+        self._pipeline.alarms.set_fault(Fault.BAD_READING, ", ".join(bad) if bad else None)
 
-    def _bad_readings(self) -> list[str]:
-        """Those of feeds that work. A lost feed's readings are covered by its own alarm."""
-        now_s, readings = self._clock.uptime_s(), self._pipeline.line.shown()
-        lost = {device.address for device in self._pipeline.devices if device.fault}
-        notes = {n: why for c in self._connections for n, why in c.health.notes.items() if why}
+    def _report_connection(self, connection: Connection) -> None:
+        health = connection.health
+        feed_fault = health.fault or health.feed_fault
+        output_fault = health.fault or health.output_fault
+        self._pipeline.outputs.set_failed(connection.outputs, has_failed=bool(output_fault))
+        self._set_fault(Fault.FEED_LOST, connection, feed_fault, is_used=bool(connection.feeds))
+        self._set_fault(
+            Fault.OUTPUT_LOST, connection, output_fault, is_used=bool(connection.outputs)
+        )
+
+    def _set_fault(self, fault: Fault, connection: Connection, why: str, *, is_used: bool) -> None:
+        if not (why or connection.health.connected):
+            return  # It is still connecting.
+        detail = f"{connection.address}: {why}" if is_used and why else None
+        self._pipeline.alarms.set_fault(fault, detail, connection.address)
+
+    def _bad_readings(self, lost_sources: set[str]) -> list[str]:
+        """Describes each reading that has been bad for a while, though its feed works."""
+        now_s = self._pipeline.clock.uptime_s()
+        notes = {
+            name: note
+            for connection in self._connections
+            for name, note in connection.health.notes.items()
+            if note
+        }
         bad = []
-        for reading in readings:
-            if reading.quality is ReadingQuality.MISSING:
-                excused = bool(lost) or reading.name.lower() not in self._limited
-            else:
-                excused = reading.quality.usable or reading.source in lost
-            if excused or reading.name not in self._usable_s:
-                self._usable_s[reading.name] = now_s
-            elif now_s - self._usable_s[reading.name] > _BAD_FOR_S:
+        for reading in self._pipeline.line.shown():
+            if not self._is_bad(reading, lost_sources) or reading.name not in self._last_good_s:
+                self._last_good_s[reading.name] = now_s
+            elif now_s - self._last_good_s[reading.name] > _BAD_FOR_S:
                 why = notes.get(reading.name, reading.quality.replace("_", " "))
                 bad.append(f"{reading.name} is {why}")
         return bad
+
+    def _is_bad(self, reading: ShownReading, lost_sources: set[str]) -> bool:
+        """A lost feed has an alarm of its own. A missing reading counts only if it has a limit."""
+        if reading.quality is ReadingQuality.MISSING:
+            has_limit = reading_key(reading.name) in self._pipeline.station.alarms.limited
+            return has_limit and not lost_sources
+        return not reading.quality.usable and reading.source not in lost_sources
+
+
+def _state_of(connection: Connection) -> DeviceState:
+    health = connection.health
+    return DeviceState(
+        address=connection.address,
+        fault=health.fault or health.feed_fault or health.output_fault,
+        messages=health.messages,
+        noise=health.noise,
+    )

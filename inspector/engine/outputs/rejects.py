@@ -30,10 +30,14 @@ class Reject:
     error_m: float
     needed_from_m: float  # It counts as marked if the marker was on from here to `end_m`.
     marked_to_m: float
-    flagged_at: float
+    queued_at: float
     unsure_since: float | None = None
     is_reported: bool = False
     began_late: bool = False  # The pulse began so near the defect that it may have missed it.
+
+    @property
+    def length_m(self) -> float:
+        return self.end_m - self.start_m
 
 
 class MarkerPlace(NamedTuple):
@@ -67,7 +71,7 @@ class RejectQueue:
         self._has_failed = False
 
     def add(self, reject: Reject) -> None:
-        """A reject that overlaps one of the same coil lengthens that."""
+        """Queues a reject. If it overlaps one of the same coil, it lengthens that one."""
         for other in reversed(self.pending):
             is_full = len(self.pending) >= _MAX_PENDING
             if other.end_m < reject.start_m - _SLACK_M and not is_full:
@@ -79,7 +83,7 @@ class RejectQueue:
         insort(self.pending, replace(reject), key=lambda each: each.start_m)
 
     def set_failed(self, has_failed: bool) -> None:
-        """The device has refused a write, so a pulse that is under way may not have arrived."""
+        """Notes whether the device refuses writes. If so, a pulse may not have arrived."""
         self._has_failed = has_failed
         if has_failed:
             for reject in self.pending:
@@ -115,7 +119,7 @@ class RejectQueue:
             self._remove_passed(marker)
         for reject in list(self.pending):
             if self._is_immediate:
-                if now - reject.flagged_at > _MAX_IMMEDIATE_DELAY_S and not self._is_driven(now):
+                if now - reject.queued_at > _MAX_IMMEDIATE_DELAY_S and not self._is_driven(now):
                     self._remove(reject)
             elif self._is_sure(reject, marker):
                 reject.unsure_since = None
@@ -163,13 +167,13 @@ class RejectQueue:
         return is_on
 
     def _interrupt(self, reject: Reject) -> None:
-        """A pulse that is cut short counts only if it has gone well past the defect."""
+        """Cuts a pulse short. It counts only if it has gone well past the defect."""
         safe_m = reject.end_m + min(self._margin_m, _MAX_UNNOTICED_ERROR_M)
         if reject.marked_to_m < safe_m and not self._is_immediate:
             reject.marked_to_m = min(reject.marked_to_m, reject.needed_from_m)
 
     def _pulse_at_once(self, reject: Reject, marker: MarkerPlace, now: float) -> bool:
-        is_fresh = now - reject.flagged_at <= _MAX_IMMEDIATE_DELAY_S
+        is_fresh = now - reject.queued_at <= _MAX_IMMEDIATE_DELAY_S
         is_new = reject.marked_to_m < reject.end_m
         if is_new and is_fresh and not self._has_failed:
             reject.marked_to_m = reject.end_m

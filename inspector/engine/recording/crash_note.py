@@ -34,9 +34,8 @@ class CrashNoteWriter:
         self._path = pipeline.station.data_dir / FILE_NAME
         serials = [note.state.serial if note else -1 for note in _read_slots(self._path)]
         self._slot = serials.index(min(serials))
-        with pipeline.books() as ledger:
-            self._is_due = ledger.unsaved.is_due
-            ledger.unsaved.noted_serial = 0
+        self._is_due = pipeline.records.note_is_due
+        pipeline.records.mark_noted(0)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_writing, name="crash note", daemon=True)
         with suppress(OSError), self._path.open("ab") as file:
@@ -65,8 +64,7 @@ class CrashNoteWriter:
                 file.write(_HEADER.pack(len(content), zlib.crc32(content)) + content)
                 file.flush()
                 self._slot = 1 - self._slot
-        with self._pipeline.books() as ledger:
-            ledger.unsaved.noted_serial = note.state.serial
+        self._pipeline.records.mark_noted(note.state.serial)
 
     def _keep_writing(self) -> None:
         while self._is_due.wait() and not self._closing.is_set():

@@ -1,7 +1,7 @@
-"""The records that wait for the disk, in bounded memory. Pictures are shed before records."""
+"""The records that wait for the disk, in bounded memory. Images are dropped before records."""
 
 from collections import Counter, deque
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from inspector.config.station import Recording
 from inspector.domain.alarms import AlarmEvent
@@ -18,34 +18,46 @@ from inspector.sessions.records import (
     Record,
 )
 
-MAX_PICTURE_BYTES = 96_000_000
+MAX_IMAGE_BYTES = 96_000_000
 MAX_RECORDS = 100_000
 NOT_RECORDED = "Not recorded"
 _MAX_MASK_BYTES = 64_000_000
+_CRITICAL_EXTRA_ROOM = (
+    1.2  # The close-ups of critical defects may go over the limit by this factor.
+)
+
+
+@dataclass
+class Dropped:
+    """Counts what the queue had no room for."""
+
+    images: int = 0
+    records: int = 0
 
 
 class RecordQueue:
-    """Not thread-safe. `shed` counts the pictures and the records that have been given up."""
+    """It is not thread-safe."""
 
     def __init__(self, policy: Recording) -> None:
         self._policy = policy
         self._records: deque[Record] = deque()
-        self._picture_bytes = self._mask_bytes = 0
-        self._unrecorded: dict[int, Gap] = {}  # By camera.
-        self._clean_run: Counter[int] = Counter()
-        self._last: dict[int, tuple[FrameRecord, KeptFrame]] = {}
-        self.wanted_frames = 0
-        self.shed: Counter[str] = Counter()
+        self._image_bytes = 0
+        self._mask_bytes = 0
+        self._dropped = Dropped()
+        self._frames_to_keep = 0
+        # These are by camera.
+        self._unrecorded: dict[int, Gap] = {}
+        self._clean_frames: Counter[int] = Counter()  # Since the last frame with a defect.
+        self._last_unkept: dict[int, PrecedingFrameImage] = {}
 
     def add(self, record: Record) -> None:
-        """When it is full, alarms, coils and critical defects still go in, and strip as a gap."""
+        """A full queue still takes alarms, coils and critical defects. Strip becomes a gap."""
         if isinstance(record, DefectRecord) and record.picture:
-            if self._has_room(len(record.picture.data), first_call=record.defect.critical):
-                self._picture_bytes += len(record.picture.data)
-            else:
+            factor = _CRITICAL_EXTRA_ROOM if record.defect.critical else 1.0
+            if not self._reserve(len(record.picture.data), factor):
                 record = replace(record, picture=None)
         if self._is_full and not _is_vital(record):
-            self._give_up(record)
+            self._drop(record)
             return
         if isinstance(record, NewSession):
             self._flush_unrecorded()
@@ -53,57 +65,82 @@ class RecordQueue:
             self._mask_bytes += sum(region.mask.size for region in record.findings.regions)
         self._records.append(record)
 
-    def add_frame(self, record: FrameRecord, kept: KeptFrame) -> None:
-        """By default it keeps frames with a defect, their neighbours, and some clean ones."""
-        policy, camera, marked = self._policy, record.camera, bool(record.findings.regions)
-        self._clean_run[camera] = run = 0 if marked else self._clean_run[camera] + 1
-        around = policy.frames == "defects" and (run <= 1 or run % policy.clean_every == 0)
-        wanted = around or policy.frames == "all" or self.wanted_frames > 0
-        self.wanted_frames = max(self.wanted_frames - 1, 0)
-        before = self._last.pop(camera, None)
-        if before and marked and self._has_room(before[1].size_bytes):
-            self._picture_bytes += before[1].size_bytes
-            self.add(PrecedingFrameImage(before[0].camera, before[0].stretch.run_m, before[1]))
-        if wanted and self._has_room(kept.size_bytes):
-            self._picture_bytes += kept.size_bytes
-            record = replace(record, kept=kept)
-        elif policy.frames == "defects" and not wanted:
-            self._last[camera] = (record, kept)
+    def add_frame(self, record: FrameRecord, image: KeptFrame) -> None:
+        """By default it keeps the images with a defect, their neighbours, and some clean ones."""
+        camera = record.camera
+        has_defect = bool(record.findings.regions)
+        self._clean_frames[camera] = 0 if has_defect else self._clean_frames[camera] + 1
+        is_wanted = self._is_wanted(self._clean_frames[camera])
+        self._frames_to_keep = max(self._frames_to_keep - 1, 0)
+        preceding = self._last_unkept.pop(camera, None)
+        if preceding and has_defect and self._reserve(preceding.kept.size_bytes):
+            self.add(preceding)
+        if is_wanted and self._reserve(image.size_bytes):
+            record = replace(record, kept=image)
+        elif self._policy.frames == "defects" and not is_wanted:
+            self._last_unkept[camera] = PrecedingFrameImage(camera, record.stretch.run_m, image)
         self.add(record)
+
+    def keep_next_frames(self, count: int) -> None:
+        self._frames_to_keep = count
 
     def take(self) -> list[Record]:
         self._flush_unrecorded()
         records = list(self._records)
         self._records.clear()
-        self._picture_bytes = self._mask_bytes = 0
+        self._image_bytes = 0
+        self._mask_bytes = 0
         return records
+
+    def take_dropped(self) -> Dropped:
+        dropped = self._dropped
+        self._dropped = Dropped()
+        return dropped
 
     @property
     def _is_full(self) -> bool:
         return len(self._records) >= MAX_RECORDS or self._mask_bytes > _MAX_MASK_BYTES
 
-    def _has_room(self, size: int, *, first_call: bool = False) -> bool:
-        if self._picture_bytes + size <= MAX_PICTURE_BYTES * (1.2 if first_call else 1):
+    def _is_wanted(self, clean_frames: int) -> bool:
+        policy = self._policy
+        if policy.frames == "all" or self._frames_to_keep:
             return True
-        self.shed["pictures"] += 1
-        return False
+        is_at_defect = clean_frames <= 1
+        is_clean_sample = clean_frames % policy.clean_every == 0
+        return policy.frames == "defects" and (is_at_defect or is_clean_sample)
 
-    def _give_up(self, record: Record) -> None:
-        self.shed["records"] += 1
-        if isinstance(record, FrameRecord):
-            at = record.stretch
+    def _reserve(self, size_bytes: int, factor: float = 1.0) -> bool:
+        """Takes room for an image. Returns False, and counts the image, if there is none."""
+        if self._image_bytes + size_bytes > factor * MAX_IMAGE_BYTES:
+            self._dropped.images += 1
+            return False
+        self._image_bytes += size_bytes
+        return True
+
+    def _drop(self, record: Record) -> None:
+        self._dropped.records += 1
+        if isinstance(record, Gap):
+            self._add_unrecorded(replace(record, cause=NOT_RECORDED))
+        elif isinstance(record, FrameRecord):
             gap = Gap(
-                record.time, record.camera, record.coil, at.position_m, at.run_m, at.length_m, ""
+                time=record.time,
+                camera=record.camera,
+                coil=record.coil,
+                position_m=record.stretch.position_m,
+                run_m=record.stretch.run_m,
+                length_m=record.stretch.length_m,
+                cause=NOT_RECORDED,
             )
-        elif isinstance(record, Gap):
-            gap = record
-        else:
-            return
-        if (open_ := self._unrecorded.get(gap.camera)) and open_.coil != gap.coil:
-            self._records.append(open_)
-            open_ = None
-        length_m = gap.length_m + (open_.length_m if open_ else 0)
-        self._unrecorded[gap.camera] = replace(open_ or gap, length_m=length_m, cause=NOT_RECORDED)
+            self._add_unrecorded(gap)
+
+    def _add_unrecorded(self, gap: Gap) -> None:
+        """Joins a camera's dropped strip into one gap for each coil."""
+        earlier = self._unrecorded.get(gap.camera)
+        if earlier and earlier.coil == gap.coil:
+            gap = replace(earlier, length_m=earlier.length_m + gap.length_m)
+        elif earlier:
+            self._records.append(earlier)
+        self._unrecorded[gap.camera] = gap
 
     def _flush_unrecorded(self) -> None:
         self._records.extend(self._unrecorded.values())

@@ -24,15 +24,18 @@ log = logging.getLogger(__name__)
 _EVERY_S = 0.2
 _RETENTION_S = 60.0
 _SLOW_S = 5.0
-_SHED_HOLD_S = 10.0
+_IMAGES_ALARM_HOLD_S = 10.0
 _LAST_WRITE_S = 4.0
+_DISK_IS_SLOW = "the disk does not keep up"
 
 
 class Recorder:
-    """What cannot be written stays in hand and is tried again, while the journal takes the rest."""
+    """Records that cannot be written are tried again, while newer ones wait in the queue."""
 
     def __init__(self, pipeline: Pipeline, clock: Clock) -> None:
-        self._pipeline, self._clock, self._station = pipeline, clock, pipeline.station
+        self._pipeline = pipeline
+        self._clock = clock
+        self._station = pipeline.station
         self._writer: SessionWriter | None = None
         self._retired: SessionWriter | None = None  # It holds the state until the next one does.
         self._pointed = False
@@ -41,7 +44,8 @@ class Recorder:
         self._fault = ""
         self._shortage: Shortage | None = None  # It is None until the disk has been measured.
         self._free_bytes = 0
-        self._pictures_fault, self._pictures_fault_s = "", 0.0
+        self._images_fault = ""
+        self._images_fault_s = 0.0
         self._saved_s = clock.uptime_s()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_saving, name="recorder", daemon=True)
@@ -53,44 +57,51 @@ class Recorder:
         self._closing.set()
         self._thread.join(_LAST_WRITE_S)
         if self._fault or self._thread.is_alive():
-            why = self._fault or "the disk does not keep up"
+            why = self._fault or _DISK_IS_SLOW
             log.error("%s: %s. The latest records were not saved.", self._station.data_dir, why)
 
     def report(self) -> None:
-        """From another thread, since this one's may be stuck in the disk."""
+        """Raises and clears the disk's alarms. The main loop calls it, as a write may be stuck."""
+        alarms = self._pipeline.alarms
         now_s = self._clock.uptime_s()
-        with self._pipeline.books() as ledger:
-            shed, watch = ledger.journal.shed, ledger.watch
-            if shed.pop("pictures", 0):
-                self._lose_pictures("the disk does not keep up")
-            slow = now_s - self._saved_s > _SLOW_S or shed.pop("records", 0)
-            fault = self._fault or ("the disk does not keep up" if slow else "")
-            what = (
-                f"{self._station.data_dir}: {fault}. Inspection goes on, but is not being recorded."
+        dropped = self._pipeline.records.take_dropped()
+        if dropped.images:
+            self._lose_images(_DISK_IS_SLOW)
+        is_slow = now_s - self._saved_s > _SLOW_S or dropped.records > 0
+        if self._fault or is_slow:
+            why = self._fault or _DISK_IS_SLOW
+            detail = (
+                f"{self._station.data_dir}: {why}. Inspection goes on, but is not being recorded."
             )
-            watch.condition(Fault.CANNOT_SAVE, fault and what)
-            recent = now_s - self._pictures_fault_s < _SHED_HOLD_S and self._pictures_fault
-            what = f"Results are recorded without their pictures: {self._pictures_fault}."
-            watch.condition(Fault.PICTURES_SHED, what if recent and not fault else "")
-            if self._shortage is not None:
-                watch.condition(Fault.DISK_LOW, self._shortage_text() if self._shortage else "")
+            alarms.begin_fault(Fault.CANNOT_SAVE, detail)
+        else:
+            alarms.end_fault(Fault.CANNOT_SAVE)
+        has_lost_images = self._images_fault and now_s - self._images_fault_s < _IMAGES_ALARM_HOLD_S
+        if has_lost_images and not (self._fault or is_slow):
+            detail = f"Results are recorded without their pictures: {self._images_fault}."
+            alarms.begin_fault(Fault.PICTURES_SHED, detail)
+        else:
+            alarms.end_fault(Fault.PICTURES_SHED)
+        if self._shortage is not None:
+            alarms.set_fault(Fault.DISK_LOW, self._shortage_text() if self._shortage else None)
 
     def save(self) -> None:
         if not self._records:
             self._records, self._state = self._pipeline.drain()
         try:
             self._measure_disk()
-            self._write_in_hand()
-            self._fault, self._saved_s = "", self._clock.uptime_s()
+            self._write_records()
+            self._fault = ""
+            self._saved_s = self._clock.uptime_s()
         except (UnavailableError, OSError) as error:
             self._fault = getattr(error, "strerror", None) or str(error)
         except Exception as error:  # Trying these records again would fail again, for ever.
             log.exception("Records could not be saved")
             self._records = [record for record in self._records if isinstance(record, NewSession)]
-            with self._pipeline.books() as ledger:
-                ledger.watch.report(Fault.CANNOT_SAVE, f"Some records were lost: {error}", "some")
-                if isinstance(error, DamagedError):
-                    self._pipeline.begin_session()
+            detail = f"Some records were lost: {error}"
+            self._pipeline.alarms.report_fault(Fault.CANNOT_SAVE, detail, "some")
+            if isinstance(error, DamagedError):
+                self._pipeline.begin_session()
 
     def _keep_saving(self) -> None:
         retention = Every(_RETENTION_S, self._clock.uptime_s)
@@ -109,12 +120,14 @@ class Recorder:
             with suppress(StoreError):
                 self._writer.close()
 
-    def _write_in_hand(self) -> None:
+    def _write_records(self) -> None:
         while True:
             if self._records and isinstance(start := self._records[0], NewSession):
                 writer = SessionWriter(self._station, start)
                 self._retire()
-                self._retired, self._writer, self._pointed = self._writer, writer, False
+                self._retired = self._writer
+                self._writer = writer
+                self._pointed = False
                 del self._records[0]
                 with suppress(OSError):
                     announce_next(writer.folder)
@@ -122,10 +135,10 @@ class Recorder:
             starts = (i for i, record in enumerate(self._records) if isinstance(record, NewSession))
             end = next(starts, None)
             state = msgspec.json.encode(self._state) if end is None else None
-            self._writer.write(self._records[:end], state, pictures=self._has_room_for_pictures())
+            self._writer.write(self._records[:end], state, pictures=self._has_room_for_images())
             del self._records[:end]
             if self._writer.pictures_lost:
-                self._lose_pictures(self._writer.pictures_lost)
+                self._lose_images(self._writer.pictures_lost)
             if end is None:
                 break
         if not self._pointed:
@@ -156,21 +169,22 @@ class Recorder:
             "Pictures are being removed. Verdicts and defects are kept."
         )
 
-    def _has_room_for_pictures(self) -> bool:
-        """Pictures leave the last of the free space to the records."""
+    def _has_room_for_images(self) -> bool:
+        """Whether images may be written. The last of the free space is left to the records."""
         if self._shortage in (Shortage.VERY_LOW, Shortage.CRITICAL):
-            self._lose_pictures(f"only {self._free_bytes / 1e9:.2f} GB are free")
+            self._lose_images(f"only {self._free_bytes / 1e9:.2f} GB are free")
             return False
         return True
 
-    def _lose_pictures(self, why: str) -> None:
-        self._pictures_fault, self._pictures_fault_s = why, self._clock.uptime_s()
+    def _lose_images(self, why: str) -> None:
+        self._images_fault = why
+        self._images_fault_s = self._clock.uptime_s()
 
     def _make_room(self) -> None:
         """Runs retention. It also runs before the first write, which may need the space."""
         try:
             current = last_session(self._station.data_dir)
             for removal in make_room(self._station, self._clock.time(), current):
-                self._pipeline.note("", "Retention", removal)
+                self._pipeline.records.log_action("", "Retention", removal)
         except OSError as error:
             log.warning("%s: retention failed: %s", self._station.data_dir, error)

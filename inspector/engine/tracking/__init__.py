@@ -1,4 +1,4 @@
-"""Finds where on the strip each picture lies, and which coil that strip belongs to.
+"""Finds where on the strip each frame lies, and which coil that strip belongs to.
 
 All places are on one axis, `run_m`, which is fixed to the steel and rises towards the tail.
 
@@ -9,11 +9,12 @@ All places are on one axis, `run_m`, which is fixed to the steel and rises towar
     run_m:              head_m       head_m - downstream_m    head_m - distance_m
 
 - `head_m` is the run under the first camera. It falls while the line reverses.
-- A lane is the strip that one camera sees. Its `end_m` is how far it has been booked, as frames or
-  as gaps, and never falls. Its `ahead_m` is how far beyond that its latest picture ends.
+- A camera's `end_m` is how far its strip has been covered, with frames or with gaps. It never
+  falls. Its `ahead_m` is how far beyond that its latest frame ends.
 - A coil starts at its `start_run_m`. A defect's `position_m` counts from there.
 - `error_m` grows whenever travel has to be guessed. The distance between two places is known if
   both were found with the same `error_m`.
 
+`motion` gives `head_m`, `positioning` gives each frame's `run_m`, and `coils` gives the coil.
 Nothing here is thread-safe. The caller must hold the pipeline's lock.
 """

@@ -1,64 +1,109 @@
-"""Brings the cameras' frames and the plant's coil ids together, on one strip."""
+"""Brings the line's travel, the cameras' frames and the plant's coil ids together."""
 
 from collections import deque
 from dataclasses import replace
 
+from inspector.config.station import Station
 from inspector.domain.frames import Frame
+from inspector.domain.readings import COIL_ID
+from inspector.engine.clock import Clock
+from inspector.engine.recording.checkpoint import Checkpoint
 from inspector.engine.tracking.coils.ids import CoilIdReader
 from inspector.engine.tracking.coils.tracker import CoilTracker
-from inspector.engine.tracking.motion.travel import Travel
-from inspector.engine.tracking.positioning.frame_positioner import FramePositioner
+from inspector.engine.tracking.motion.travel import StripKind, Travel, TravelState
+from inspector.engine.tracking.positioning.frame_positioner import (
+    FramePositioner,
+    last_camera_m,
+    strip_kind,
+)
 from inspector.engine.tracking.positioning.positioned import PlaceDoubt, PositionedFrame
 
 _RETRACING_M = 0.5
+_UNKNOWN_BREAK_S = 60.0  # For a restart over which the PC's clock was set back.
+_REMEMBERED_SOURCE_IDS = 4
 
 
 class StripTracker:
-    def __init__(
-        self, positioner: FramePositioner, coils: CoilTracker, ids: CoilIdReader, travel: Travel
-    ) -> None:
-        self.positioner = positioner
-        self._coils = coils
-        self._ids = ids
-        self._travel = travel
-        self._source_ids: deque[str] = deque((coil.id for coil in coils.saved_coils), 4)
+    """Owns the four parts of tracking: `travel`, `positioner`, `ids` and `coils`."""
 
-    def take(self, entered_ids: list[str]) -> tuple[list[PositionedFrame], list[PlaceDoubt]]:
-        """Starts the coils that are due, and returns what the cameras have placed since last time.
+    def __init__(self, station: Station, clock: Clock, before: Checkpoint) -> None:
+        self._clock = clock
+        now_s = clock.uptime_s()
+        break_s = clock.time() - before.saved_at if before.travel else 0.0
+        self.travel = Travel(
+            strip_kind(station),
+            station.line.speed_m_per_min / 60,
+            before.travel or TravelState(head_m=last_camera_m(station)),
+            saved_s=now_s - (break_s if break_s >= 0 else _UNKNOWN_BREAK_S),
+            now_s=now_s,
+        )
+        self.positioner = FramePositioner(station, self.travel, before.lanes)
+        id_settings = station.parameter_settings(COIL_ID)
+        upstream_m = id_settings.upstream_m if id_settings else 0.0
+        self.ids = CoilIdReader(before.coil_ids, self.travel, upstream_m)
+        self.coils = CoilTracker(station, clock, before.coils, before.coil_memory)
+        self._entered_ids: list[str] = []
+        self._source_ids = deque((coil.id for coil in before.coils), _REMEMBERED_SOURCE_IDS)
 
-        It empties `entered_ids`, which are those that people have entered by hand.
-        """
-        passages, doubts = self.positioner.take()
+    @property
+    def has_started(self) -> bool:
+        """Whether there is a coil to book strip to."""
+        return bool(self.coils.saved_coils)
+
+    @property
+    def is_real(self) -> bool:
+        return self.travel.kind is StripKind.REAL
+
+    @property
+    def next_engine_continues_coils(self) -> bool:
+        """On a real line, coils that have ids stay open over an orderly restart."""
+        newest = self.coils.newest
+        has_ids = newest is not None and (newest.named or self.coils.plant_names_coils)
+        return self.is_real and has_ids
+
+    def advance(self) -> float:
+        """Brings the travel up to the present, and returns the uptime."""
+        self.travel.advance(self._clock.uptime_s())
+        return self.travel.now_s
+
+    def enter_id(self, coil_id: str) -> None:
+        """Takes an id that a person has entered. Its coil starts with the next frames."""
+        self._entered_ids.append(coil_id)
+
+    def take(self) -> tuple[list[PositionedFrame], list[PlaceDoubt]]:
+        """Starts the coils that are due, and returns what has been positioned since last time."""
+        frames, doubts = self.positioner.take()
         start_m = self.positioner.start_m
-        if start_m is None or not (passages or self._coils.saved_coils):
-            return passages, doubts
-        for passage in passages:
-            if passage.frame and passage.frame.coil and self._ids.id is None:
-                self._begin_from_source(passage.frame, passage.run_m, start_m)
-        if not self._coils.saved_coils:
-            self._coils.begin(None, start_m)
+        if start_m is None or not (frames or self.has_started):
+            return frames, doubts
+        for positioned in frames:
+            if positioned.frame and positioned.frame.coil and self.ids.id is None:
+                self._begin_from_source(positioned.frame, positioned.run_m, start_m)
+        if not self.has_started:
+            self.coils.begin(None, start_m)
         self._begin_from_plant()
-        while entered_ids:
-            reached_m = max((p.run_m for p in passages), default=self.positioner.placed_m)
-            self._coils.begin(entered_ids.pop(0), reached_m)
-        return passages, doubts
+        while self._entered_ids:
+            reached_m = max((each.run_m for each in frames), default=self.positioner.placed_m)
+            self.coils.begin(self._entered_ids.pop(0), reached_m)
+        return frames, doubts
 
     def _begin_from_source(self, frame: Frame, run_m: float, start_m: float) -> None:
-        """The simulator knows its own coils."""
+        """Starts the coil that a frame of the simulator names."""
         assert frame.coil is not None
         if frame.coil in self._source_ids:
             return
         self._source_ids.append(frame.coil)
         head_m = run_m - frame.coil_position_m
-        self._coils.begin(frame.coil, max(head_m, start_m), partial=head_m < start_m - 1e-6)
+        self.coils.begin(frame.coil, max(head_m, start_m), partial=head_m < start_m - 1e-6)
 
     def _begin_from_plant(self) -> None:
-        changes, head_m = self._ids.changes, self._travel.head_m
+        changes = self.ids.changes
+        head_m = self.travel.head_m
         is_retracing = self.positioner.retraced_m > _RETRACING_M
-        while changes and (not self._ids.upstream_m or changes[0].early_m <= head_m):
+        while changes and (not self.ids.upstream_m or changes[0].early_m <= head_m):
             change = changes.popleft()
             if self.positioner.is_unproven:
-                # Only the feed says where the change lies among the pictures, and it may be wrong.
+                # Only the feed says where the change lies among the frames, and it may be wrong.
                 change = replace(change, was_unseen=True)
-            self._coils.change(change, is_retracing=is_retracing)
-        self._coils.settle(head_m, self._ids)
+            self.coils.change(change, is_retracing=is_retracing)
+        self.coils.settle(head_m, self.ids)

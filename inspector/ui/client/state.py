@@ -50,7 +50,7 @@ class LiveState:
     @property
     def horn_sounds(self) -> bool:
         audible = self._own_alarms.listed if self.engine_lost else self.alarms
-        return any(alarm.sounds for alarm in audible)
+        return any(alarm.is_sounding for alarm in audible)
 
     @property
     def engine_lost(self) -> bool:

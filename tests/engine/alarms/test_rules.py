@@ -13,7 +13,7 @@ PORT = {"kind": "serial", "port": "x", "send_on": "1"}
 def run(pipeline, images, each=lambda: None):
     results = []
     for number, image in enumerate(images):
-        pipeline._clock.now += 0.128
+        pipeline.clock.now += 0.128
         pipeline.step(Frame(number, image))
         pipeline.tick()
         results.append(each())
@@ -31,7 +31,7 @@ def test_two_hundred_holes_are_one_alarm_and_the_next_alarms_again(steel):
     assert alarm.count == 200
     assert order(pipeline, Acknowledge(alarm.key, alarm.total)).status.alarms == ()
     pipeline.step(Frame(50, strip(holes=[(200, 50)])))
-    assert [(a.count, a.sounds) for a in pipeline.status().alarms] == [(1, True)]
+    assert [(a.count, a.is_sounding) for a in pipeline.status().alarms] == [(1, True)]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +68,7 @@ def test_density_and_area_hold_while_the_window_has_enough(steel, rule):
 def test_a_parameter_limit_waits_for_its_delay_and_unknown_does_not_clear_it(steel):
     pipeline = with_rule(steel, kind="parameter", parameter="Tension", high=50, latching=False)
     standing = []
-    for pipeline._clock.now, value in enumerate(
+    for pipeline.clock.now, value in enumerate(
         ["40", "60", "40", "60", "60", "60", "x", "x", "x", "40", "40", "40"]
     ):
         pipeline.line.put({"tension": value}, "x", 5)
@@ -80,7 +80,7 @@ def test_a_parameter_limit_waits_for_its_delay_and_unknown_does_not_clear_it(ste
 def test_a_faults_priority_can_be_set(steel):
     pipeline = make_pipeline(steel, alarms={"health": {"no_strip": {"priority": "low"}}})
     run(pipeline, [strip() * 0])
-    assert [(a.priority, a.sounds) for a in pipeline.status().alarms] == [("low", False)]
+    assert [(a.priority, a.is_sounding) for a in pipeline.status().alarms] == [("low", False)]
 
 
 def test_shelving_needs_a_reason_a_limit_and_the_pin_and_lifts_the_stop(steel):

@@ -19,7 +19,7 @@ def send(pipeline, **values):
 
 
 def in_force(pipeline, ago_s=0):
-    at_s = pipeline._clock.now - ago_s
+    at_s = pipeline.clock.now - ago_s
     return pipeline.line.in_force(at_s, pipeline.line.travel_m())
 
 
@@ -221,7 +221,7 @@ def test_a_dropout_is_a_gap_even_on_strip_that_repeats_itself(demo, signal, lost
     pipeline, random = area_line(demo), np.random.default_rng(0)
     whole = np.vstack([strip(2)] * 20)
     for number in range(80):
-        pipeline._clock.now = number / 20
+        pipeline.clock.now = number / 20
         send(pipeline, **{signal: 60.0 if signal == "line_speed" else number / 20})
         if not 30 <= number < 30 + lost:
             noise = random.integers(0, 8, (480, 640), np.uint8)
@@ -237,7 +237,7 @@ def test_a_dropout_is_a_gap_even_on_strip_that_repeats_itself(demo, signal, lost
 def test_pictures_that_never_overlap_are_not_released_on_a_speed_that_reads_low(demo, share):
     pipeline, random = area_line(demo), np.random.default_rng(0)
     for number in range(30):  # The true step is 660 rows.
-        pipeline._clock.now = number / 5
+        pipeline.clock.now = number / 5
         send(pipeline, line_speed=share * 660 * 5 * 60 / 2000)
         grain = cv2.GaussianBlur(random.normal(120, 30, (480, 640)), (0, 0), 1)
         pipeline.step(Frame(number, grain.astype(np.uint8)))

@@ -98,5 +98,5 @@ def test_an_id_that_is_entered_by_hand_ends_the_coil_at_once(steel, tmp_path):
     line.feed(*IMAGES[:5])
     order(line.pipeline, Enter("coil_id", "B"))
     line.pipeline.tick()
-    with line.pipeline.books() as ledger:
-        assert ledger.last_closed.judgement.verdict == "release"
+    _, last = line.pipeline.status_and_last_coil()
+    assert last.judgement.verdict == "release"

@@ -23,7 +23,7 @@ def reject(**settings):
 
 def run(pipeline, images, first=0, **readings):
     for number, image in enumerate(images, first):
-        pipeline._clock.now += 0.128
+        pipeline.clock.now += 0.128
         if readings:
             pipeline.line.put(readings, "plc", 5)
         pipeline.step(Frame(number, image))
@@ -126,7 +126,7 @@ def test_a_dim_lamp_stays_a_fault_over_a_restart_until_the_view_is_accepted(demo
     first = make_pipeline(demo, cameras=[camera()])
     run(first, CLEAN[:40])
     saved = first.drain()[1]
-    clock = HandClock(first._clock.now + 1)
+    clock = HandClock(first.clock.now + 1)
     before = saved.resumed(first.station, clock.time(), trial=False)
     second = make_pipeline(demo, clock, before, cameras=[camera()])
     run(second, dimmed(CLEAN[40:60]), first=40)

@@ -186,7 +186,7 @@ def _ignore_gaps(coil, station, judge=verdicts.judge, **options):
     ("target", "fault", "episodes", "rule"),
     [
         (
-            "inspector.engine.booking.booker.judge",
+            "inspector.engine.booking.coil_judge.judge",
             _ignore_gaps,
             [("dark", 22, 23)],
             "bad coil released",

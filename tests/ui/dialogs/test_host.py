@@ -106,7 +106,7 @@ def test_typing_in_any_widget_neither_acknowledges_nor_silences(rig):
                 typed_into.add(type(widget).__name__)
     rig.console.carry_out(LogAction("Typed", ""))  # Every earlier command has now been answered.
     assert {"Table", "Choice", "Number"} <= typed_into
-    assert [alarm.sounds for alarm in rig.pipeline.status().alarms] == [True]
+    assert [alarm.is_sounding for alarm in rig.pipeline.status().alarms] == [True]
 
 
 @pytest.mark.parametrize("by", ["key", "mouse"])

@@ -35,16 +35,16 @@ class HeldStretch(NamedTuple):
 
 
 def boundary_doubts(
-    boundary: Boundary, coil: Coil, flaws: Iterable[HeldStretch], *, is_tail: bool
+    boundary: Boundary, coil: Coil, held: Iterable[HeldStretch], *, is_tail: bool
 ) -> list[str]:
-    """The reasons to hold the coil before a boundary, or the coil after it."""
+    """Returns the reasons to hold the coil before a boundary, or the coil after it."""
     doubts = []
     if boundary.was_unseen:
         doubts.append(UNSEEN_CHANGE)
     if boundary.may_follow_lost_change and is_tail:
         doubts.append(LOST_CHANGE)
     has_own_reason = doubts or coil.critical or coil.gap_m or coil.doubts
-    is_near = any(f.start_m < boundary.late_m and boundary.early_m < f.end_m for f in flaws)
+    is_near = any(each.start_m < boundary.late_m and boundary.early_m < each.end_m for each in held)
     if is_near and boundary.early_m < boundary.late_m and not has_own_reason:
         doubts.append(NEAR_CHANGE)
     return doubts

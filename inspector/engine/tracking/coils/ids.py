@@ -106,6 +106,11 @@ class CoilIdReader:
             return 0.0
         return self._travel.now_s - blank.at_s
 
+    @property
+    def is_blank(self) -> bool:
+        """Whether the feed has given no id for too long for that to be a blip."""
+        return self.blank_s > BLIP_S
+
     def has_lasted(self, coil_id: str) -> bool:
         """Whether the feed has given this id for too long for it to be a blip."""
         return coil_id != self.id or self._steady_s >= BLIP_S
@@ -159,7 +164,7 @@ class CoilIdReader:
         self._feed = feed
 
     def _begin_first(self, text: str, now: _Mark) -> None:
-        """The first id may be a change, or a coil that is running. A repeat shows the second."""
+        """Takes the first id. It may be a change, but if it is repeated, its coil was running."""
         last = self._last_telegrams.get(self._feed.source)
         if last is None or self._feed.max_interval_s > 2 * BLIP_S:
             last = self._reported_mark(now)
@@ -183,7 +188,7 @@ class CoilIdReader:
                 self._first_change = None
 
     def _change(self, text: str, now: _Mark) -> None:
-        if self.id is not None and self.blank_s > BLIP_S:
+        if self.id is not None and self.is_blank:
             self._begin_unnamed()
             last = self._reported_mark(now)
         else:
@@ -211,14 +216,14 @@ class CoilIdReader:
         self._steady_s = 0.0
 
     def _last_sure(self, now: _Mark) -> _Mark:
-        """The last moment at which the old id is known to have held."""
+        """Returns the last moment at which the old id is known to have held."""
         feed = self._feed
         has_outage = feed.missing_s > self._confirmed.at_s
         is_regular = feed.max_interval_s < 2 * BLIP_S or (self._is_repeated and feed.repeats_all)
         return self._confirmed if has_outage or is_regular else self._reported_mark(now)
 
     def _reported_mark(self, now: _Mark) -> _Mark:
-        """For a feed that reports a change at once, this is just before now."""
+        """Returns a moment just before now, for a feed that reports a change at once."""
         travel = self._travel
         at_s = now.at_s - _REPORTING_DELAY_S - self._feed.reporting_delay_s
         stall_start_s, stall_end_s = travel.stalled_s
@@ -229,9 +234,11 @@ class CoilIdReader:
     def _place(self, text: str, last: _Mark, now: _Mark) -> CoilChange:
         travel = self._travel
         is_gauged = last.gauged_m is not None and now.gauged_m is not None
-        last_m, now_m = last.head_m, now.head_m
+        last_m = last.head_m
+        now_m = now.head_m
         if last.gauged_m is not None and now.gauged_m is not None:
-            last_m, now_m = last.gauged_m, now.gauged_m
+            last_m = last.gauged_m
+            now_m = now.gauged_m
         places_m = [last_m, now_m]
         if travel.disputed_m:
             places_m.append(now.head_m + travel.disputed_m)

@@ -20,8 +20,8 @@ _MAX_PRODUCTS = 20
 
 
 @dataclass(frozen=True)
-class _Booking:
-    """One camera's frame, or with no area a gap."""
+class _Entry:
+    """What one camera's frame or gap has added to a coil."""
 
     time: float
     coil: int
@@ -39,7 +39,7 @@ class CoilTotals:
         self.movable_from_m = -float("inf")  # Strip before this run stays with its coil.
         self._station = station
         self._share = 1 / len(station.cameras)
-        self._bookings: deque[_Booking] = deque()
+        self._entries: deque[_Entry] = deque()
         self._defects: OrderedDict[int, Defect] = OrderedDict()
 
     def at(self, run_m: float) -> Coil:
@@ -53,22 +53,38 @@ class CoilTotals:
         return self.coils[key]
 
     def add_frame(
-        self, stretch: tuple[float, float], areas_mm2: tuple[float, float], product: str, now: float
+        self,
+        *,
+        run_m: float,
+        length_m: float,
+        strip_mm2: float,
+        defect_mm2: float,
+        product: str,
+        now: float,
     ) -> tuple[Coil, Stretch]:
-        """Takes the frame's run and length, and its strip's and its defects' areas."""
-        run_m, length_m = stretch
+        """Adds a frame to the coil that its middle lies on. Returns that coil, and the place."""
         coil = self.at(run_m + length_m / 2)
-        self._remember(_Booking(now, coil.key, run_m, length_m, False, *areas_mm2, product))
+        entry = _Entry(
+            now,
+            coil.key,
+            run_m,
+            length_m,
+            is_gap=False,
+            strip_mm2=strip_mm2,
+            defect_mm2=defect_mm2,
+            product=product,
+        )
+        self._remember(entry)
         return self.coils[coil.key], stretch_on(coil, run_m, length_m)
 
     def add_gap(self, run_m: float, length_m: float, now: float) -> Iterator[tuple[Coil, Stretch]]:
-        """Each coil gets its own part of the gap."""
+        """Gives each coil its own part of a gap, and yields those parts."""
         end_m = run_m + length_m
         starts_m = [coil.start_run_m for coil in self.coils.values()]
         cuts_m = [start_m for start_m in starts_m if run_m + TINY_M < start_m < end_m - TINY_M]
         for start_m, stop_m in zip([run_m, *cuts_m], [*cuts_m, end_m], strict=True):
             key = self.at(start_m).key
-            self._remember(_Booking(now, key, start_m, stop_m - start_m, is_gap=True))
+            self._remember(_Entry(now, key, start_m, stop_m - start_m, is_gap=True))
             yield self.coils[key], stretch_on(self.coils[key], start_m, stop_m - start_m)
 
     def count(self, change: DefectChange) -> None:
@@ -83,13 +99,14 @@ class CoilTotals:
     def move(self, source: int, target: int, from_m: float) -> tuple[MovedStrip, list[Defect]]:
         """Gives one coil's strip from this run on to another. Returns what has to be recorded."""
         start_m = self.coils[target].start_run_m
-        bookings, self._bookings = self._bookings, deque()
-        for booking in (part for whole in bookings for part in _split_gap(whole, from_m)):
-            if booking.coil == source and booking.run_m + booking.length_m / 2 >= from_m:
-                self._add(booking, -1)
-                self._remember(replace(booking, coil=target))
+        entries = self._entries
+        self._entries = deque()
+        for entry in (part for whole in entries for part in _split_gap(whole, from_m)):
+            if entry.coil == source and entry.run_m + entry.length_m / 2 >= from_m:
+                self._add(entry, -1)
+                self._remember(replace(entry, coil=target))
             else:
-                self._bookings.append(booking)
+                self._entries.append(entry)
         moved = []
         for defect in [d for d in self._defects.values() if d.coil == source and d.run_m >= from_m]:
             moved.append(replace(defect, coil=target, position_m=max(defect.run_m - start_m, 0.0)))
@@ -97,37 +114,39 @@ class CoilTotals:
         return MovedStrip(source, target, from_m, start_m), moved
 
     def freeze(self, run_m: float) -> None:
-        """What has been booked up to this run is in a finished session, and cannot be moved."""
+        """Fixes the strip up to this run to its coils, because it is in a finished session."""
         self.movable_from_m = max(self.movable_from_m, run_m)
-        self._bookings.clear()
+        self._entries.clear()
         self._defects.clear()
 
-    def _remember(self, booking: _Booking) -> None:
-        self._add(booking, 1)
-        self._bookings.append(booking)
-        while booking.time - self._bookings[0].time > _MOVABLE_S:
-            oldest = self._bookings.popleft()
+    def _remember(self, entry: _Entry) -> None:
+        self._add(entry, 1)
+        self._entries.append(entry)
+        while entry.time - self._entries[0].time > _MOVABLE_S:
+            oldest = self._entries.popleft()
             self.movable_from_m = max(self.movable_from_m, oldest.run_m + oldest.length_m)
 
-    def _add(self, booking: _Booking, sign: int) -> None:
-        coil = self.coils[booking.coil]
-        length_m = sign * booking.length_m * self._share
-        if booking.is_gap:
+    def _add(self, entry: _Entry, sign: int) -> None:
+        coil = self.coils[entry.coil]
+        length_m = sign * entry.length_m * self._share
+        if entry.is_gap:
             self.update(coil.key, gap_m=_rounded(coil.gap_m + length_m))
             return
-        products, product = coil.products_m, booking.product
+        products = coil.products_m
+        product = entry.product
         if product and (product in products or len(products) < _MAX_PRODUCTS):
-            products = {**products, product: products.get(product, 0.0) + sign * booking.length_m}
+            products = {**products, product: products.get(product, 0.0) + sign * entry.length_m}
         self.update(
             coil.key,
             inspected_m=_rounded(coil.inspected_m + length_m),
-            strip_mm2=_rounded(coil.strip_mm2 + sign * booking.strip_mm2),
-            defect_mm2=_rounded(coil.defect_mm2 + sign * booking.defect_mm2),
+            strip_mm2=_rounded(coil.strip_mm2 + sign * entry.strip_mm2),
+            defect_mm2=_rounded(coil.defect_mm2 + sign * entry.defect_mm2),
             products_m=products,
         )
 
     def _count(self, defect: Defect, sign: int) -> None:
-        if (coil := self.coils.get(defect.coil)) is None:
+        coil = self.coils.get(defect.coil)
+        if coil is None:
             return
         counts = coil.hits
         if self._station.quality.products:
@@ -143,14 +162,14 @@ def stretch_on(coil: Coil, run_m: float, length_m: float) -> Stretch:
     return Stretch(coil.id, max(round(run_m - coil.start_run_m, 6), 0.0), run_m, length_m)
 
 
-def _split_gap(booking: _Booking, at_m: float) -> list[_Booking]:
-    end_m = booking.run_m + booking.length_m
-    if not (booking.is_gap and booking.run_m < at_m < end_m):
-        return [booking]
-    before = replace(booking, length_m=at_m - booking.run_m)
-    return [before, replace(booking, run_m=at_m, length_m=end_m - at_m)]
+def _split_gap(entry: _Entry, at_m: float) -> list[_Entry]:
+    end_m = entry.run_m + entry.length_m
+    if not (entry.is_gap and entry.run_m < at_m < end_m):
+        return [entry]
+    before = replace(entry, length_m=at_m - entry.run_m)
+    return [before, replace(entry, run_m=at_m, length_m=end_m - at_m)]
 
 
 def _rounded(total: float) -> float:
-    """What is left after taking away all that was added must be exactly zero."""
+    """Makes a total exactly zero once all that was added has been taken away again."""
     return total if total > TINY_M else 0.0

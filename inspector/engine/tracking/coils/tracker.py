@@ -33,7 +33,7 @@ _SAME_PLACE_M = 0.01
 _REVERSAL_SLACK_M = 0.5
 _RETURN_S = 10.0
 _REMEMBERED_COILS = 20
-_MAX_FLAWS = 50
+_MAX_HELD_STRETCHES = 50
 _NEAR_BOUNDARY_M = 1.0
 
 
@@ -42,7 +42,7 @@ class CoilMemory:
     """What the tracker needs after a restart, besides the open coils."""
 
     boundaries: dict[int, Boundary] = field(default_factory=dict)  # By the key of the coil after.
-    flaws: tuple[HeldStretch, ...] = ()
+    held_stretches: tuple[HeldStretch, ...] = ()
     finished: tuple[Coil, ...] = ()  # The latest that the plant named.
     plant_names_coils: bool = False
 
@@ -56,6 +56,9 @@ class CoilUpdates:
     finished: list[Coil] = field(default_factory=list)
     amended: list[Coil] = field(default_factory=list)  # They had finished, and now have a doubt.
     warnings: list[str] = field(default_factory=list)
+
+
+_NO_UPDATES = CoilUpdates()
 
 
 class CoilTracker:
@@ -72,17 +75,21 @@ class CoilTracker:
         self._clock = clock
         self._coils = self.totals.coils
         self._boundaries = {key: b for key, b in saved.boundaries.items() if key in self._coils}
-        self._flaws = deque(saved.flaws, maxlen=_MAX_FLAWS)
+        self._held_stretches = deque(saved.held_stretches, maxlen=_MAX_HELD_STRETCHES)
         self._finished = deque(saved.finished, maxlen=_REMEMBERED_COILS)
         self._closed: deque[Coil] = deque(maxlen=_REMEMBERED_COILS)  # Those with no id as well.
         self._last_key = max([*self._coils, *(coil.key for coil in saved.finished)], default=0)
         self._dissolved: tuple[Coil, Boundary, float] | None = None
-        self._news = CoilUpdates()
+        self._updates = CoilUpdates()
 
     @property
     def memory(self) -> CoilMemory:
-        flaws, finished = tuple(self._flaws), tuple(self._finished)
-        return CoilMemory(dict(self._boundaries), flaws, finished, self.plant_names_coils)
+        return CoilMemory(
+            boundaries=dict(self._boundaries),
+            held_stretches=tuple(self._held_stretches),
+            finished=tuple(self._finished),
+            plant_names_coils=self.plant_names_coils,
+        )
 
     @property
     def saved_coils(self) -> tuple[Coil, ...]:
@@ -97,12 +104,16 @@ class CoilTracker:
     def newest(self) -> Coil | None:
         return self._with_present_doubts(self._last) if self._coils else None
 
-    def take_news(self) -> CoilUpdates:
-        news, self._news = self._news, CoilUpdates()
-        return news
+    def take_updates(self) -> CoilUpdates | None:
+        """Returns what has happened since the last call, or None if nothing has."""
+        if self._updates == _NO_UPDATES:
+            return None
+        updates = self._updates
+        self._updates = CoilUpdates()
+        return updates
 
     def at(self, run_m: float) -> Coil:
-        """The coil at this run, which may have finished."""
+        """Returns the coil at this run, which may have finished."""
         coil = self.totals.at(run_m)
         if run_m + TINY_M >= coil.start_run_m or not self._finished:
             return coil
@@ -111,7 +122,7 @@ class CoilTracker:
         return last if adjoins and last.start_run_m <= run_m else coil
 
     def find(self, run_m: float) -> Coil | None:
-        """The coil at this run, if it is open or has finished since the engine started."""
+        """Returns the coil at this run, if it is open or has finished since the engine started."""
         newest_first = reversed([*self._closed, *self._coils.values()])
         return next((coil for coil in newest_first if coil.start_run_m <= run_m + TINY_M), None)
 
@@ -163,44 +174,51 @@ class CoilTracker:
         defect = change.defect
         if not defect.critical:
             return
-        self.note_flaw(defect.run_m, defect.end_run_m)
+        self.note_held_stretch(defect.run_m, defect.end_run_m)
         for index, coil in enumerate(list(self._finished)):
             if coil.key == defect.coil and not change.before:
                 # The line has backed up into a finished coil, and a second look has found this.
                 amended = replace(coil, defects=coil.defects + 1, critical=coil.critical + 1)
                 self._finished[index] = amended
-                self._news.amended.append(amended)
+                self._updates.amended.append(amended)
         for coil in self._between(defect.run_m + _BLIP_M, defect.end_run_m):
             if not coil.critical and defect.end_run_m > coil.start_run_m:
-                self._doubt(coil.key, NEAR_CHANGE)  # A long defect runs on into this coil.
+                self._hold_coil(coil.key, NEAR_CHANGE)  # A long defect runs on into this coil.
 
-    def note_flaw(self, start_m: float, end_m: float) -> None:
-        """This strip holds whichever coil it turns out to be on."""
-        last = self._flaws[-1] if self._flaws else None
+    def note_held_stretch(self, start_m: float, end_m: float) -> None:
+        """Notes strip that holds whichever coil it turns out to be on."""
+        last = self._held_stretches[-1] if self._held_stretches else None
         if last and start_m <= last.end_m + TINY_M and last.start_m <= end_m:
-            self._flaws[-1] = HeldStretch(min(last.start_m, start_m), max(last.end_m, end_m))
+            self._held_stretches[-1] = HeldStretch(
+                min(last.start_m, start_m), max(last.end_m, end_m)
+            )
         else:
-            self._flaws.append(HeldStretch(start_m, end_m))
+            self._held_stretches.append(HeldStretch(start_m, end_m))
 
-    def doubt(self, start_m: float, end_m: float, reason: str) -> None:
+    def hold(self, start_m: float, end_m: float, reason: str) -> None:
         """Holds every open coil that has strip between these runs."""
-        self.note_flaw(start_m, end_m)
+        self.note_held_stretch(start_m, end_m)
         for coil in self._between(start_m, end_m):
-            self._doubt(coil.key, reason)
+            self._hold_coil(coil.key, reason)
 
     def close_passed(self, booked_m: float) -> None:
-        """Every camera has been booked up to this run."""
+        """Finishes the coils that end before `booked_m`, which all cameras have passed."""
         while len(self._coils) > 1:
             first, second, *_ = self._coils.values()
             boundary = self._boundary(second)
             if not boundary.is_settled or booked_m + TINY_M < boundary.late_m:
                 return
-            for doubt in boundary_doubts(boundary, second, self._flaws, is_tail=False):
-                self._doubt(second.key, doubt)
+            for doubt in boundary_doubts(boundary, second, self._held_stretches, is_tail=False):
+                self._hold_coil(second.key, doubt)
             self._finish(self._ended(first))
 
-    def ended_now(self, booked_m: float, *, cut_short: bool) -> list[Coil]:
-        """The open coils, as they are to be recorded when the station stops at this run."""
+    def suspend(self, booked_m: float, *, cut_short: bool) -> None:
+        """Reports the open coils as ended at this run, but keeps them for the next engine."""
+        ended = self._ended_now(booked_m, cut_short=cut_short)
+        self._updates.finished += [coil for coil in ended if coil.length_m]
+
+    def _ended_now(self, booked_m: float, *, cut_short: bool) -> list[Coil]:
+        """Returns the open coils as they are to be recorded, if the station stops at this run."""
         ended = []
         coils = list(self._coils.values())
         for coil, following in zip(coils, [*coils[1:], None], strict=False):
@@ -216,10 +234,10 @@ class CoilTracker:
         return ended
 
     def close_all(self, booked_m: float, *, cut_short: bool, is_final: bool) -> None:
-        """`is_final` says that the strip has really ended, so that no id can come back."""
+        """Finishes every coil. `is_final` says that the strip has ended, so no id can come back."""
         if self._coils and is_final and not self._boundary(self._last).is_settled:
             self._settle(self._last)
-        for coil in self.ended_now(booked_m, cut_short=cut_short):
+        for coil in self._ended_now(booked_m, cut_short=cut_short):
             self._finish(coil)
 
     @property
@@ -237,7 +255,8 @@ class CoilTracker:
     def _between(self, start_m: float, end_m: float) -> list[Coil]:
         if not self._coils or end_m < start_m:
             return []
-        first, last = self.totals.at(start_m).key, self.totals.at(max(end_m - 0.001, start_m)).key
+        first = self.totals.at(start_m).key
+        last = self.totals.at(max(end_m - 0.001, start_m)).key
         return [coil for key, coil in self._coils.items() if first <= key <= last]
 
     def _with_present_doubts(self, coil: Coil) -> Coil:
@@ -245,7 +264,9 @@ class CoilTracker:
         for before, after in pairwise(self._coils.values()):
             if coil.key in (before.key, after.key):
                 is_tail = coil.key == before.key
-                doubts += boundary_doubts(self._boundary(after), coil, self._flaws, is_tail=is_tail)
+                doubts += boundary_doubts(
+                    self._boundary(after), coil, self._held_stretches, is_tail=is_tail
+                )
         if self.plant_names_coils and not coil.named:
             doubts.append(UNKNOWN_ID)
         if not self._boundary(coil).is_settled and self._namesakes(coil):
@@ -253,7 +274,7 @@ class CoilTracker:
         return coil.doubted(doubts, self._clock.time())
 
     def _name_running(self, change: CoilChange) -> None:
-        """The plant names a coil whose head passed before the station listened."""
+        """Names a coil whose head passed before the station listened."""
         now = self._clock.time()
         previous = self._previous
         if previous and self._last.id == change.id and not previous.named:
@@ -277,22 +298,24 @@ class CoilTracker:
         self._boundaries[coil.key] = replace(self._boundary(coil), is_from_feed=True)
 
     def _is_reversal(self, change: CoilChange, is_retracing: bool) -> bool:
-        """The line has backed up into an earlier coil, and the plant's tracking follows it."""
+        """Whether the line has backed up into an earlier coil, and the plant's id follows it."""
         is_back = change.run_m <= self._boundary(self._last).late_m + _REVERSAL_SLACK_M
         return is_back and (change.is_reversing or is_retracing)
 
     def _is_end_of_blip(self, change: CoilChange) -> bool:
-        previous, last = self._previous, self._last
+        previous = self._previous
+        last = self._last
         if previous is None or previous.id != change.id or self._boundary(last).is_settled:
             return False
         return last.start_run_m >= self.totals.movable_from_m
 
     def _dissolve_last(self) -> None:
-        previous, last = self._previous, self._last
+        previous = self._previous
+        last = self._last
         assert previous is not None
         self._move(last.key, previous.key, last.start_run_m - _BLIP_M, removes=True)
         for doubt in self._coils.pop(last.key).doubts:
-            self._doubt(previous.key, doubt)
+            self._hold_coil(previous.key, doubt)
         self._dissolved = (last, self._boundaries.pop(last.key), self._clock.time())
 
     def _start_from_plant(self, change: CoilChange) -> None:
@@ -315,7 +338,8 @@ class CoilTracker:
                 boundary = replace(
                     boundary, early_m=earlier_boundary.early_m, was_unseen=was_unseen
                 )
-        last, previous = self._last, self._previous
+        previous = self._previous
+        last = self._last
         has_strip = run_m - last.start_run_m > _SAME_PLACE_M
         is_unproven = has_strip and not self._boundary(last).is_settled
         if is_unproven:
@@ -326,12 +350,12 @@ class CoilTracker:
         is_brief = self._clock.time() - last.started_at < BLIP_S + _SETTLING_DELAY_S
         if is_brief or run_m - last.start_run_m < _BLIP_M:
             for coil in filter(None, (previous, last, self._last)):
-                self._doubt(coil.key, SHORT_ID)
-            self._news.warnings.append(f"The id {last.id} lasted only a moment.")
+                self._hold_coil(coil.key, SHORT_ID)
+            self._updates.warnings.append(f"The id {last.id} lasted only a moment.")
         else:
             # The feed failed just after the last change, so the end of a blip may have been lost.
             for coil in filter(None, (previous, last)):
-                self._doubt(coil.key, LOST_CHANGE)
+                self._hold_coil(coil.key, LOST_CHANGE)
 
     def _start(
         self, name: str | None, run_m: float, boundary: Boundary, *, partial: bool = False
@@ -366,24 +390,24 @@ class CoilTracker:
 
     def _move(self, source: int, target: int, from_m: float, *, removes: bool) -> None:
         move, defects = self.totals.move(source, target, from_m)
-        self._news.moves.append(replace(move, removes_source=removes))
-        self._news.moved_defects += defects
+        self._updates.moves.append(replace(move, removes_source=removes))
+        self._updates.moved_defects += defects
 
     def _settle(self, coil: Coil) -> None:
         boundary = self._boundaries[coil.key] = replace(self._boundary(coil), is_settled=True)
         if boundary.was_unseen:
-            self._news.warnings.append(f"The start of coil {coil.id} was not seen by its feed.")
+            self._updates.warnings.append(f"The start of coil {coil.id} was not seen by its feed.")
         namesakes = self._namesakes(coil)
         if not namesakes:
             return
-        self._news.warnings.append(f"The id {coil.id} has been given before.")
-        self._doubt(coil.key, REPEATED_ID)
+        self._updates.warnings.append(f"The id {coil.id} has been given before.")
+        self._hold_coil(coil.key, REPEATED_ID)
         order = [*self._finished, *self._coils.values()]
         if len(order) > 2 and order[-3].id == coil.id:
             namesakes.append(order[-2])  # It may be the middle of the same coil.
         for other in namesakes:
             if other.key in self._coils:
-                self._doubt(other.key, REPEATED_ID)
+                self._hold_coil(other.key, REPEATED_ID)
             else:
                 self._amend(other, REPEATED_ID)
 
@@ -392,13 +416,13 @@ class CoilTracker:
         others = (c for c in (*self._finished, *self._coils.values()) if c.key != coil.key)
         return [c for c in others if c.id == coil.id and (c.ended_at or since) >= since]
 
-    def _doubt(self, key: int, reason: str) -> None:
+    def _hold_coil(self, key: int, reason: str) -> None:
         self._coils[key] = self._coils[key].doubted([reason], self._clock.time())
 
     def _amend(self, coil: Coil, reason: str) -> None:
         amended = coil.doubted([reason], self._clock.time())
         self._finished[self._finished.index(coil)] = amended
-        self._news.amended.append(amended)
+        self._updates.amended.append(amended)
 
     def _ended(self, coil: Coil) -> Coil:
         return replace(self._with_present_doubts(coil), ended_at=self._clock.time())
@@ -414,9 +438,11 @@ class CoilTracker:
         boundary = self._boundaries.pop(coil.key, None)
         if not (coil.length_m or coil.defects):
             # It may have been recorded, before all its strip was moved to the next coil.
-            self._news.moves.append(MovedStrip(coil.key, coil.key, inf, inf, removes_source=True))
+            self._updates.moves.append(
+                MovedStrip(coil.key, coil.key, inf, inf, removes_source=True)
+            )
             return
-        self._news.finished.append(coil)
+        self._updates.finished.append(coil)
         self._closed.append(coil)
         if coil.named and boundary and boundary.is_from_feed:
             self._finished.append(coil)

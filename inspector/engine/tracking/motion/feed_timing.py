@@ -1,7 +1,10 @@
-"""Learns how often a feed speaks, and so notices telegrams that are late or missing."""
+"""Learns how often a feed sends, and so notices telegrams that are late or missing."""
 
 import math
 from collections import deque
+from collections.abc import Collection
+
+from inspector.domain.readings import COIL_ID
 
 MAX_DELAY_S = 5.0  # After a longer pause, a feed that does not catch up at once has lost telegrams.
 _MAX_CATCH_UP_S = 15.0
@@ -21,7 +24,7 @@ class FeedTiming:
     def __init__(self, period_s: float | None = None, source: str = "") -> None:
         self.source = source
         self.connected_s = -math.inf
-        self.timed_name: str | None = None  # A device may send several kinds of telegram in turn.
+        self._timed_name: str | None = None
         self.heard_s: float | None = None
         self.behind_s = 0.0
         self.is_regular = True  # False for a feed whose silence means that nothing has changed.
@@ -52,7 +55,7 @@ class FeedTiming:
         return max(self._lost_s, self._paused_s) if self.behind_s else self._lost_s
 
     def max_late_s(self, now_s: float) -> float:
-        """The longest delay that the feed could have, even if it is assumed to be on time."""
+        """Returns the longest delay that the feed could have, even after `give_up_waiting`."""
         if now_s >= self._unproven_until_s:
             return self.behind_s
         return max(self.behind_s, min(self._pause_length_s, MAX_DELAY_S))
@@ -61,6 +64,14 @@ class FeedTiming:
         if self.heard_s is None or not self.is_connected:
             return True
         return now_s - self.heard_s > self.max_interval_s
+
+    def hear_telegram(self, names: Collection[str], now_s: float, *, may_be_regular: bool) -> None:
+        """Takes a telegram with these readings. Of several kinds of telegram, one is timed."""
+        if self._timed_name is None:
+            self._timed_name = next((name for name in names if name != COIL_ID), None)
+        self.is_regular = self.repeats_all and may_be_regular
+        if self._timed_name is None or self._timed_name in names:
+            self.hear(now_s)
 
     def hear(self, now_s: float) -> None:
         interval_s = None if self.heard_s is None else now_s - self.heard_s
@@ -87,7 +98,7 @@ class FeedTiming:
         self.reporting_delay_s = reporting_delay_s
 
     def disconnect(self, now_s: float) -> None:
-        """A new connection starts with fresh telegrams."""
+        """Forgets any delay, because a new connection starts with fresh telegrams."""
         self.note_loss(now_s)
         self.is_connected = False
         self.heard_s = None
@@ -95,12 +106,12 @@ class FeedTiming:
         self._unproven_until_s = -math.inf
 
     def confirm_on_time(self) -> None:
-        """The feed is not late, so the telegrams of its pause were lost."""
+        """Notes that the feed is not late, so the telegrams of its pause were lost."""
         self._lost_s = self.missing_s
         self.behind_s = 0.0
 
-    def assume_on_time(self) -> None:
-        """A delay is unlikely, but nothing has ruled it out."""
+    def give_up_waiting(self) -> None:
+        """Takes the feed to be on time. It is unproven, so `max_late_s` still allows a delay."""
         self._unproven_until_s = self._paused_s + _MAX_CATCH_UP_S
         self.confirm_on_time()
 
@@ -124,4 +135,4 @@ class FeedTiming:
         if self.behind_s < 1.5 * (self.period_s or 0.0) + 0.04 * self._pause_length_s:
             self.behind_s = 0.0
         elif now_s - self._paused_s > wait_s:
-            self.assume_on_time()
+            self.give_up_waiting()

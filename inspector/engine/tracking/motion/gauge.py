@@ -62,7 +62,7 @@ class Gauge:
         return GaugeReading(value_m)
 
     def note_silence(self, now_s: float) -> bool:
-        """The value has not changed. Returns whether that has lasted long enough to be a stop."""
+        """Notes that the value has not changed. Returns whether that now counts as a stop."""
         has_stopped = now_s - self._changed_s > max(2 * self._step_s, 0.15) + 0.05
         if has_stopped and self.value_m is not None:
             self.m_per_s = 0.0
@@ -87,7 +87,8 @@ class Gauge:
 
     def _read_leap(self, now_s: float, value_m: float, period_s: float) -> GaugeReading | None:
         """A single leap is a garbled value. One that the next value goes on from is a reset."""
-        earlier, self._leap = self._leap, (now_s, value_m)
+        earlier = self._leap
+        self._leap = (now_s, value_m)
         if earlier is None:
             return None
         leap_s, leap_m = earlier

@@ -63,7 +63,7 @@ class PlantMotion:
         self._signal_m_per_s = None
 
     def refuse_speed(self, now_s: float) -> None:
-        """A bad value has come. One alone changes nothing."""
+        """Notes a bad value. One alone changes nothing."""
         if now_s - self._signal_heard_s > _MAX_BAD_S:
             self.lose_speed()
 
@@ -77,7 +77,8 @@ class PlantMotion:
         if self._signal_m_per_s is None and reading and self.gauge.m_per_s:
             # The strip has moved at some time since the telegram before.
             self.heard_moving_s = now_s - (timing.period_s or 0.0)
-        signal, gauged = self._signal_m_per_s, self.gauge.m_per_s
+        signal = self._signal_m_per_s
+        gauged = self.gauge.m_per_s
         if signal is None or gauged is None or abs(signal - gauged) <= 0.08 * abs(gauged) + 0.02:
             self._agreed_s = now_s
         self._prefers_gauge = now_s - self._agreed_s > _DISAGREEMENT_S

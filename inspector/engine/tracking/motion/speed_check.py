@@ -1,4 +1,4 @@
-"""Compares the travel that the plant gives with the travel that the pictures show."""
+"""Compares the travel that the plant gives with the travel that the images show."""
 
 import math
 from typing import NamedTuple
@@ -13,9 +13,9 @@ _AGREEMENT_M = 2.0
 class TravelSample(NamedTuple):
     """The two accounts of the travel at one moment."""
 
-    pictures_m: float
+    images_m: float
     plant_m: float
-    m_per_s: float  # By the pictures.
+    m_per_s: float  # By the images.
 
 
 class Mismatch(NamedTuple):
@@ -38,26 +38,27 @@ class SpeedCheck:
         self._speed_change = 0.0  # The largest since the start, in m/s.
 
     def interrupt(self) -> None:
-        """The next comparison does not go on from the last one."""
+        """Makes the next comparison start afresh."""
         self._last = None
 
     def compare(self, now: TravelSample) -> Mismatch | None:
-        last, self._last = self._last, now
+        last = self._last
+        self._last = now
         if last is None or self._start is None:
             self._begin(now)
             return None
         start = self._start
-        pictures_m = now.pictures_m - last.pictures_m
+        images_m = now.images_m - last.images_m
         plant_m = now.plant_m - last.plant_m
-        difference_m = self._difference_m + pictures_m - plant_m
-        allowed_m = _TOLERANCE * max(abs(pictures_m), abs(plant_m))
+        difference_m = self._difference_m + images_m - plant_m
+        allowed_m = _TOLERANCE * max(abs(images_m), abs(plant_m))
         self._difference_m = math.copysign(max(abs(difference_m) - allowed_m, 0), difference_m)
         self._speed_change = max(self._speed_change, abs(now.m_per_s - start.m_per_s))
         lag_m = _SIGNAL_LAG_S * self._speed_change
         if abs(self._difference_m) > _MIN_DIFFERENCE_M + _JITTER_S * abs(now.m_per_s) + lag_m:
             self.is_doubted = True
             self._begin(now)
-            return Mismatch(start.pictures_m, now.pictures_m, now.plant_m - start.plant_m)
+            return Mismatch(start.images_m, now.images_m, now.plant_m - start.plant_m)
         if self.is_doubted:
             self._look_for_agreement(now)
         elif not self._difference_m:
@@ -66,11 +67,11 @@ class SpeedCheck:
 
     def _look_for_agreement(self, now: TravelSample) -> None:
         start = self._trial or now
-        pictures_m = now.pictures_m - start.pictures_m
-        if abs(pictures_m) < _AGREEMENT_M:
+        images_m = now.images_m - start.images_m
+        if abs(images_m) < _AGREEMENT_M:
             return
         self._trial = now
-        if abs(pictures_m - (now.plant_m - start.plant_m)) <= _TOLERANCE * abs(pictures_m):
+        if abs(images_m - (now.plant_m - start.plant_m)) <= _TOLERANCE * abs(images_m):
             self.is_doubted = False
             self._begin(now)
 

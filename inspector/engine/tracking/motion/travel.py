@@ -12,14 +12,14 @@ from inspector.engine.tracking.motion.speed_check import Mismatch, SpeedCheck, T
 from inspector.engine.tracking.motion.travel_history import TravelHistory
 
 SAME_ERROR_M = 0.05
-DISPUTE_S = 0.3  # A picture that contradicts the travel is believed after this long.
+DISPUTE_S = 0.3  # An image that contradicts the travel is believed after this long.
 _STALL_S = 0.5
 _SETTLE_S = 0.5  # After a stall, old telegrams and frames come out of buffers for this long.
 _CARRIED_SPEED_S = 3.0
 _SPEED_ACCURACY = 0.02
 _SCALE_ACCURACY = 0.025
-_PICTURE_SPEED_ACCURACY = 0.4
-_PICTURE_SPEED_AGE_S = 0.2  # It is a mean over the last few pictures.
+_IMAGE_SPEED_ACCURACY = 0.4
+_IMAGE_SPEED_AGE_S = 0.2  # It is a mean over the last few images.
 _MAX_GOOD_DRIFT_M = 0.2
 _GAUGE_PROOF_M = 2.0
 _MAX_SPEED_LEAP_M_PER_S = 3.0
@@ -49,22 +49,22 @@ class TravelState:
 
 
 class CameraTravel(NamedTuple):
-    """What a camera's unbroken row of pictures says that `head_m` was at one moment."""
+    """What a camera's unbroken chain of frames says that `head_m` was at one moment."""
 
     at_s: float
     head_m: float
     error_m: float
-    is_confirmed: bool  # False if the row may have a break that the pictures do not show.
+    is_confirmed: bool  # False if the chain may have a break that the images do not show.
     is_on_time: bool  # False while its frames may be coming out of a buffer.
     m_per_s: float | None
-    interval_s: float  # How long the next picture may take.
-    speed_interval_s: float  # The longest time between two of the pictures that gave the speed.
+    interval_s: float  # How long the next image may take.
+    speed_interval_s: float  # The longest time between two of the images that gave the speed.
 
 
 class Travel:
-    """Combines the gauge, the pictures and the speed.
+    """Combines the gauge, the images and the speed.
 
-    The gauge leads while the pictures agree with it. An unbroken row of pictures overrules it,
+    The gauge leads while the images agree with it. An unbroken chain of frames overrules it,
     since a feed can be late or wrongly scaled. The speed carries either on until the next value.
     Call `advance` before anything else, whenever time has passed.
     """
@@ -87,8 +87,8 @@ class Travel:
         self.stalled_s = (-math.inf, -math.inf)  # When the engine's last stall began and ended.
         self._moving_m_per_s = nominal_m_per_s
         self._carried = (now_s + _CARRIED_SPEED_S, saved.m_per_s)
-        self._pictures: CameraTravel | None = None
-        self._reckoning = TravelHistory(saved_s, saved.m_per_s or 0.0)
+        self._images: CameraTravel | None = None
+        self._history = TravelHistory(saved_s, saved.m_per_s or 0.0)
         self._plant_m = 0.0
         self._offset_m = saved.head_m
         self._gauge_zero_m = saved.gauge_zero_m  # The head, less the gauge's value.
@@ -110,34 +110,34 @@ class Travel:
     @property
     def state(self) -> TravelState:
         return TravelState(
-            self.head_m,
-            self.m_per_s,
-            self.error_m,
-            self.has_feed,
-            self.plant.gauge.state,
-            self._gauge_zero_m,
-            self._gauge_error_m,
+            head_m=self.head_m,
+            m_per_s=self.m_per_s,
+            error_m=self.error_m,
+            has_feed=self.has_feed,
+            gauge=self.plant.gauge.state,
+            gauge_zero_m=self._gauge_zero_m,
+            gauge_error_m=self._gauge_error_m,
         )
 
     @property
     def now_s(self) -> float:
-        return self._reckoning.now_s
+        return self._history.now_s
 
     @property
     def head_m(self) -> float:
-        return self._reckoning.travel_m + self._offset_m
+        return self._history.travel_m + self._offset_m
 
     def head_at(self, time_s: float) -> float:
-        return self._reckoning.at(time_s) + self._offset_m
+        return self._history.at(time_s) + self._offset_m
 
     @property
     def m_per_s(self) -> float:
         """The best speed that there is, which may be a guess."""
-        return self._reckoning.m_per_s
+        return self._history.m_per_s
 
     @property
     def drift_m(self) -> float:
-        """The part of `error_m` that has been added since the last gauge value or picture."""
+        """The part of `error_m` that has been added since the last gauge value or image."""
         return self._guessed_m + _SPEED_ACCURACY * abs(self._by_speed_m)
 
     @property
@@ -162,7 +162,7 @@ class Travel:
 
     @property
     def is_contradicted(self) -> bool:
-        """Whether the pictures have disagreed for a while with a feed that seems to work."""
+        """Whether the images have disagreed for a while with a feed that seems to work."""
         is_lasting = self._disputed_s is not None and self.now_s - self._disputed_s >= DISPUTE_S / 2
         is_calm = self.now_s > self.stalled_s[1] + _SETTLE_S
         return is_lasting and is_calm and self.plant.is_current(self.now_s)
@@ -178,11 +178,11 @@ class Travel:
             return False
         if self.has_gauge:
             return self.error_m <= self._gauge_error_m + _MAX_GOOD_DRIFT_M + SAME_ERROR_M
-        return self.is_measured or self._sees_pictures or not self.has_feed
+        return self.is_measured or self._sees_images or not self.has_feed
 
     @property
     def is_followed(self) -> bool:
-        """Whether the travel since the last picture has been measured, or can only be assumed."""
+        """Whether the travel since the last image has been measured, or can only be assumed."""
         return self.is_known and (self._guessed_m <= _MAX_GOOD_DRIFT_M or not self.has_feed)
 
     @property
@@ -211,7 +211,7 @@ class Travel:
             if self.kind is StripKind.REAL:
                 self._add_drift(elapsed_s)
             self._plant_m += (self.plant.m_per_s or 0.0) * elapsed_s
-            self._reckoning.advance(now_s)
+            self._history.advance(now_s)
         timing = self.plant.gauge_timing
         if timing.is_silent(now_s) or now_s - self.plant.gauge.heard_s > timing.max_interval_s:
             self.gauge_leads = False
@@ -223,8 +223,9 @@ class Travel:
         self._choose_speed()
 
     def tick(self) -> None:
-        """A gauge that reports only changes stands still for as long as it is silent."""
-        gauge, timing = self.plant.gauge, self.plant.gauge_timing
+        """Takes the silence of a gauge that reports only changes for a stop."""
+        gauge = self.plant.gauge
+        timing = self.plant.gauge_timing
         is_quiet = not timing.is_regular and self.now_s - gauge.heard_s > _QUIET_GAUGE_S
         if is_quiet and gauge.value_m is not None and gauge.m_per_s is not None:
             gauge.note_silence(self.now_s)
@@ -242,88 +243,89 @@ class Travel:
             if timing.behind_s:
                 self._gauge_doubted = (self.head_m, self.gauge_zero_m)  # This value may be old.
             return None
-        is_on_trial = self._gauge_doubted is not None and self._sees_pictures
+        is_on_trial = self._gauge_doubted is not None and self._sees_images
         if is_on_trial or self.speed_check.is_doubted:
             self._prove_gauge(value_m, timing)
             return None
         gauged_m = value_m + self._gauge_zero_m
-        if self._pictures_are_better(gauged_m, timing):
+        if self._images_are_better(gauged_m, timing):
             self.gauge_leads = False
             if timing.behind_s and not self._could_be_late(gauged_m, timing.behind_s):
-                timing.assume_on_time()
+                timing.give_up_waiting()
             if not timing.behind_s:
                 self._prove_gauge(value_m, timing)
                 return None
         else:
             error_m = self._gauge_error_m + self.late_m if self.kind is StripKind.REAL else 0.0
-            self._fix(gauged_m - self._reckoning.travel_m, error_m)
+            self._fix(gauged_m - self._history.travel_m, error_m)
             self._check_burst()
             self.gauge_leads = True
             self._is_confirmed = False
         return gauged_m
 
-    def see(self, sighting: CameraTravel) -> Mismatch | None:
-        """Takes the leading camera's latest picture."""
-        if sighting.m_per_s is not None:
-            self._pictures = sighting
-            difference = abs(sighting.m_per_s - (self.plant.m_per_s or 0.0))
-            is_coarse = sighting.speed_interval_s > _SPEEDS_DIFFER_S  # It is a long mean.
-            if self.gauge_leads or is_coarse or difference <= 0.3 + 0.2 * abs(sighting.m_per_s):
-                self._speeds_agreed_s = sighting.at_s
+    def see(self, camera: CameraTravel) -> Mismatch | None:
+        """Takes the leading camera's latest image."""
+        if camera.m_per_s is not None:
+            self._images = camera
+            difference = abs(camera.m_per_s - (self.plant.m_per_s or 0.0))
+            is_coarse = camera.speed_interval_s > _SPEEDS_DIFFER_S  # It is a long mean.
+            if self.gauge_leads or is_coarse or difference <= 0.3 + 0.2 * abs(camera.m_per_s):
+                self._speeds_agreed_s = camera.at_s
             self._choose_speed()
-        deviation_m = sighting.head_m - self.head_at(sighting.at_s)
+        deviation_m = camera.head_m - self.head_at(camera.at_s)
         agrees = abs(deviation_m) <= self.tolerance_m
-        is_trusted = sighting.is_confirmed or bool(self.plant.gauge_timing.behind_s)
-        is_firm = is_trusted and sighting.error_m <= self._gauge_error_m + SAME_ERROR_M
+        is_trusted = camera.is_confirmed or bool(self.plant.gauge_timing.behind_s)
+        is_firm = is_trusted and camera.error_m <= self._gauge_error_m + SAME_ERROR_M
         if is_firm and agrees and self.gauge_leads and not self.plant.gauge_timing.behind_s:
-            # The pictures have shown the gauge to be as good as they are.
-            self._gauge_error_m = self._base_error_m = min(self._gauge_error_m, sighting.error_m)
-        is_better = is_firm and sighting.error_m < self._base_error_m - SAME_ERROR_M
-        is_outranked = not sighting.is_confirmed and self._outranks_pictures(deviation_m)
+            # The images have shown the gauge to be as good as they are.
+            self._gauge_error_m = self._base_error_m = min(self._gauge_error_m, camera.error_m)
+        is_better = is_firm and camera.error_m < self._base_error_m - SAME_ERROR_M
+        is_outranked = not camera.is_confirmed and self._outranks_images(deviation_m)
         if is_outranked or (self.gauge_leads and (not is_firm or (agrees and not is_better))):
             self._disputed_s = None
-        elif self._is_believed(sighting, deviation_m):
-            since_m = abs(self.head_m - self.head_at(sighting.at_s))
-            guessed_since_m = min(self._guessed_m, since_m)  # The picture may not be a new one.
-            self._fix(self._offset_m + deviation_m, sighting.error_m)
+        elif self._is_believed(camera, deviation_m):
+            since_m = abs(self.head_m - self.head_at(camera.at_s))
+            guessed_since_m = min(self._guessed_m, since_m)  # The image may not be a new one.
+            self._fix(self._offset_m + deviation_m, camera.error_m)
             self._guessed_m = guessed_since_m
             self.gauge_leads = False
-            self._is_confirmed = sighting.is_confirmed
-        return self._check_speed(sighting)
+            self._is_confirmed = camera.is_confirmed
+        return self._check_speed(camera)
 
-    def _outranks_pictures(self, deviation_m: float) -> bool:
-        """Whether the speed has been followed too closely for pictures to be this far behind."""
+    def _outranks_images(self, deviation_m: float) -> bool:
+        """Whether the speed has been followed too closely for images to be this far behind."""
         is_behind = deviation_m < -self.tolerance_m
         return is_behind and not self.has_gauge and self.drift_m < min(-deviation_m / 2, 0.5)
 
     def follow(self, head_m: float) -> None:
-        """For files, which wait for the engine. The strip is wherever their frames have got to."""
-        self._fix(head_m - self._reckoning.travel_m, 0.0)
+        """Moves the head to the last frame of a file. Files wait for the engine."""
+        self._fix(head_m - self._history.travel_m, 0.0)
 
-    def lose_pictures(self) -> None:
-        """The leading camera's row of pictures is broken."""
+    def lose_images(self) -> None:
+        """Notes that the leading camera's chain of frames is broken."""
         self._disputed_s = None
         self.speed_check.interrupt()
 
     def trust_speed(self) -> None:
-        """The pictures show no travel, so the speed is the only measure, and has to be right."""
+        """Takes the speed as exact, because the images have no detail that could check it."""
         self._by_speed_m = 0.0
-        if not self.has_feed and self._pictures is None:
-            self._guessed_m = self._unmeasured_s = 0.0
+        if not self.has_feed and self._images is None:
+            self._guessed_m = 0.0
+            self._unmeasured_s = 0.0
 
     def doubt(self, length_m: float) -> None:
-        """The strip may have moved this much further than is known."""
+        """Adds to the error, because the strip may have moved this much further than is known."""
         self._base_error_m += length_m
         self._gauge_error_m += length_m
 
     def doubt_unseen_reset(self) -> None:
-        """The coil changed during an outage, so a gauge that is reset for each coil was reset."""
-        if self.plant.gauge.has_been_reset and self.gauge_leads and not self._sees_pictures:
+        """Doubts a gauge that is reset for each coil, after a change of coil during an outage."""
+        if self.plant.gauge.has_been_reset and self.gauge_leads and not self._sees_images:
             self.doubt(_UNSEEN_RESET_M)
 
     @property
-    def _sees_pictures(self) -> bool:
-        last = self._pictures
+    def _sees_images(self) -> bool:
+        last = self._images
         return last is not None and self.now_s - last.at_s <= 1.5 * last.interval_s
 
     def _add_drift(self, elapsed_s: float) -> None:
@@ -335,27 +337,28 @@ class Travel:
             self._unmeasured_s = 0.0
         else:
             speed_error = MAX_ACCELERATION_M_PER_S2 * (self._unmeasured_s + elapsed_s / 2)
-            if self._sees_pictures and not is_stall:
-                speed_error += MAX_ACCELERATION_M_PER_S2 * _PICTURE_SPEED_AGE_S
-                # The next picture is not overdue yet, so the speed cannot be far off.
-                speed_error = min(speed_error, _PICTURE_SPEED_ACCURACY * abs(self.m_per_s))
+            if self._sees_images and not is_stall:
+                speed_error += MAX_ACCELERATION_M_PER_S2 * _IMAGE_SPEED_AGE_S
+                # The next image is not overdue yet, so the speed cannot be far off.
+                speed_error = min(speed_error, _IMAGE_SPEED_ACCURACY * abs(self.m_per_s))
             elif self.plant.m_per_s is None or self.speed_check.is_doubted:
                 speed_error += abs(self.m_per_s)  # The speed is only assumed.
             self._guessed_m += speed_error * elapsed_s
-            if is_stall or not self._sees_pictures:
+            if is_stall or not self._sees_images:
                 self.guessed_s = self.now_s + elapsed_s
             self._unmeasured_s += elapsed_s
         if is_stall or not self.plant.is_current(self.now_s):
             self.speed_check.interrupt()
 
     def _choose_speed(self) -> None:
-        """A speed that is lost is never taken for a stop, unless the pictures show one."""
-        plant_m_per_s, pictures = self.plant.m_per_s, self._pictures
+        """Chooses the best speed. A lost speed is never a stop, unless the images show one."""
+        plant_m_per_s = self.plant.m_per_s
+        images = self._images
         carried_until_s, carried_m_per_s = self._carried
         if self.kind is StripKind.PLAYED:
             m_per_s = 0.0
-        elif pictures and self._sees_pictures and not self._is_plant_speed_best(pictures):
-            m_per_s = pictures.m_per_s or 0.0
+        elif images and self._sees_images and not self._is_plant_speed_best(images):
+            m_per_s = images.m_per_s or 0.0
         elif plant_m_per_s is not None and not self.speed_check.is_doubted:
             m_per_s = plant_m_per_s
         elif carried_m_per_s is not None and self.now_s < carried_until_s:
@@ -366,47 +369,47 @@ class Travel:
             self._moving_m_per_s = max(m_per_s, 1 / 60)
         if m_per_s < _REVERSING_M_PER_S:
             self.reversed_s = self.now_s
-        if (
-            abs(m_per_s) - abs(self.m_per_s) > _MAX_SPEED_LEAP_M_PER_S
-            and self.kind is StripKind.REAL
-        ):
+        has_leapt = abs(m_per_s) - abs(self.m_per_s) > _MAX_SPEED_LEAP_M_PER_S
+        if has_leapt and self.kind is StripKind.REAL:
             self._leapt_s = self.now_s
-        self._reckoning.m_per_s = m_per_s
+        self._history.m_per_s = m_per_s
 
-    def _is_plant_speed_best(self, pictures: CameraTravel) -> bool:
-        return self.is_measured and pictures.at_s - self._speeds_agreed_s <= _SPEEDS_DIFFER_S
+    def _is_plant_speed_best(self, images: CameraTravel) -> bool:
+        return self.is_measured and images.at_s - self._speeds_agreed_s <= _SPEEDS_DIFFER_S
 
     def _fix(self, offset_m: float, error_m: float) -> None:
         self._offset_m = offset_m
         self._base_error_m = error_m
-        self._guessed_m = self._by_speed_m = self._unmeasured_s = 0.0
+        self._guessed_m = 0.0
+        self._by_speed_m = 0.0
+        self._unmeasured_s = 0.0
 
     def _check_burst(self) -> None:
-        """A late feed that catches up moves the head on in many small steps at once."""
+        """Notices a late feed that catches up. It moves the head in many small steps at once."""
         began_s, offset_m = self._burst
         if self.now_s - began_s > _BURST_S:
             self._burst = (self.now_s, self._offset_m)
-        elif abs(self._offset_m - offset_m) > 2 * self.tolerance_m and self._sees_pictures:
+        elif abs(self._offset_m - offset_m) > 2 * self.tolerance_m and self._sees_images:
             self._leapt_s = self.now_s
 
-    def _is_believed(self, sighting: CameraTravel, deviation_m: float) -> bool:
+    def _is_believed(self, camera: CameraTravel, deviation_m: float) -> bool:
         agrees = abs(deviation_m) <= self.tolerance_m
-        if agrees and (sighting.is_on_time or self.drift_m <= _MAX_GOOD_DRIFT_M):
+        if agrees and (camera.is_on_time or self.drift_m <= _MAX_GOOD_DRIFT_M):
             self._disputed_s = None
             return True
         if self._disputed_s is None:
             self._disputed_s = self.now_s
         self._disputed_m = deviation_m
-        if sighting.is_on_time and self.now_s - self._disputed_s >= DISPUTE_S:
+        if camera.is_on_time and self.now_s - self._disputed_s >= DISPUTE_S:
             self._disputed_s = None
             return True
         return False
 
-    def _check_speed(self, sighting: CameraTravel) -> Mismatch | None:
-        if not sighting.is_on_time or sighting.m_per_s is None:
+    def _check_speed(self, camera: CameraTravel) -> Mismatch | None:
+        if not camera.is_on_time or camera.m_per_s is None:
             return None
-        plant_m = self._plant_m - (self.plant.m_per_s or 0.0) * (self.now_s - sighting.at_s)
-        return self.speed_check.compare(TravelSample(sighting.head_m, plant_m, sighting.m_per_s))
+        plant_m = self._plant_m - (self.plant.m_per_s or 0.0) * (self.now_s - camera.at_s)
+        return self.speed_check.compare(TravelSample(camera.head_m, plant_m, camera.m_per_s))
 
     def _could_be_late(self, gauged_m: float, behind_s: float) -> bool:
         """Whether the strip was at this place at some time within the feed's delay."""
@@ -415,15 +418,15 @@ class Travel:
         return min(past_m) - slack_m <= gauged_m <= max(past_m) + slack_m
 
     def _was_reset(self, value_m: float, silent_s: float) -> bool:
-        """A gauge that is reset for each coil can come back from an outage with a likely value."""
+        """Whether the gauge was reset during an outage. Its new value may look plausible."""
         has_leapt = abs(value_m + self.gauge_zero_m - self.head_m) > self.tolerance_m
         may_be_reset = self.plant.gauge.has_been_reset and silent_s > _MIN_OUTAGE_S
-        return has_leapt and may_be_reset and self._sees_pictures
+        return has_leapt and may_be_reset and self._sees_images
 
-    def _pictures_are_better(self, gauged_m: float, timing: FeedTiming) -> bool:
+    def _images_are_better(self, gauged_m: float, timing: FeedTiming) -> bool:
         is_trusted = self._is_confirmed or bool(timing.behind_s)
         is_firm = is_trusted and self.error_m <= self._gauge_error_m + _MAX_GOOD_DRIFT_M
-        if not (is_firm and self._sees_pictures):
+        if not (is_firm and self._sees_images):
             return False
         difference_m = abs(gauged_m - self.head_m)
         agrees = difference_m <= 0.6 * self.tolerance_m
@@ -431,7 +434,7 @@ class Travel:
         # Over a long pause, the camera's own error of scale adds up to a small difference.
         is_near = agrees or difference_m <= min(_SCALE_ACCURACY * late_m, 2 * self.tolerance_m)
         if is_near and late_m > 1.2 * self.tolerance_m and self.is_settled:
-            timing.confirm_on_time()  # A late gauge would be further behind the pictures.
+            timing.confirm_on_time()  # A late gauge would be further behind the images.
         return not agrees or bool(timing.behind_s)
 
     def _zero_gauge(self, value_m: float) -> None:
@@ -440,7 +443,7 @@ class Travel:
         self.gauge_leads = False
 
     def _prove_gauge(self, value_m: float, timing: FeedTiming) -> None:
-        """A gauge that was wrong leads again once it has kept step with the pictures."""
+        """Lets a gauge that was wrong lead again, once it has kept step with the images."""
         self._zero_gauge(value_m)
         head_m, zero_m = self._gauge_doubted or (self.head_m, math.inf)
         if abs(self.gauge_zero_m - zero_m) > self.tolerance_m or timing.behind_s:

@@ -34,6 +34,8 @@ class TravelHistory:
         index = bisect_right(self._times_s, time_s)
         if index == 0:
             return self._travels_m[0]
-        before_s, after_s = self._times_s[index - 1], self._times_s[index]
-        before_m, after_m = self._travels_m[index - 1], self._travels_m[index]
+        before_s = self._times_s[index - 1]
+        after_s = self._times_s[index]
+        before_m = self._travels_m[index - 1]
+        after_m = self._travels_m[index]
         return before_m + (after_m - before_m) * (time_s - before_s) / (after_s - before_s)

@@ -1,4 +1,4 @@
-"""The lane of an area camera, whose overlapping pictures measure how far the strip has moved."""
+"""Positions an area camera's frames. Their overlap measures how far the strip has moved."""
 
 from dataclasses import replace
 
@@ -20,7 +20,7 @@ from inspector.vision.matching import MIN_OVERLAP_ROWS, Pattern, find_shift
 
 _PAUSE_S = 0.5
 _STILL_ROWS = 1.0
-_NEW_REFERENCE_ROWS = 8  # Small shifts are all measured from one picture, so errors do not add up.
+_NEW_REFERENCE_ROWS = 8  # Small shifts are all measured from one image, so errors do not add up.
 _MOVING_M_PER_S = 0.05
 _JITTER_S = 0.03
 _SIGNAL_LAG_S = 0.3
@@ -32,7 +32,7 @@ _NO_MATCH = "The pictures do not overlap as the line's speed says. Check the fee
 
 
 class AreaScanPositioner(LivePositioner):
-    """New steel comes in at the bottom of the picture."""
+    """New steel comes in at the bottom of the image."""
 
     def __init__(
         self, index: int, camera: Camera, downstream_m: float, travel: Travel, lead: LeadingCamera
@@ -40,17 +40,17 @@ class AreaScanPositioner(LivePositioner):
         super().__init__(index, camera, downstream_m, travel, lead)
         self._stale_frames = StaleFrameDetector(is_played=False)
         self._reference: Pattern | None = None
-        self._shift_rows = 0.0  # From the reference to the latest picture.
+        self._shift_rows = 0.0  # From the reference to the latest image.
         self._step_rows = 0.0
         self._last_image: Pixels | None = None
         self._saved_view: StandingView | None = None
         self._is_still = False
         self._has_matched = False
-        self._was_repeated = False  # Since the last picture that was placed.
-        self._moved_s = 0.0  # When the picture last agreed with the plant, or moved.
+        self._was_repeated = False  # Since the last image that was placed.
+        self._moved_s = 0.0  # When the image last agreed with the plant, or moved.
         self._contradictions = 0
-        self._kept: MeasuredFrame | None = None  # The latest picture, if it has not been inspected.
-        self._inspected = (0.0, 0.0)  # When the last picture was inspected, and where it ended.
+        self._kept: MeasuredFrame | None = None  # The latest image, if it has not been inspected.
+        self._inspected = (0.0, 0.0)  # When the last image was inspected, and where it ended.
 
     def resume(self, saved: CameraProgress) -> None:
         super().resume(saved)
@@ -63,14 +63,15 @@ class AreaScanPositioner(LivePositioner):
         return StandingView(ahead_m, self.error_m, self._reference.packed)
 
     def place(self, frame: Frame, at_s: float) -> None:
-        if (image := frame.image) is None:
+        image = frame.image
+        if image is None:
             self._book_unseen(Fault.UNREADABLE, frame.origin)
             return
         self.frame_m = len(image) * self.row_m
         is_stale = self._stale_frames.is_stale(image)
-        has_row = self._is_placed or bool(self._waiting)
-        if is_stale and not (has_row and self._may_stand()):
-            self._drop_frozen_shot()
+        has_chain = self._is_placed or bool(self._waiting)
+        if is_stale and not (has_chain and self._may_stand()):
+            self._drop_frozen_frame()
             self._book_unseen(Fault.FROZEN, FROZEN_DETAIL)
             self._was_repeated = True
             return
@@ -91,7 +92,8 @@ class AreaScanPositioner(LivePositioner):
             self._flush()
 
     def _recall_view(self) -> None:
-        view, self._saved_view = self._saved_view, None
+        view = self._saved_view
+        self._saved_view = None
         if view and self.gap_cause is Fault.RESTARTED:
             self._reference = Pattern.unpacked(view.pattern)
             self._ahead_m = view.ahead_m
@@ -112,14 +114,14 @@ class AreaScanPositioner(LivePositioner):
         shift_rows = find_shift(self._reference, pattern, self._shift_rows + expected_rows)
         if shift_rows is None or not is_too_far or self._could_have_stood(shift_rows):
             return shift_rows
-        # By the line's travel these pictures do not overlap, and strip can repeat itself. So the
-        # match counts only as the next of a steady row: one that comes late, or has a wrong feed.
+        # By the line's travel these images do not overlap, and strip can repeat itself. So the
+        # match counts only as the next of a steady chain: one that comes late, or has a wrong feed.
         change_rows = abs(shift_rows - self._shift_rows - self._step_rows)
         is_steady = change_rows <= 0.3 * abs(self._step_rows) + _NEW_REFERENCE_ROWS
         return shift_rows if is_steady and self._has_matched else None
 
     def _could_have_stood(self, shift_rows: float) -> bool:
-        """The picture has stood still, and the travel since then is only a guess."""
+        """Whether the image has stood still, and the travel since then is only a guess."""
         is_still = abs(shift_rows - self._shift_rows) < _STILL_ROWS
         return is_still or (self._was_repeated and self._travel.drift_m > self.frame_m)
 
@@ -127,7 +129,7 @@ class AreaScanPositioner(LivePositioner):
         return self._travel.head_at(at_s) - self._travel.head_at(self._arrivals.last_s)
 
     def _may_stand(self) -> bool:
-        """Whether the plant agrees with a picture that stands still, or is too slow to tell yet."""
+        """Whether the plant agrees with an image that stands still, or is too slow to tell yet."""
         travel = self._travel
         if not travel.is_measured:
             return False
@@ -136,7 +138,7 @@ class AreaScanPositioner(LivePositioner):
         return travel.plant.is_slow and travel.plant.heard_moving_s < self._moved_s + _SIGNAL_LAG_S
 
     def _seems_frozen(self, shift_rows: float, at_s: float) -> bool:
-        """The picture stands still, though the plant says that the strip has moved on."""
+        """Whether the image stands still, though the plant says that the strip has moved on."""
         is_still = abs(shift_rows - self._shift_rows) < _STILL_ROWS
         has_moved = self._travel.is_measured and abs(self._travelled_m(at_s)) > _FROZEN_M
         return is_still and has_moved and not self._may_stand()
@@ -160,19 +162,19 @@ class AreaScanPositioner(LivePositioner):
         if is_paused or (is_far and self._arrivals.is_pause(at_s) and not self._is_still):
             self._is_confirmed = False  # Strip that repeats itself could give a false match.
         if is_far or self._travel.speed_check.is_doubted:
-            # In case it is the match that is wrong, the picture is inspected whole.
+            # In case it is the match that is wrong, the image is inspected whole.
             self._unsure_until_m = self.end_m + self.frame_m
         self._add(MeasuredFrame(frame, at_s, self.frame_m, step_m))
 
     def _place_unmatched(self, frame: Frame, pattern: Pattern, at_s: float) -> None:
-        """The line's travel places the picture. Without detail, it has to be believed."""
+        """Places a frame by the line's travel. An image with no detail cannot check that travel."""
         travel = self._travel
         step_m = self._travelled_m(at_s)
         overlap_m = self.frame_m - abs(step_m)
         has_detail = pattern.has_detail and bool(self._reference and self._reference.has_detail)
         goes_on = at_s - self._arrivals.last_s <= _PAUSE_S and not frame.resumed
         if has_detail:
-            # Buffered pictures that do not match have lost some between them.
+            # Buffered images that do not match have lost some between them.
             goes_on &= self._arrivals.is_on_time(at_s)
             goes_on &= overlap_m > 2 * MIN_OVERLAP_ROWS * self.row_m
         self._flush()
@@ -180,15 +182,16 @@ class AreaScanPositioner(LivePositioner):
             self._check_contradiction(frame, has_detail=has_detail)
             travel.trust_speed()
         else:
-            self._break_row(None)
+            self._break_chain(None)
         self._set_reference(pattern)
         self._step_rows = 0.0
-        self._is_still = self._has_matched = False
+        self._is_still = False
+        self._has_matched = False
         self._was_repeated = False
         self._add(MeasuredFrame(frame, at_s, self.frame_m, step_m, is_exact=False))
 
     def _check_contradiction(self, frame: Frame, *, has_detail: bool) -> None:
-        """Pictures with detail that overlap must match, unless the speed is wrong."""
+        """Doubts the speed if several images with detail should overlap, and do not match."""
         assert frame.image is not None
         is_stopped = self._travel.plant.is_stopped
         if not (has_detail or (is_stopped and not shows_the_same(frame.image, self._last_image))):
@@ -203,28 +206,30 @@ class AreaScanPositioner(LivePositioner):
         self._reference = pattern
         self._shift_rows = 0.0
 
-    def _cut(self, shot: MeasuredFrame) -> None:
-        """A sliver costs as much to book as a frame, so small steps wait for a larger one."""
-        if self._ahead_m > shot.length_m - _MIN_ROWS * self.row_m and self._kept:
-            self._ahead_m -= shot.step_m
+    def _cut(self, measured: MeasuredFrame) -> None:
+        """Lets small steps wait for a larger one, since a few rows cost as much as a frame."""
+        if self._ahead_m > measured.length_m - _MIN_ROWS * self.row_m and self._kept:
+            self._ahead_m -= measured.step_m
             self._flush()
-            self._ahead_m += shot.step_m
-        if (unseen_m := self._ahead_m - shot.length_m) > self.row_m:
+            self._ahead_m += measured.step_m
+        unseen_m = self._ahead_m - measured.length_m
+        if unseen_m > self.row_m:
             detail = "The strip moved more than a picture's length between two pictures"
-            self._skip(unseen_m, shot.at_s, self.gap_cause or Fault.FRAMES_LOST, detail)
-        self._kept = shot
+            self._skip(unseen_m, measured.at_s, self.gap_cause or Fault.FRAMES_LOST, detail)
+        self._kept = measured
         inspected_s, inspected_m = self._inspected
         moved_m = abs(self.end_m + self._ahead_m - inspected_m)
-        is_due = self._ahead_m > 0 and shot.at_s - inspected_s > _MAX_KEPT_S
-        if is_due or not shot.is_exact or max(moved_m, self._ahead_m) >= shot.length_m / 3:
+        is_due = self._ahead_m > 0 and measured.at_s - inspected_s > _MAX_KEPT_S
+        if is_due or not measured.is_exact or max(moved_m, self._ahead_m) >= measured.length_m / 3:
             self._flush()
 
     def _flush(self) -> None:
-        shot, self._kept = self._kept, None
-        if shot is None:
+        measured = self._kept
+        self._kept = None
+        if measured is None:
             return
         place_m = self.end_m + self._ahead_m
-        has_moved = abs(place_m - self._inspected[1]) >= shot.length_m / 3
-        if self._ahead_m >= _MIN_ROWS * self.row_m or has_moved or not shot.is_exact:
-            self._inspected = (shot.at_s, place_m)
-            self._book(replace(shot, frame=replace(shot.frame, file=b"")))
+        has_moved = abs(place_m - self._inspected[1]) >= measured.length_m / 3
+        if self._ahead_m >= _MIN_ROWS * self.row_m or has_moved or not measured.is_exact:
+            self._inspected = (measured.at_s, place_m)
+            self._book(replace(measured, frame=replace(measured.frame, file=b"")))

@@ -24,7 +24,7 @@ class Arrivals:
         self._late_until_s = -math.inf
 
     def add(self, at_s: float, step_m: float | None, line_m_per_s: float) -> None:
-        """`step_m` is the travel since the frame before, or None if the pictures do not show it."""
+        """`step_m` is the travel since the frame before, or None if the images do not show it."""
         was_on_time = self.is_on_time(at_s)
         is_pause = self.is_pause(at_s)
         self.interval_s = at_s - self.last_s

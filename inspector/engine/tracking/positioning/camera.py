@@ -1,4 +1,4 @@
-"""What every camera's lane has in common: it books its strip once, as frames and gaps."""
+"""What all cameras have in common: each of them covers its strip once, with frames and gaps."""
 
 from abc import ABC, abstractmethod
 
@@ -17,7 +17,7 @@ _USUAL_ROWS = 256  # The length that a lost frame is given before any has been s
 
 
 class CameraPositioner(ABC):
-    """Its methods add to `passages` and `doubts`, which the positioner takes away."""
+    """Positions one camera's frames. The results gather in `positioned` and `doubts`."""
 
     def __init__(self, index: int, camera: Camera, downstream_m: float) -> None:
         self.index = index
@@ -28,21 +28,21 @@ class CameraPositioner(ABC):
         self.frame_m = _USUAL_ROWS * self.row_m
         self.error_m = 0.0
         self.gap_cause: Fault | None = None  # Why there may be a gap before the next frame.
-        self.passages: list[PositionedFrame] = []
+        self.positioned: list[PositionedFrame] = []
         self.doubts: list[PlaceDoubt] = []
 
     @property
-    def state(self) -> CameraProgress:
+    def progress(self) -> CameraProgress:
         return CameraProgress(self.next_number, self.end_m, self.frame_m)
 
     @property
     def is_waiting(self) -> bool:
-        """Whether it has pictures after a break that it cannot place yet."""
+        """Whether it has images after a break that it cannot place yet."""
         return False
 
     @property
     def is_blind(self) -> bool:
-        """Whether its pictures have broken off."""
+        """Whether its images have broken off."""
         return False
 
     def resume(self, saved: CameraProgress) -> None:
@@ -71,16 +71,22 @@ class CameraPositioner(ABC):
         start_m = self.end_m
         self.end_m += length_m
         gap = PositionedFrame(
-            self.index, start_m, self.state, at_s, fault=fault, detail=detail, error_m=self.error_m
+            self.index,
+            start_m,
+            self.progress,
+            at_s,
+            fault=fault,
+            detail=detail,
+            error_m=self.error_m,
         )
-        self.passages.append(gap)
+        self.positioned.append(gap)
 
     def _add_frame(
         self, frame: Frame, length_m: float, at_s: float, overlap: Overlap | None = None
     ) -> None:
         start_m = self.end_m
         self.end_m += length_m
-        passage = PositionedFrame(
-            self.index, start_m, self.state, at_s, frame, overlap=overlap, error_m=self.error_m
+        positioned = PositionedFrame(
+            self.index, start_m, self.progress, at_s, frame, overlap=overlap, error_m=self.error_m
         )
-        self.passages.append(passage)
+        self.positioned.append(positioned)

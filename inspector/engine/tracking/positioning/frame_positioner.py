@@ -20,7 +20,7 @@ _MAX_REVERSAL_M = 30.0
 
 
 def last_camera_m(station: Station) -> float:
-    """How far the last camera is downstream of the first."""
+    """Returns how far the last camera is downstream of the first."""
     return max(_downstream_m(station, camera) for camera in station.cameras)
 
 
@@ -36,28 +36,34 @@ def _downstream_m(station: Station, camera: Camera) -> float:
 
 
 class FramePositioner:
-    """Each of its methods leaves what follows from it for `take`."""
+    """Positions the frames of all cameras. `take` returns the results."""
 
     def __init__(self, station: Station, travel: Travel, saved: tuple[CameraProgress, ...]) -> None:
         self._station = station
         self._travel = travel
         self._last_camera_m = last_camera_m(station)
         lead = LeadingCamera()
-        self._lanes = [self._make_lane(i, camera, lead) for i, camera in enumerate(station.cameras)]
-        for lane, state in zip(self._lanes, saved, strict=False):
-            lane.resume(state)
+        self._cameras = [
+            self._make_positioner(i, camera, lead) for i, camera in enumerate(station.cameras)
+        ]
+        for positioner, progress in zip(self._cameras, saved, strict=False):
+            positioner.resume(progress)
         # The run at which booking began. On a live line, the first frame decides it.
-        has_numbers = any(isinstance(lane, NumberedPositioner) for lane in self._lanes)
-        self.start_m = min(lane.end_m for lane in self._lanes) if saved or has_numbers else None
+        has_numbers = any(
+            isinstance(positioner, NumberedPositioner) for positioner in self._cameras
+        )
+        self.start_m = (
+            min(positioner.end_m for positioner in self._cameras) if saved or has_numbers else None
+        )
 
     @property
-    def states(self) -> tuple[CameraProgress, ...]:
-        return tuple(lane.state for lane in self._lanes)
+    def progress(self) -> tuple[CameraProgress, ...]:
+        return tuple(positioner.progress for positioner in self._cameras)
 
     @property
     def placed_m(self) -> float:
         """The furthest run that any camera has reached."""
-        return max(lane.end_m for lane in self._lanes)
+        return max(positioner.end_m for positioner in self._cameras)
 
     @property
     def retraced_m(self) -> float:
@@ -68,61 +74,63 @@ class FramePositioner:
 
     @property
     def is_unproven(self) -> bool:
-        """Whether no camera confirms the travel now, or one has pictures that it cannot place."""
-        lanes = self._lanes
-        return any(lane.is_waiting for lane in lanes) or all(lane.is_blind for lane in lanes)
+        """Whether no camera confirms the travel now, or one has images that it cannot place."""
+        is_any_waiting = any(positioner.is_waiting for positioner in self._cameras)
+        return is_any_waiting or all(positioner.is_blind for positioner in self._cameras)
 
     def standing_view(self, booked: CameraProgress, camera: int) -> StandingView | None:
-        """None unless all that this camera has placed has been booked."""
-        lane = self._lanes[camera]
-        if isinstance(lane, AreaScanPositioner) and lane.end_m == booked.end_m:
-            return lane.standing_view()
+        """Returns None unless all that this camera has placed has been booked."""
+        positioner = self._cameras[camera]
+        if isinstance(positioner, AreaScanPositioner) and positioner.end_m == booked.end_m:
+            return positioner.standing_view()
         return None
 
     def place(self, frame: Frame, at_s: float) -> None:
-        lane = self._lanes[frame.camera]
+        positioner = self._cameras[frame.camera]
         rows = 0 if frame.image is None else len(frame.image)
-        self._start(at_s, rows * lane.row_m)
-        lane.place(frame, at_s)
+        self._start(at_s, rows * positioner.row_m)
+        positioner.place(frame, at_s)
         if self._travel.kind is StripKind.PLAYED:
             self._travel.follow(self.placed_m)
 
     def lose_camera(self, camera: int) -> None:
         self._start(self._travel.now_s, 0.0)
-        self._lanes[camera].lose_camera()
+        self._cameras[camera].lose_camera()
 
     def tick(self) -> None:
-        for lane in self._lanes:
-            lane.tick()
+        for positioner in self._cameras:
+            positioner.tick()
         if self.retraced_m > _MAX_REVERSAL_M:
             detail = (
                 f"The line seems to have reversed by over {_MAX_REVERSAL_M:.0f} m. "
                 "Check the speed's sign, and the camera's rotation"
             )
-            self._lanes[0].doubts.append(PlaceDoubt(0, self._travel.head_m, self.placed_m, detail))
+            self._cameras[0].doubts.append(
+                PlaceDoubt(0, self._travel.head_m, self.placed_m, detail)
+            )
 
     def finish(self) -> None:
-        for lane in self._lanes:
-            lane.finish()
+        for positioner in self._cameras:
+            positioner.finish()
 
-    def level_lanes(self) -> None:
+    def level_cameras(self) -> None:
         """Books as gaps what some cameras have seen, and the others never will."""
         placed_m = self.placed_m
-        for lane in self._lanes:
-            if placed_m - lane.end_m > 1e-6:
-                lane.add_gap(placed_m - lane.end_m, self._travel.now_s, None)
+        for positioner in self._cameras:
+            if placed_m - positioner.end_m > 1e-6:
+                positioner.add_gap(placed_m - positioner.end_m, self._travel.now_s, None)
 
     def take(self) -> tuple[list[PositionedFrame], list[PlaceDoubt]]:
-        passages: list[PositionedFrame] = []
+        positioned: list[PositionedFrame] = []
         doubts: list[PlaceDoubt] = []
-        for lane in self._lanes:
-            passages += lane.passages
-            doubts += lane.doubts
-            lane.passages.clear()
-            lane.doubts.clear()
-        return passages, doubts
+        for positioner in self._cameras:
+            positioned += positioner.positioned
+            doubts += positioner.doubts
+            positioner.positioned.clear()
+            positioner.doubts.clear()
+        return positioned, doubts
 
-    def _make_lane(self, index: int, camera: Camera, lead: LeadingCamera) -> CameraPositioner:
+    def _make_positioner(self, index: int, camera: Camera, lead: LeadingCamera) -> CameraPositioner:
         downstream_m = _downstream_m(self._station, camera)
         if not isinstance(camera.source, DeviceSource):
             return NumberedPositioner(
@@ -134,5 +142,5 @@ class FramePositioner:
     def _start(self, at_s: float, frame_m: float) -> None:
         if self.start_m is None:
             self.start_m = self._travel.head_at(at_s) - self._last_camera_m - frame_m
-            for lane in self._lanes:
-                lane.end_m = self.start_m
+            for positioner in self._cameras:
+                positioner.end_m = self.start_m

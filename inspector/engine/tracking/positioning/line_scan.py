@@ -1,4 +1,4 @@
-"""The lane of a line-scan camera, whose frames adjoin since an encoder triggers its rows."""
+"""Positions a line-scan camera's frames. They adjoin, because an encoder triggers their rows."""
 
 import math
 
@@ -38,31 +38,32 @@ class LineScanPositioner(LivePositioner):
         self._unmeasured_s = -math.inf
 
     def place(self, frame: Frame, at_s: float) -> None:
-        image, before = frame.image, self._last_image
+        image = frame.image
+        before = self._last_image
         self._last_image = image
         missed = max(frame.number - self.next_number, 0)
         self.next_number = frame.number + 1
         if frame.resumed:
-            self._break_row(None)
-        # The picture decides, so that a speed which is stuck at zero cannot stop inspection.
+            self._break_chain(None)
+        # The image decides, so that a speed which is stuck at zero cannot stop inspection.
         if self._travel.plant.is_stopped and (image is None or shows_the_same(image, before)):
             return
         if image is not None:
             self.frame_m = len(image) * self.row_m
             if self._stale_frames.is_stale(image):
-                self._drop_frozen_shot()
-                self._break_row(Fault.FROZEN)
+                self._drop_frozen_frame()
+                self._break_chain(Fault.FROZEN)
                 self._book_unseen(Fault.FROZEN, FROZEN_DETAIL)
                 return
         may_retrace = self._ahead_m < 0 or self._travel.reversed_s > self._arrivals.last_s
         if missed and may_retrace and self._is_placed:
             # Only the feed says that the lost frames showed known strip.
             self._skip(MIN_GAP_M, at_s, Fault.FRAMES_LOST, f"{missed} frames went by unseen")
-        shot = MeasuredFrame(frame, at_s, self.frame_m, (missed + 1) * self.frame_m)
+        measured = MeasuredFrame(frame, at_s, self.frame_m, (missed + 1) * self.frame_m)
         if self._is_placed:
-            self._add_to_row(shot)
+            self._add_to_chain(measured)
         else:
-            self._add(shot)
+            self._add(measured)
 
     def tick(self) -> None:
         if self._travel.reversed_s > self._arrivals.last_s - _BURST_S:
@@ -71,44 +72,45 @@ class LineScanPositioner(LivePositioner):
         if self._travel.has_feed and not self._travel.is_measured:
             self._unmeasured_s = self._travel.now_s
 
-    def _add_to_row(self, shot: MeasuredFrame) -> None:
-        travel, started_s = self._travel, self._arrivals.last_s
+    def _add_to_chain(self, measured: MeasuredFrame) -> None:
+        travel = self._travel
+        started_s = self._arrivals.last_s
         if travel.reversed_s <= started_s:
-            if not self._gauge_confirms(shot):
-                self._doubt_direction(shot.at_s - started_s)
-            self._add(shot)
+            if not self._gauge_confirms(measured):
+                self._doubt_direction(measured.at_s - started_s)
+            self._add(measured)
             return
-        self._arrivals.add(shot.at_s, None, travel.m_per_s)
+        self._arrivals.add(measured.at_s, None, travel.m_per_s)
         if not travel.is_settled:
-            self._break_row(None)  # It may have waited in a buffer, so its time says nothing.
+            self._break_chain(None)  # It may have waited in a buffer, so its time says nothing.
             return
         self._unchecked = None
         self._give_up_lead()
-        ahead_m = self._travelled_ahead_m(shot.at_s)
-        lost_m = self._ahead_m + shot.step_m - ahead_m
+        ahead_m = self._travelled_ahead_m(measured.at_s)
+        lost_m = self._ahead_m + measured.step_m - ahead_m
         if abs(lost_m) > 0.4 * travel.tolerance_m:
-            self._ahead_m = min(ahead_m, shot.step_m + max(self._ahead_m, 0.0))
+            self._ahead_m = min(ahead_m, measured.step_m + max(self._ahead_m, 0.0))
             self.error_m = max(self.error_m, travel.error_m)
             self._placed_at_m = self.end_m + self._ahead_m
         else:
-            self._ahead_m += shot.step_m
+            self._ahead_m += measured.step_m
         self._unsure_until_m = self.end_m + 2 * self.frame_m
         if self._ahead_m > 0 or lost_m <= self.frame_m / 2:
-            self._cut(shot, reach_m=self.frame_m)
-        elif abs(lost_m - 2 * shot.step_m) < self.frame_m / 4:
+            self._cut(measured, reach_m=self.frame_m)
+        elif abs(lost_m - 2 * measured.step_m) < self.frame_m / 4:
             # It was taken backwards. This finds a hole even if the speed has the wrong sign.
-            self._cut(shot, reach_m=2 * self.frame_m)
+            self._cut(measured, reach_m=2 * self.frame_m)
         # Any other frame holds a turn. All of it has been seen before, or will be seen again.
 
-    def _gauge_confirms(self, shot: MeasuredFrame) -> bool:
+    def _gauge_confirms(self, measured: MeasuredFrame) -> bool:
         """Whether the gauge puts this frame where it would be with no reversal."""
         travel = self._travel
-        deviation_m = self._travelled_ahead_m(shot.at_s) - self._ahead_m - shot.step_m
+        deviation_m = self._travelled_ahead_m(measured.at_s) - self._ahead_m - measured.step_m
         is_exact = travel.gauge_leads and travel.is_known
         return is_exact and abs(deviation_m) <= travel.tolerance_m
 
     def _doubt_direction(self, duration_s: float) -> None:
-        """With no feed, a frame that took this long may hold a stop and a reversal."""
+        """Doubts a slow frame that came with no feed. It may hold a stop and a reversal."""
         turn_s = math.sqrt(4 * self.frame_m / MAX_ACCELERATION_M_PER_S2)
         is_unmeasured = self._unmeasured_s > self._arrivals.last_s
         if is_unmeasured and duration_s > turn_s and self._arrivals.is_on_time(self._travel.now_s):
@@ -116,14 +118,17 @@ class LineScanPositioner(LivePositioner):
             if self._travel.stalled_s[1] < self._arrivals.last_s:
                 self.error_m += _UNKNOWN_DIRECTION_ERROR_M
 
-    def _cut(self, shot: MeasuredFrame, reach_m: float = 0.0) -> None:
-        if (unseen_m := self._ahead_m - shot.length_m) > self.row_m:
-            detail = f"{math.ceil(unseen_m / shot.length_m - 0.01)} frames went by unseen"
-            self._skip(unseen_m, shot.at_s, self.gap_cause or Fault.FRAMES_LOST, detail)
-        if shot.frame.image is None:
-            self._skip(max(self._ahead_m, 0.0), shot.at_s, Fault.UNREADABLE, shot.frame.origin)
+    def _cut(self, measured: MeasuredFrame, reach_m: float = 0.0) -> None:
+        unseen_m = self._ahead_m - measured.length_m
+        if unseen_m > self.row_m:
+            detail = f"{math.ceil(unseen_m / measured.length_m - 0.01)} frames went by unseen"
+            self._skip(unseen_m, measured.at_s, self.gap_cause or Fault.FRAMES_LOST, detail)
+        if measured.frame.image is None:
+            self._skip(
+                max(self._ahead_m, 0.0), measured.at_s, Fault.UNREADABLE, measured.frame.origin
+            )
         else:
-            self._book(shot, reach_m)
+            self._book(measured, reach_m)
 
     def _flush(self) -> None:
         """Nothing is kept back here."""

@@ -1,4 +1,8 @@
-"""The lane of a real camera. Its pictures form rows, and the line's travel places each new row."""
+"""Positions a real camera's frames.
+
+Frames that follow each other with no break form a chain, and their images give the distance between
+them. The line's travel places the start of each chain.
+"""
 
 import math
 from abc import abstractmethod
@@ -17,7 +21,7 @@ MIN_GAP_M = 0.01
 _FEED_WAIT_S = 2.0
 _FIRST_WAIT_S = 0.6
 _MAX_WAIT_S = 5.0
-_MAX_WAITING_SHOTS = 200
+_MAX_WAITING_FRAMES = 200
 _LEADER_SILENCE_S = 0.5
 _BLIND_LAG_S = 0.5  # A gap is booked this late, so that a change of coil is known by then.
 _MAX_STRETCH = 0.1
@@ -36,18 +40,18 @@ class MeasuredFrame:
     at_s: float
     length_m: float
     step_m: float
-    is_exact: bool = True  # False if the step comes from the line's travel, and not the pictures.
+    is_exact: bool = True  # False if the step comes from the line's travel, and not the images.
 
 
 class LeadingCamera:
-    """Which lane's pictures the travel follows. All the lanes of a station share one."""
+    """Says which camera's frames the travel follows. All cameras of a station share one."""
 
     def __init__(self) -> None:
-        self.lane: LivePositioner | None = None
+        self.camera: LivePositioner | None = None
 
 
 class LivePositioner(CameraPositioner):
-    """The shots of a new row wait until they are known to be fresh, and the travel is known."""
+    """The frames of a new chain wait until they are known to be fresh, and the travel is known."""
 
     def __init__(
         self, index: int, camera: Camera, downstream_m: float, travel: Travel, lead: LeadingCamera
@@ -61,10 +65,10 @@ class LivePositioner(CameraPositioner):
         self._is_placed = False
         self._is_confirmed = False
         self._ahead_m = 0.0
-        self._unsure_until_m = -math.inf  # Up to here, a picture may show known strip again.
-        self._placed_at_m: float | None = None  # Until the feed has agreed with the pictures.
+        self._unsure_until_m = -math.inf  # Up to here, an image may show known strip again.
+        self._placed_at_m: float | None = None  # Until the feed has agreed with the images.
         self._unchecked: MeasuredFrame | None = None
-        self._sighted_s = -math.inf
+        self._reported_s = -math.inf
         self._deviation_m = 0.0
         self._deviates_since_s: float | None = None
 
@@ -93,19 +97,19 @@ class LivePositioner(CameraPositioner):
         self._flush()
 
     @abstractmethod
-    def _cut(self, shot: MeasuredFrame) -> None:
-        """Books a shot that ends `_ahead_m` beyond the lane's end, now or with the next one."""
+    def _cut(self, measured: MeasuredFrame) -> None:
+        """Books a shot that ends `_ahead_m` beyond `end_m`, now or with the next one."""
 
     @abstractmethod
     def _flush(self) -> None:
         """Books what `_cut` has kept back."""
 
     def _travelled_ahead_m(self, at_s: float) -> float:
-        """What `_ahead_m` would be for a picture of this moment, by the line's travel."""
+        """Returns what `_ahead_m` is for a frame of this moment, by the line's travel."""
         return self._travel.head_at(at_s) - self.downstream_m - self.end_m
 
-    def _break_row(self, cause: Fault | None) -> None:
-        """The next shot does not go on from the last."""
+    def _break_chain(self, cause: Fault | None) -> None:
+        """Ends the chain, because the next frame does not go on from the last."""
         self._place_waiting(force=True)
         self._flush()
         self._is_placed = False
@@ -113,56 +117,58 @@ class LivePositioner(CameraPositioner):
         self.gap_cause = self.gap_cause or cause
         self._give_up_lead()
 
-    def _drop_frozen_shot(self) -> None:
-        """A camera that is frozen when it is opened starts with a picture of older strip."""
+    def _drop_frozen_frame(self) -> None:
+        """Drops the first frame of a camera that was frozen when it opened. It shows old strip."""
         if len(self._waiting) == 1 and self._travel.is_measured and self._travel.m_per_s > 0.05:
             self._waiting.clear()
 
     def _give_up_lead(self) -> None:
-        if self._lead.lane is self:
-            self._lead.lane = None
-            self._travel.lose_pictures()
+        if self._lead.camera is self:
+            self._lead.camera = None
+            self._travel.lose_images()
 
-    def _add(self, shot: MeasuredFrame) -> None:
+    def _add(self, measured: MeasuredFrame) -> None:
         goes_on = self._is_placed or bool(self._waiting)
-        step_m = shot.step_m if goes_on and shot.is_exact else None
-        self._arrivals.add(shot.at_s, step_m, self._travel.m_per_s)
+        step_m = measured.step_m if goes_on and measured.is_exact else None
+        self._arrivals.add(measured.at_s, step_m, self._travel.m_per_s)
         if not self._is_placed:
-            self._waiting.append(shot)
+            self._waiting.append(measured)
             self._place_waiting(force=False)
             return
-        if shot.is_exact:
-            self._ahead_m += shot.step_m
-            self._compare_with_travel(shot)
+        if measured.is_exact:
+            self._ahead_m += measured.step_m
+            self._compare_with_travel(measured)
         else:
-            self._ahead_m = self._travelled_ahead_m(shot.at_s)
+            self._ahead_m = self._travelled_ahead_m(measured.at_s)
             self.error_m = self._travel.error_m
             self._unchecked = None
             self._give_up_lead()
-        self._cut(shot)
+        self._cut(measured)
         self.gap_cause = None
 
     def _place_waiting(self, *, force: bool) -> None:
         if not self._waiting or not (force or self._can_place_waiting()):
             return
-        travel, shots = self._travel, self._waiting
+        travel = self._travel
+        chain = self._waiting
         self._waiting = []
-        first, last = shots[0], shots[-1]
+        first = chain[0]
+        last = chain[-1]
         self.error_m = travel.error_m
         self._is_confirmed = True
         if not self._is_new and not self._arrivals.is_on_time(travel.now_s):
             self.error_m += _STALE_ERROR_M
-        row_m = sum(shot.step_m for shot in shots[1:])
-        self._ahead_m = self._travelled_ahead_m(last.at_s) - row_m
+        chain_m = sum(measured.step_m for measured in chain[1:])
+        self._ahead_m = self._travelled_ahead_m(last.at_s) - chain_m
         travelled_m = travel.head_at(last.at_s) - travel.head_at(first.at_s)
         if not self._is_new:
             self._placed_at_m = self.end_m + min(self._ahead_m, 0.0)
-        self._book_gap_before(first, abs(row_m - travelled_m))
+        self._book_gap_before(first, abs(chain_m - travelled_m))
         self._is_placed = True
         self._deviation_m = 0.0
-        for shot in shots:
-            self._ahead_m += 0.0 if shot is first else shot.step_m
-            self._cut(shot)
+        for measured in chain:
+            self._ahead_m += 0.0 if measured is first else measured.step_m
+            self._cut(measured)
         self.gap_cause = None
         self._is_new = False
         if last.is_exact:
@@ -171,23 +177,23 @@ class LivePositioner(CameraPositioner):
     def _can_place_waiting(self) -> bool:
         travel = self._travel
         waited_s = travel.now_s - self._waiting[0].at_s
-        if self._is_new and self._lead.lane is None and not travel.has_gauge:
+        if self._is_new and self._lead.camera is None and not travel.has_gauge:
             return True  # It is the first, so there is nothing yet that it has to agree with.
         if self._is_new and waited_s < _FIRST_WAIT_S:
             return False  # The first camera is still measuring the speed.
-        if waited_s > _MAX_WAIT_S or len(self._waiting) > _MAX_WAITING_SHOTS:
+        if waited_s > _MAX_WAIT_S or len(self._waiting) > _MAX_WAITING_FRAMES:
             return True
         is_on_time = self._arrivals.is_on_time(travel.now_s)
-        # The travel is known only from when the feed came back, so a picture since then is best.
+        # The travel is known only from when the feed came back, so an image since then is best.
         is_recent = self._waiting[-1].at_s >= travel.guessed_s
         is_overdue = travel.now_s - travel.guessed_s > _LEADER_SILENCE_S
         is_known = travel.is_known and (is_recent or is_overdue or not travel.has_feed)
         return is_on_time and (is_known or waited_s > _FEED_WAIT_S)
 
     def _book_gap_before(self, first: MeasuredFrame, mismatch_m: float) -> None:
-        """A new row leaves a gap, unless it begins well inside the strip that has been booked.
+        """Leaves a gap before a new chain, unless that begins well inside booked strip.
 
-        `mismatch_m` is how far the row and the line's travel have disagreed since it began.
+        `mismatch_m` is how far the chain and the line's travel have disagreed since it began.
         """
         travel = self._travel
         unseen_m = self._ahead_m - first.length_m
@@ -209,7 +215,7 @@ class LivePositioner(CameraPositioner):
         self._ahead_m -= length_m
 
     def _book_unseen(self, fault: Fault, detail: str) -> None:
-        """Books what no later picture can show. While the travel is a guess, it only reports."""
+        """Books what no later image can show. While the travel is a guess, it only reports."""
         travel = self._travel
         if self._waiting:
             return  # What comes before this gap has to be placed first.
@@ -221,32 +227,32 @@ class LivePositioner(CameraPositioner):
         passed_m = self._travelled_ahead_m(travel.now_s) - self.frame_m
         unseen_m = passed_m - _BLIND_LAG_S * abs(travel.m_per_s)
         if unseen_m > self.frame_m and travel.is_followed:
-            self._break_row(fault)
+            self._break_chain(fault)
             self.error_m = travel.error_m
             self.add_gap(unseen_m, travel.now_s, fault, detail)
         elif passed_m > 0 and fault is not Fault.CAMERA_LOST:
             self.gap_cause = self.gap_cause or fault
             self.add_gap(0.0, travel.now_s, fault, detail)
 
-    def _compare_with_travel(self, shot: MeasuredFrame) -> None:
-        """The leading lane corrects the travel. The travel corrects every other lane."""
+    def _compare_with_travel(self, measured: MeasuredFrame) -> None:
+        """Lets the leading camera correct the travel, and the travel correct every other camera."""
         travel = self._travel
         is_on_time = self._arrivals.is_on_time(travel.now_s)
         leads = self._take_lead()
-        self._sighted_s = travel.now_s
+        self._reported_s = travel.now_s
         if leads:
-            self._report_sighting(shot, is_on_time=is_on_time)
-        self._unchecked = None if is_on_time and travel.is_settled else shot
+            self._report_travel(measured, is_on_time=is_on_time)
+        self._unchecked = None if is_on_time and travel.is_settled else measured
         self._prove_placing()
         is_led = travel.gauge_leads or not leads or not (self._is_confirmed or travel.has_gauge)
         if is_on_time and travel.is_settled and is_led:
-            self._correct(shot)
+            self._correct(measured)
         else:
             self._deviation_m = 0.0
             self._deviates_since_s = None
 
     def _prove_placing(self) -> None:
-        """A row that the feed has placed is in doubt if the feed is wrong just afterwards."""
+        """Doubts a chain that the feed has placed, if the feed is wrong just afterwards."""
         if self._placed_at_m is None:
             return
         place_m = self.end_m + self._ahead_m
@@ -257,20 +263,20 @@ class LivePositioner(CameraPositioner):
             self._placed_at_m = None
 
     def _take_lead(self) -> bool:
-        leader = self._lead.lane
+        leader = self._lead.camera
         if leader is self:
             return True
         if leader and self.error_m > leader.error_m - SAME_ERROR_M:
             silence_s = max(_LEADER_SILENCE_S, 1.5 * min(leader._arrivals.interval_s, 1.0))
-            if self._travel.now_s - leader._sighted_s < silence_s:
+            if self._travel.now_s - leader._reported_s < silence_s:
                 return False
-        self._lead.lane = self
-        self._travel.lose_pictures()
+        self._lead.camera = self
+        self._travel.lose_images()
         return True
 
-    def _report_sighting(self, shot: MeasuredFrame, *, is_on_time: bool) -> None:
-        sighting = CameraTravel(
-            at_s=shot.at_s,
+    def _report_travel(self, measured: MeasuredFrame, *, is_on_time: bool) -> None:
+        camera_travel = CameraTravel(
+            at_s=measured.at_s,
             head_m=self.end_m + self._ahead_m + self.downstream_m,
             error_m=self.error_m,
             is_confirmed=self._is_confirmed,
@@ -279,18 +285,18 @@ class LivePositioner(CameraPositioner):
             interval_s=min(max(self._arrivals.interval_s, 0.1), 3.0),
             speed_interval_s=self._arrivals.longest_interval_s,
         )
-        if mismatch := self._travel.see(sighting):
+        if mismatch := self._travel.see(camera_travel):
             seen_m = mismatch.end_m - mismatch.start_m
             detail = (
                 f"The plant gave {mismatch.plant_m:.1f} m of travel where the pictures show "
                 f"{seen_m:.1f} m. Check the feed's scale, the encoder and mm_per_px"
             )
-            self._doubt(mismatch.start_m, mismatch.end_m, detail, lane_offset_m=self.downstream_m)
+            self._doubt(mismatch.start_m, mismatch.end_m, detail, offset_m=self.downstream_m)
 
-    def _correct(self, shot: MeasuredFrame) -> None:
-        """A small deviation is taken up by the next frames' lengths, and a large one at once."""
+    def _correct(self, measured: MeasuredFrame) -> None:
+        """Corrects a small deviation through the next frames' lengths, and a large one at once."""
         travel = self._travel
-        deviation_m = self._travelled_ahead_m(shot.at_s) - self._ahead_m
+        deviation_m = self._travelled_ahead_m(measured.at_s) - self._ahead_m
         may_be_late = travel.gauge_leads and travel.may_improve
         is_explained = self.error_m < travel.error_m or -travel.late_m < deviation_m < 0
         is_vague = travel.drift_m > max(travel.tolerance_m, min(abs(deviation_m) / 2, 0.5))
@@ -310,9 +316,9 @@ class LivePositioner(CameraPositioner):
                 self.error_m = min(self.error_m, travel.error_m - travel.drift_m)
                 self._is_confirmed = True
         elif is_firm and self._deviates_since_s is None:
-            self._deviates_since_s = shot.at_s
-        elif not is_firm or shot.at_s - (self._deviates_since_s or 0.0) >= 2 * DISPUTE_S:
-            self._jump(deviation_m, shot.at_s)
+            self._deviates_since_s = measured.at_s
+        elif not is_firm or measured.at_s - (self._deviates_since_s or 0.0) >= 2 * DISPUTE_S:
+            self._jump(deviation_m, measured.at_s)
 
     def _jump(self, deviation_m: float, at_s: float) -> None:
         detail = f"The pictures were {abs(deviation_m):.1f} m out of step with the line"
@@ -327,18 +333,20 @@ class LivePositioner(CameraPositioner):
         self._deviates_since_s = None
         self._give_up_lead()
 
-    def _doubt(self, start_m: float, end_m: float, detail: str, lane_offset_m: float = 0.0) -> None:
-        low_m, high_m = sorted((start_m - lane_offset_m, end_m - lane_offset_m))
+    def _doubt(self, start_m: float, end_m: float, detail: str, offset_m: float = 0.0) -> None:
+        low_m, high_m = sorted((start_m - offset_m, end_m - offset_m))
         self.doubts.append(PlaceDoubt(self.index, low_m, high_m, detail))
 
-    def _book(self, shot: MeasuredFrame, reach_m: float = 0.0) -> None:
-        """Books the new rows of a picture, and has its known rows looked at again."""
-        image = shot.frame.image
+    def _book(self, measured: MeasuredFrame, reach_m: float = 0.0) -> None:
+        """Books the new rows of an image, and has its known rows looked at again."""
+        image = measured.frame.image
         assert image is not None
         new_rows = min(max(round(self._ahead_m / self.row_m), 0), len(image))
-        is_exact = shot.is_exact and self.end_m >= self._unsure_until_m
+        is_exact = measured.is_exact and self.end_m >= self._unsure_until_m
         rows = min(new_rows + CONTEXT_ROWS, len(image)) if is_exact and new_rows else len(image)
-        frame = shot.frame if rows == len(image) else replace(shot.frame, image=image[-rows:])
+        frame = (
+            measured.frame if rows == len(image) else replace(measured.frame, image=image[-rows:])
+        )
         overlap = None
         if rows > new_rows or not is_exact:
             start_m = self.end_m + self._ahead_m - rows * self.row_m
@@ -347,10 +355,10 @@ class LivePositioner(CameraPositioner):
             overlap = Overlap(rows - new_rows, start_m, reach_m + 0.03, is_exact)
         length_m = new_rows * self.row_m
         self._ahead_m -= length_m
-        self._add_frame(frame, length_m + self._stretch_m(length_m), shot.at_s, overlap)
+        self._add_frame(frame, length_m + self._stretch_m(length_m), measured.at_s, overlap)
 
     def _stretch_m(self, length_m: float) -> float:
-        """No camera's scale is exact, so without this its lane would drift from the gauge."""
+        """Returns how much to lengthen a frame, so that the camera keeps step with the gauge."""
         excess_m = abs(self._deviation_m) - 0.02 - 0.015 * abs(self._travel.m_per_s)
         if excess_m <= 0:
             return 0.0

@@ -1,4 +1,4 @@
-"""The lane of a folder, a video or the simulator, whose frame numbers say where each frame lies."""
+"""Positions the frames of a folder, a video or the simulator by their numbers."""
 
 from inspector.config.cameras import Camera
 from inspector.domain.faults import Fault

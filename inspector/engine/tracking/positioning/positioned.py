@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
+from inspector.domain.pixels import Pixels
 from inspector.domain.readings import Value
 
 
@@ -28,14 +29,14 @@ class CameraProgress:
 
 @dataclass(frozen=True)
 class Overlap:
-    """The first `rows` of a picture show strip that has been booked already.
+    """The first `rows` of an image show strip that has been booked already.
 
     They are inspected again, so that a hole at a border is seen whole. A critical defect within
     `reach_m` of one that is known is the same defect.
     """
 
     rows: int
-    start_m: float  # The run of the picture's first row.
+    start_m: float  # The run of the image's first row.
     reach_m: float
     is_exact: bool  # If not, the other rows may show known strip as well.
 
@@ -49,7 +50,7 @@ class PositionedFrame:
 
     camera: int
     run_m: float
-    lane: CameraProgress  # As it is once this has been booked.
+    progress: CameraProgress  # As it is once this has been booked.
     at_s: float
     frame: Frame | None = None
     readings: dict[str, Value] = field(default_factory=dict)
@@ -59,8 +60,24 @@ class PositionedFrame:
     error_m: float = 0.0
 
     @property
+    def end_m(self) -> float:
+        return self.progress.end_m
+
+    @property
     def length_m(self) -> float:
-        return self.lane.end_m - self.run_m
+        return self.end_m - self.run_m
+
+    @property
+    def image(self) -> Pixels:
+        """The frame's image. A gap has none, and must not be asked for it."""
+        assert self.frame is not None
+        assert self.frame.image is not None
+        return self.frame.image
+
+    @property
+    def new_rows(self) -> Pixels:
+        """The part of the image that shows strip which has not been booked before."""
+        return self.image[self.overlap.rows :] if self.overlap else self.image
 
 
 @dataclass(frozen=True)
