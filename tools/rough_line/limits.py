@@ -171,6 +171,7 @@ class Limits:
         if self._has_steady_gauge:
             # Unbroken pictures show at once whether a gauge is late.
             breaks = self._without_pictures() + list(self._scenario.moves)
+            breaks += self._scenario.episodes("feed_scaled")
             pauses = [p for p in pauses if any(b.overlaps(p.start_s, p.end_s) for b in breaks)]
         if not any(pause.overlaps(head_s - _CATCH_UP_S, head_s) for pause in pauses):
             return False

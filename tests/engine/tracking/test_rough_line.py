@@ -61,7 +61,25 @@ def assert_marked(outcome):
 
 
 # Each of these has a rare overlap of disturbances that the first 80 seeds do not have.
-RARE_SEEDS = [531, 6187, 6353, 6393, 6935, 7935, 7992, 8698, 9329, 9601, 10066, 11652, 20352, 20563]
+RARE_SEEDS = [
+    531,
+    6138,
+    6187,
+    6273,
+    6353,
+    6393,
+    6935,
+    7148,
+    7935,
+    7992,
+    8698,
+    9329,
+    9601,
+    10066,
+    11652,
+    20352,
+    20563,
+]
 
 
 @pytest.mark.parametrize("seed", [*range(80), *RARE_SEEDS])

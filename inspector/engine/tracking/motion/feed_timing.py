@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Collection
+from typing import NamedTuple
 
 from inspector.domain.readings import COIL_ID
 
@@ -11,6 +12,13 @@ _MAX_CATCH_UP_S = 15.0
 _LONG_PAUSE_CATCH_UP_S = 0.3
 _MIN_INTERVAL_S = 0.005  # Telegrams that are closer than this were read from a buffer together.
 _MIN_INTERVALS = 3
+_MIN_BURST_S = 0.4  # A port's own buffer can give a shorter burst at any time.
+
+
+class _Pause(NamedTuple):
+    ended_s: float
+    length_s: float
+    behind_s: float  # How late the feed may still have been when the next pause began.
 
 
 class FeedTiming:
@@ -34,6 +42,8 @@ class FeedTiming:
         self.period_s = period_s
         self._paused_s = -math.inf
         self._pause_length_s = 0.0
+        self._earlier_pause: _Pause | None = None
+        self._burst_s = 0.0  # How much time the present burst has made up for.
         self._lost_s = -math.inf
         self._unproven_until_s = -math.inf
 
@@ -83,8 +93,9 @@ class FeedTiming:
         if interval_s > self.max_interval_s:
             self._note_pause(now_s, interval_s)
         elif self.behind_s and interval_s < period_s / 2:
-            self.behind_s = max(self.behind_s - (period_s - interval_s), _MIN_INTERVAL_S)
+            self._catch_up(period_s - interval_s)
         else:
+            self._check_late_burst(interval_s)
             self._learn(interval_s)
             self._check_catch_up(now_s)
 
@@ -116,10 +127,31 @@ class FeedTiming:
         self.confirm_on_time()
 
     def _note_pause(self, now_s: float, interval_s: float) -> None:
+        self._earlier_pause = _Pause(self._paused_s, self._pause_length_s, self.behind_s)
         self.behind_s += interval_s - (self.period_s or 0.0)
         self._paused_s = now_s
         self._pause_length_s = self.behind_s
         self._learn(min(interval_s, self.max_interval_s))  # The feed may have become slower.
+
+    def _catch_up(self, gained_s: float) -> None:
+        """Takes one telegram of a burst. A pause that the burst makes up for is forgotten."""
+        self.behind_s = max(self.behind_s - gained_s, _MIN_INTERVAL_S)
+        earlier = self._earlier_pause
+        if earlier and earlier.behind_s and self.behind_s <= earlier.behind_s + _MIN_BURST_S:
+            self._lost_s = max(self._lost_s, self._paused_s)
+            self._paused_s = earlier.ended_s
+            self._pause_length_s = earlier.length_s
+            self._earlier_pause = None
+
+    def _check_late_burst(self, interval_s: float) -> None:
+        """Notices a burst that follows no pause. It ends a delay that the feed has had."""
+        period_s = self.period_s or 0.0
+        if interval_s >= period_s / 2:
+            self._burst_s = 0.0
+            return
+        self._burst_s += period_s - interval_s
+        if self._burst_s >= _MIN_BURST_S:
+            self._unproven_until_s = -math.inf
 
     def _learn(self, interval_s: float) -> None:
         if interval_s >= _MIN_INTERVAL_S:

@@ -26,6 +26,8 @@ _LEADER_SILENCE_S = 0.5
 _BLIND_LAG_S = 0.5  # A gap is booked this late, so that a change of coil is known by then.
 _MAX_STRETCH = 0.1
 _SMOOTHING = 0.4
+_JITTER_M = 0.02  # A deviation under this, plus the travel in `_JITTER_S`, is not corrected.
+_JITTER_S = 0.01
 _STEADY_M_PER_S = 1.0  # More slowly, a late gauge differs too little to be told from a wrong scale.
 _STALE_ERROR_M = 5.0
 _PROOF_M = 1.5
@@ -359,7 +361,8 @@ class LivePositioner(CameraPositioner):
 
     def _stretch_m(self, length_m: float) -> float:
         """Returns how much to lengthen a frame, so that the camera keeps step with the gauge."""
-        excess_m = abs(self._deviation_m) - 0.02 - 0.015 * abs(self._travel.m_per_s)
+        jitter_m = _JITTER_M + _JITTER_S * abs(self._travel.m_per_s)
+        excess_m = abs(self._deviation_m) - jitter_m
         if excess_m <= 0:
             return 0.0
         stretch_m = math.copysign(min(excess_m / 2, _MAX_STRETCH * length_m), self._deviation_m)
