@@ -231,6 +231,13 @@ class CoilIdReader:
             at_s = min(at_s, stall_start_s)
         return _Mark(at_s, travel.head_at(at_s), None)
 
+    def _place_between(self, last_m: float, now_m: float) -> float:
+        """Places a change between two telegrams. A gauge that was reset with it says just where."""
+        since_reset_m = self._travel.plant.gauge.leap_at(self._travel.now_s)
+        if since_reset_m is not None and 0 < since_reset_m <= now_m - last_m:
+            return now_m - since_reset_m
+        return (last_m + now_m) / 2
+
     def _place(self, text: str, last: _Mark, now: _Mark) -> CoilChange:
         travel = self._travel
         is_gauged = last.gauged_m is not None and now.gauged_m is not None
@@ -259,7 +266,7 @@ class CoilIdReader:
         has_outage = self._feed.missing_s > last.at_s
         was_unseen = is_guessed or not (is_prompt or (is_short and not has_outage))
         is_bracketed = now.at_s - last.at_s < 0.3 or (is_gauged and is_short)
-        run_m = (last_m + now_m) / 2 if is_bracketed else now_m
+        run_m = self._place_between(last_m, now_m) if is_bracketed else now_m
         slack_m = 0.03 * abs(travel.m_per_s) + (0.04 if travel.m_per_s else 0.0)
         return CoilChange(
             text,

@@ -61,6 +61,13 @@ class Gauge:
             return None  # A coarse gauge may be between two steps.
         return GaugeReading(value_m)
 
+    def leap_at(self, now_s: float) -> float | None:
+        """Returns the value that the gauge has leapt to at this very moment, if it has."""
+        if self._leap is None:
+            return None
+        leap_s, value_m = self._leap
+        return value_m if leap_s == now_s else None
+
     def note_silence(self, now_s: float) -> bool:
         """Notes that the value has not changed. Returns whether that now counts as a stop."""
         has_stopped = now_s - self._changed_s > max(2 * self._step_s, 0.15) + 0.05
