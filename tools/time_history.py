@@ -69,9 +69,7 @@ def time_replay(place: Path) -> None:
         return replay
 
     replay = timed("Open a session", open_it)
-    counts = [
-        replay.session.value(f"SELECT count(*) FROM {table}") for table in ("frames", "defects")
-    ]
+    counts = [replay.session.frames.count(), replay.session.segments.defect_count()]
     print(
         f"  {(replay.end - replay.start) / 3600:.1f} h, {counts[0]:,} frames, {counts[1]:,} defects"
     )

@@ -49,14 +49,14 @@ def recorded_rate(station: Path) -> float:
     """Frames a second, from the session itself."""
     with closing(Sessions(station.parent / "sessions")) as sessions:
         session = sessions[0]
-        query = "SELECT (count(*) - 1) / (max(time) - min(time)) FROM frames WHERE time > ?"
-        rate: float = session.value(query, session.started_at + _SETTLING_S)
-        faults = {event.alarm.title for event in session.alarm_events("key NOT LIKE 'defect%'")}
-        gb_per_hour = (
-            session.size_bytes / session.value("SELECT count(*) FROM frames") * rate * 3.6e-6
-        )
+        settled_at = session.started_at + _SETTLING_S
+        times = [frame.time for frame in session.frames.all() if frame.time > settled_at]
+        rate = (len(times) - 1) / (max(times) - min(times))
+        alarms = [event.alarm for event in session.alarms.events()]
+        faults = {alarm.title for alarm in alarms if not alarm.key.startswith("defect")}
+        gb_per_hour = session.size_bytes / session.frames.count() * rate * 3.6e-6
         print(
-            f"  {rate:.0f} frames/s, {len(session.gaps('1'))} gaps, {gb_per_hour:.0f} GB/h, "
+            f"  {rate:.0f} frames/s, {len(session.gaps.all())} gaps, {gb_per_hour:.0f} GB/h, "
             f"alarms {sorted(faults)}"
         )
     return rate

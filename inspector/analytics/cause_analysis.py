@@ -1,138 +1,167 @@
-"""Gathers what a search for causes needs from the selected history."""
+"""Searches the selected history for the causes of its defects."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from inspector.analytics.cause_statistics import MIN_BLOCKS, find_associations, find_repeats
+from inspector.analytics.associations import MIN_BLOCKS, find_associations
+from inspector.analytics.repeats import find_repeats
 from inspector.analytics.selection import Selection
-from inspector.analytics.subgroups import Subgroups, load_subgroups, table_of
+from inspector.analytics.subgroups import Subgroups, load_subgroups
 from inspector.domain.defects import type_label
 from inspector.domain.pixels import Floats
+from inspector.sessions.queries.criteria import TypeCount
+from inspector.sessions.queries.defects import DefectPlaces
+from inspector.sessions.queries.query import joined, taken
 from inspector.sessions.records import CAMERA_VALUE_PREFIX
+from inspector.sessions.session import Session
 
 PROFILE_BINS = 40
 _MAX_DEFECTS = 100_000
-_MAX_COILS = 60  # The latest ones. A roll that marked earlier ones has been changed since.
-_BLOCK_SEGMENTS = 10
+_MAX_COIL_SIDES = 120  # A roll that marked earlier coils has been changed since.
+_SEGMENTS_PER_BLOCK = 10
 _MAX_SEGMENTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
 class CauseAnalysis:
     pareto: list[tuple[str, int]]
-    profile: Floats  # Defects in each of equal lanes, from the left edge to the right.
+    profile: Floats  # The number of defects in equal bands, from the left edge to the right.
     repeats: list[str]
     associations: list[str]
     enough_for_associations: bool
 
     @property
     def no_associations(self) -> str:
-        needs = f"This needs readings, over at least {MIN_BLOCKS} coils or long stretches."
-        return "None stands out." if self.enough_for_associations else needs
+        """Says why no association is listed."""
+        if self.enough_for_associations:
+            return "None stands out."
+        return f"This needs readings, over at least {MIN_BLOCKS} coils or long stretches."
 
     @property
     def headline(self) -> str:
+        findings = [*self.repeats, *self.associations]
+        if findings:
+            return findings[0]
+        if not self.pareto:
+            return "No defects."
+        type_name, count = self.pareto[0]
         total = sum(count for _, count in self.pareto)
-        commonest = [f"{type_label(n)} is commonest, at {c / total:.0%}." for n, c in self.pareto]
-        return [*self.repeats, *self.associations, *commonest, "No defects."][0]
-
-
-def pareto_of(selection: Selection) -> list[tuple[str, int]]:
-    """By type, commonest first."""
-    where, values = selection.filter.of_defects
-    keys, counts = {record.coil.key for record in selection.coils}, Counter[str]()
-    for session in selection.sessions:
-        for span in selection.spans:
-            if span[0] <= session.started_at and session.last_time <= span[1]:
-                source = f"total(count) FROM tallies WHERE {where}", values
-            elif span[0] <= session.last_time and session.started_at <= span[1]:
-                source = (
-                    f"count(*) FROM defects WHERE {where} AND time BETWEEN ? AND ?",
-                    (*values, *span),
-                )
-            else:
-                continue
-            by_coil = selection.filter.product is not None
-            query = f"SELECT {'coil' if by_coil else 'NULL'}, type, {source[0]} GROUP BY 1, 2"
-            for coil, name, count in session.query(query, *source[1]):
-                counts[name] += int(count) * (coil is None or coil in keys)
-    return (+counts).most_common()
+        return f"{type_label(type_name)} is commonest, at {count / total:.0%}."
 
 
 def leads_of(selection: Selection) -> CauseAnalysis:
-    pareto, rows = pareto_of(selection), _latest_defects(selection)
-    across = np.clip(rows[:, 3] / np.maximum(rows[:, 4], 1), 0, 1)
-    rows = rows[np.lexsort((rows[:, 1], rows[:, 0]))]
-    parts = np.split(rows, np.flatnonzero(np.diff(rows[:, :2], axis=0).any(axis=1)) + 1)
-    sides = (
-        ("top" if p[0, 1] else "bottom", p[:, 2], p[:, 3])
-        for p in parts[-2 * _MAX_COILS :]
-        if len(p)
-    )
+    """Returns what points to a cause: common types, places, repeats and associations."""
+    pareto = pareto_of(selection)
+    places = _latest_places(selection)
+    share_across = np.clip(places.across_mm / np.maximum(places.strip_mm, 1), 0, 1)
+    profile, _ = np.histogram(share_across, bins=PROFILE_BINS, range=(0, 1))
     rolls_mm = selection.station.quality.roll_diameters_mm
+    repeats = find_repeats(_coil_sides(places))
+
     blocks = _blocks(selection)
-    counts = {name: blocks.tally("count", "type = ?", name) for name, _ in pareto}
+    counts = {name: blocks.defect_counts(type_name=name) for name, _ in pareto}
     # Defects change what a camera measures, so those values cannot be their causes.
-    names = [n for n in reading_names(selection) if not n.startswith(CAMERA_VALUE_PREFIX)]
-    levels = {name: _means(blocks.samples(name)) for name in names}
-    models = (model for session in selection.sessions for _, model in session.models().values())
-    taken = {parameter.name for model in models for parameter in model.parameters}
+    names = [name for name in reading_names(selection) if not name.startswith(CAMERA_VALUE_PREFIX)]
+    levels = {name: _row_means(blocks.samples(name)) for name in names}
+    associations = find_associations(counts, blocks.inspected_m, levels, _model_inputs(selection))
     return CauseAnalysis(
-        pareto,
-        np.histogram(across, PROFILE_BINS, (0, 1))[0],
-        [repeat.describe(rolls_mm) for repeat in find_repeats(sides)],
-        [
-            found.describe()
-            for found in find_associations(counts, blocks.inspected_m, levels, taken)
-        ],
-        len(blocks) >= MIN_BLOCKS and bool(levels),
+        pareto=pareto,
+        profile=profile,
+        repeats=[repeat.describe(rolls_mm) for repeat in repeats],
+        associations=[association.describe() for association in associations],
+        enough_for_associations=len(blocks) >= MIN_BLOCKS and bool(levels),
     )
+
+
+def pareto_of(selection: Selection) -> list[tuple[str, int]]:
+    """Returns the number of defects of each type, commonest first."""
+    coil_keys = {record.coil.key for record in selection.coils}
+    counts: Counter[str] = Counter()
+    for session in selection.sessions:
+        for found in _type_counts(selection, session):
+            is_selected = found.coil is None or found.coil in coil_keys
+            counts[found.type] += int(found.defects) if is_selected else 0
+    return [(name, count) for name, count in counts.most_common() if count > 0]
 
 
 def reading_names(selection: Selection) -> list[str]:
     names: set[str] = set()
-    for session in selection.sessions[-3:]:
-        name = ""
-        while name := session.value("SELECT min(name) FROM samples WHERE name > ?", name):
-            names.add(name)
+    for session in selection.recent_sessions:
+        names.update(session.segments.sample_names())
     return sorted(names)
 
 
+def _type_counts(selection: Selection, session: Session) -> Iterator[TypeCount]:
+    """Yields the counts of a session. It reads single defects only for a part of a session."""
+    criteria = selection.filter.defect_criteria
+    by_coil = selection.filter.product is not None
+    last_time = session.last_time
+    for since, until in selection.spans:
+        if since <= session.started_at and last_time <= until:
+            yield from session.segments.type_counts(criteria, by_coil=by_coil)
+        elif since <= last_time and session.started_at <= until:
+            yield from session.defects.type_counts(
+                criteria, since=since, until=until, by_coil=by_coil
+            )
+
+
+def _model_inputs(selection: Selection) -> set[str]:
+    """Returns the names of the parameters that any of the sessions' models takes."""
+    models = {use.model for session in selection.sessions for use in session.models().values()}
+    return {parameter.name for model in models for parameter in model.parameters}
+
+
 def _blocks(selection: Selection) -> Subgroups:
-    """Coils, or parts of long ones, from as many of the latest sessions as are plenty."""
-    count, since = 0, selection.filter.since
+    """Returns coils, or parts of long ones, from as many of the latest sessions as are needed."""
+    segment_count = 0
+    since = selection.filter.since
     for session in reversed(selection.sessions):
-        count += session.value("SELECT count(*) FROM segments")
-        if count > _MAX_SEGMENTS:
+        segment_count += session.segments.count()
+        if segment_count > _MAX_SEGMENTS:
             since = max(since, session.started_at)
             break
-    recent = Selection(
-        selection.sessions, replace(selection.filter, since=since), selection.station
-    )
-    return load_subgroups(recent, segments_each=_BLOCK_SEGMENTS)
+    recent_filter = replace(selection.filter, since=since)
+    recent = Selection(selection.sessions, recent_filter, selection.station)
+    return load_subgroups(recent, segments_each=_SEGMENTS_PER_BLOCK)
 
 
-def _latest_defects(selection: Selection) -> Floats:
-    where, values = selection.filter.of_defects
-    keys = [record.coil.key for record in selection.coils]
-    found = np.empty((0, 6))
+def _latest_places(selection: Selection) -> DefectPlaces:
+    wanted = selection.filter
+    coil_keys = {record.coil.key for record in selection.coils}
+    parts = []
+    count = 0
     for session in reversed(selection.sessions):
-        query = (
-            "SELECT coil, side = 'top', position_m + length_mm / 2000, across_mm, strip_mm, time "
-            f"FROM defects WHERE {where} AND time BETWEEN ? AND ? ORDER BY time DESC LIMIT ?"
+        places = session.defects.latest_places(
+            wanted.defect_criteria,
+            since=wanted.since,
+            until=wanted.until,
+            limit=_MAX_DEFECTS - count,
         )
-        span = (selection.filter.since, selection.filter.until, _MAX_DEFECTS - len(found))
-        rows = table_of([session.query(query, *values, *span)], 6)
-        found = np.vstack(
-            [found, rows[np.isin(rows[:, 0], keys) & selection.in_time(rows[:, 5], rows[:, 5])]]
-        )
-        if len(found) >= _MAX_DEFECTS:
+        keys_here = list(coil_keys.intersection(np.unique(places.coil).tolist()))
+        is_selected = np.isin(places.coil, keys_here) & selection.in_time(places.time, places.time)
+        parts.append(taken(places, is_selected))
+        count += int(is_selected.sum())
+        if count >= _MAX_DEFECTS:
             break
-    return found
+    return joined(DefectPlaces, parts)
 
 
-def _means(samples: Floats) -> Floats:
+def _coil_sides(places: DefectPlaces) -> Iterator[tuple[str, Floats, Floats]]:
+    """Yields each side of the latest coils, with its defects' places along and across."""
+    order = np.lexsort((places.is_top, places.coil))
+    if len(order) == 0:
+        return
+    changes = (np.diff(places.coil[order]) != 0) | (np.diff(places.is_top[order]) != 0)
+    sides = np.split(order, np.flatnonzero(changes) + 1)
+    for indices in sides[-_MAX_COIL_SIDES:]:
+        side = "top" if places.is_top[indices[0]] else "bottom"
+        yield side, places.middle_m[indices], places.across_mm[indices]
+
+
+def _row_means(samples: Floats) -> Floats:
+    """Returns the mean of each row's known values, or NaN if it has none."""
     known = np.isfinite(samples).sum(axis=1)
     return np.where(known > 0, np.nansum(samples, axis=1) / np.maximum(known, 1), np.nan)

@@ -1,4 +1,4 @@
-"""All that is known of one coil, for its map and its certificate."""
+"""Gathers all that is known of one coil, for its map and its certificate."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,103 +7,143 @@ import numpy as np
 
 from inspector.analytics import cuts
 from inspector.analytics.selection import Filter
-from inspector.analytics.subgroups import table_of
 from inspector.domain.alarms import Evidence
 from inspector.domain.defects import Defect
 from inspector.domain.pixels import Floats
 from inspector.link.messages import CloseUp
 from inspector.sessions.history import StoredCoil
+from inspector.sessions.queries.defects import DefectShapes
+from inspector.sessions.session import Session
 
-# The columns of `CoilSheet.defects`. A defect's rank is its severity, or 4 if it is critical.
-POSITION_M, LENGTH_MM, ACROSS_MM, WIDTH_MM, STRIP_MM, RANK, IS_TOP, AREA_MM2, ID, SESSION = range(
-    10
-)
+# These are the columns of `CoilSheet.defects`.
+POSITION_M = 0
+LENGTH_MM = 1
+ACROSS_MM = 2
+WIDTH_MM = 3
+STRIP_MM = 4
+RANK = 5  # A defect's severity, or `CRITICAL_RANK`.
+IS_TOP = 6
+AREA_MM2 = 7
+ID = 8
+SESSION = 9  # An index into the coil's sessions.
+_COLUMN_COUNT = 10
+
 CRITICAL_RANK = 4
+_START_TOLERANCE_S = 1.0
 
 
 @dataclass(frozen=True, eq=False)
 class CoilSheet:
     record: StoredCoil
-    defects: Floats  # In order of position.
-    gaps: dict[str, Floats]  # For each side that has a camera: rows of start and end.
+    defects: Floats  # It has a row for each defect, in the order of position.
+    gaps: dict[str, Floats]  # Each side that has a camera has rows of start and end.
     pieces: list[cuts.Span]
     cutting: str
-    unstored: list[cuts.Span]  # Drawn as a gap, though it may have been inspected.
+    unstored: list[cuts.Span]  # It is drawn as a gap, though it may have been inspected.
 
     @cached_property
     def width_mm(self) -> float:
         coil = self.record.coil
-        usual = coil.strip_mm2 / max(coil.inspected_m, 1e-3) / 1000 / len(self.gaps)
-        return max(float(self.defects[:, STRIP_MM].max(initial=usual)), 1.0)
+        inspected_mm = 1000 * max(coil.inspected_m, 1e-3)
+        mean_width_mm = coil.strip_mm2 / inspected_mm / len(self.gaps)
+        return max(float(self.defects[:, STRIP_MM].max(initial=mean_width_mm)), 1.0)
 
     def evidence(self, row: int) -> Evidence:
-        session, number = self.defects[row, [SESSION, ID]]
-        return Evidence(self.record.sessions[int(session)].name, int(number))
+        return Evidence(self._session_of(row).name, int(self.defects[row, ID]))
 
     def close_up(self, row: int) -> CloseUp | None:
-        """None if it has since turned out to be part of another."""
-        session = self.record.sessions[int(self.defects[row, SESSION])]
-        found = session.defects("id = ?", int(self.defects[row, ID]))
-        return session.close_up(found[0]) if found else None
+        """Returns None if the defect has since turned out to be part of another."""
+        defects = self._session_of(row).defects
+        defect = defects.by_id(int(self.defects[row, ID]))
+        return defects.close_up(defect) if defect else None
 
     def worst(self, count: int) -> list[int]:
-        return list(
-            np.lexsort((self.defects[:, AREA_MM2], self.defects[:, RANK]))[::-1][:count].tolist()
-        )
+        """Returns the rows of the worst defects, by rank and then by area."""
+        mildest_first = np.lexsort((self.defects[:, AREA_MM2], self.defects[:, RANK]))
+        return [int(row) for row in mildest_first[::-1][:count]]
+
+    def _session_of(self, row: int) -> Session:
+        return self.record.sessions[int(self.defects[row, SESSION])]
 
 
 def sheet_of(record: StoredCoil, wanted: Filter | None = None) -> CoilSheet:
-    """The filter thins out the map. Cuts go by every defect."""
-    coil, station = record.coil, record.sessions[-1].settings
-    where, values = (wanted or Filter()).of_defects
-    query = (
-        "SELECT position_m, length_mm, across_mm, width_mm, strip_mm, "
-        f"iif(critical, {CRITICAL_RANK}, severity), side = 'top', area_mm2, id, ? "
-        f"FROM defects WHERE coil = ? AND {where}"
-    )
-    rows = table_of(
-        (s.query(query, n, coil.key, *values) for n, s in enumerate(record.sessions)), 10
-    )
-    spans: dict[str, list[cuts.Span]] = {
-        c.side: [] for c in sorted(station.views, key=lambda c: c.side != "top")
-    }
-    for session in record.sessions:
-        for gap in session.gaps("coil = ?", coil.key):
-            spans[session.views[gap.camera].side].append(
-                (gap.position_m, gap.position_m + gap.length_m)
-            )
-    for span in (unstored := _no_longer_stored(record)):
-        for side in spans.values():
-            side.append(span)
-    pieces, cutting = [], ""
-    # What is in doubt has no one place that could be cut out.
-    if record.judgement.verdict != "release" and coil.inspected_m and not coil.doubts:
-        pieces = cuts.prime_pieces(
-            coil, _deciding(record), [s for side in spans.values() for s in side], station
-        )
-        cutting = cuts.describe(pieces, coil, station)
-    gaps = {side: np.array(sorted(found)).reshape(-1, 2) for side, found in spans.items()}
-    return CoilSheet(record, rows[np.argsort(rows[:, POSITION_M])], gaps, pieces, cutting, unstored)
-
-
-def _deciding(record: StoredCoil) -> list[Defect]:
-    """Mostly the critical ones alone, which spares reading a hundred thousand others."""
+    """Returns the coil's sheet. The filter thins out the map, but cuts consider every defect."""
     coil = record.coil
-    where = (
-        "coil = ?"
-        if any(coil.hits.values()) or record.judgement.verdict == "reject"
-        else "critical AND +coil = ?"
+    settings = record.sessions[-1].settings
+    unstored = _no_longer_stored(record)
+    gaps = {side: [*spans, *unstored] for side, spans in _gaps_by_side(record).items()}
+    pieces = []
+    cutting = ""
+    # A doubt has no one place that could be cut out.
+    if record.judgement.verdict != "release" and coil.inspected_m and not coil.doubts:
+        every_gap = [span for spans in gaps.values() for span in spans]
+        pieces = cuts.prime_pieces(coil, _deciding_defects(record), every_gap, settings)
+        cutting = cuts.describe(pieces, coil, settings)
+    return CoilSheet(
+        record=record,
+        defects=_defect_table(record, wanted or Filter()),
+        gaps={side: np.array(sorted(spans)).reshape(-1, 2) for side, spans in gaps.items()},
+        pieces=pieces,
+        cutting=cutting,
+        unstored=unstored,
     )
-    return [defect for session in record.sessions for defect in session.defects(where, coil.key)]
+
+
+def _defect_table(record: StoredCoil, wanted: Filter) -> Floats:
+    parts = [
+        _defect_rows(session.defects.shapes(record.coil.key, wanted.defect_criteria), number)
+        for number, session in enumerate(record.sessions)
+    ]
+    table = np.concatenate(parts)
+    return table[np.argsort(table[:, POSITION_M])]
+
+
+def _defect_rows(shapes: DefectShapes, session_number: int) -> Floats:
+    rows = np.empty((len(shapes.id), _COLUMN_COUNT))
+    rows[:, POSITION_M] = shapes.position_m
+    rows[:, LENGTH_MM] = shapes.length_mm
+    rows[:, ACROSS_MM] = shapes.across_mm
+    rows[:, WIDTH_MM] = shapes.width_mm
+    rows[:, STRIP_MM] = shapes.strip_mm
+    rows[:, RANK] = np.where(shapes.critical, CRITICAL_RANK, shapes.severity)
+    rows[:, IS_TOP] = shapes.is_top
+    rows[:, AREA_MM2] = shapes.area_mm2
+    rows[:, ID] = shapes.id
+    rows[:, SESSION] = session_number
+    return rows
+
+
+def _gaps_by_side(record: StoredCoil) -> dict[str, list[cuts.Span]]:
+    """Returns the gaps of each side that has a camera, with the top side first."""
+    views = sorted(record.sessions[-1].views, key=lambda view: view.side != "top")
+    spans: dict[str, list[cuts.Span]] = {view.side: [] for view in views}
+    for session in record.sessions:
+        for gap in session.gaps.of_coil(record.coil.key):
+            side = session.views[gap.camera].side
+            spans[side].append((gap.position_m, gap.position_m + gap.length_m))
+    return spans
+
+
+def _deciding_defects(record: StoredCoil) -> list[Defect]:
+    """Returns the defects that may need cutting out.
+
+    These are usually only the critical ones, which saves reading a hundred thousand others.
+    """
+    coil = record.coil
+    needs_all = any(coil.hits.values()) or record.judgement.verdict == "reject"
+    defects = []
+    for session in record.sessions:
+        read = session.defects.of_coil if needs_all else session.defects.critical_of_coil
+        defects += read(coil.key)
+    return defects
 
 
 def _no_longer_stored(record: StoredCoil) -> list[cuts.Span]:
-    """Its head, if the session that held it has been removed, or was not copied with this one."""
-    first, key = record.sessions[0], record.coil.key
-    if record.coil.started_at >= first.started_at - 1:
+    """Returns the coil's head, if the session that held it was removed or was not copied."""
+    coil = record.coil
+    first = record.sessions[0]
+    if coil.started_at >= first.started_at - _START_TOLERANCE_S:
         return []
-    query = "SELECT position_m FROM {} WHERE coil = ? ORDER BY rowid LIMIT 1"
-    starts = [first.value(query.format(table), key) for table in ("frames", "gaps")]
-    return [
-        (0.0, min((start for start in starts if start is not None), default=record.coil.length_m))
-    ]
+    starts_m = (first.frames.first_position_m(coil.key), first.gaps.first_position_m(coil.key))
+    stored_from_m = min((start for start in starts_m if start is not None), default=coil.length_m)
+    return [(0.0, stored_from_m)]

@@ -1,4 +1,4 @@
-"""What can be charted, and its value for each subgroup."""
+"""Defines what can be charted, and works out its value for each subgroup."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -11,7 +11,10 @@ from inspector.analytics.subgroups import Subgroups, load_subgroups
 from inspector.domain.defects import type_label
 from inspector.domain.pixels import Floats
 
-RATE, AREA, MIX = "defects_per_100_m", "defect_area_percent", "major_or_severe_share"
+_MAJOR_SEVERITY = 2
+RATE = "defects_per_100_m"
+AREA = "defect_area_percent"
+MIX = "major_or_severe_share"
 MEASURES: dict[str, tuple[str, spc.Nature]] = {
     RATE: ("Defects per 100 m", "count"),
     AREA: ("Defect area, %", "amount"),
@@ -27,13 +30,13 @@ class ChartQuery:
     kind: spc.Kind = spc.Kind.DEFAULT
     by_coil: bool = False
     rules: Collection[int] = (1,)
-    of: str = ""  # Which defects, if not all.
+    of: str = ""  # It says which defects are counted, if not all are.
 
     @property
     def label(self) -> str:
         if self.measure not in MEASURES:
             return type_label(self.measure)
-        label = MEASURES[self.measure][0]
+        label, _ = MEASURES[self.measure]
         return f"{label} ({self.of})" if self.of else label
 
     @property
@@ -60,15 +63,20 @@ class Measurements:
 
 
 def _series(groups: Subgroups, question: ChartQuery) -> spc.Series:
-    """A subgroup that has no value has the size 0."""
+    """Returns each subgroup's value. A subgroup that has no value has the size 0."""
     samples = None
     if question.measure == RATE:
-        amounts, sizes = groups.tally("count"), groups.inspected_m / 100
+        amounts = groups.defect_counts()
+        sizes = groups.inspected_m / 100
     elif question.measure == AREA:
-        amounts, sizes = groups.tally("area_mm2"), groups.strip_mm2 / 100
+        amounts = groups.defect_areas_mm2()
+        sizes = groups.strip_mm2 / 100
     elif question.measure == MIX:
-        amounts, sizes = groups.tally("count", "severity > 1"), groups.tally("count")
+        amounts = groups.defect_counts(min_severity=_MAJOR_SEVERITY)
+        sizes = groups.defect_counts()
     else:
         samples = groups.samples(question.measure)
-        amounts, sizes = np.nansum(samples, axis=1), np.isfinite(samples).sum(axis=1).astype(float)
-    return spc.Series(question.nature, amounts / np.where(sizes > 0, sizes, 1), sizes, samples)
+        amounts = np.nansum(samples, axis=1)
+        sizes = np.isfinite(samples).sum(axis=1).astype(float)
+    values = amounts / np.where(sizes > 0, sizes, 1)
+    return spc.Series(question.nature, values, sizes, samples)

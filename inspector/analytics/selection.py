@@ -1,4 +1,4 @@
-"""The part of the history that is being asked about."""
+"""Selects the part of the history that a question is about."""
 
 import math
 from collections.abc import Sequence
@@ -11,59 +11,67 @@ from inspector.analytics.shifts import shifts_between
 from inspector.domain.defects import type_label
 from inspector.domain.pixels import Floats, Mask
 from inspector.sessions.history import StoredCoil, coil_records
+from inspector.sessions.queries.criteria import DefectCriteria
 from inspector.sessions.session import Session
 from inspector.verdicts import GradingSettings
+
+_SEVERITY_WORDS = {2: "major and severe", 3: "severe"}
+_RECENT_SESSIONS = 3
+_TINY_S = 1e-6
 
 
 @dataclass(frozen=True)
 class Filter:
-    """None is any."""
+    """Says which strip and which defects are wanted. None matches any value."""
 
     since: float = 0.0
     until: float = math.inf
     shift: str | None = None
     product: str | None = None
-    coil: int | None = None
+    coil: int | None = None  # A coil's key.
     side: str | None = None
     type: str | None = None
     min_severity: int = 1
 
     @property
     def in_words(self) -> str:
-        """Which defects it lets through, if not all."""
-        severity = {2: "major and severe", 3: "severe"}.get(self.min_severity)
-        parts = (
-            self.type and type_label(self.type).lower(),
-            severity,
-            self.side and f"{self.side} side",
-        )
-        return ", ".join(filter(None, parts))
+        """Says which defects are wanted. It is empty if all are."""
+        parts = []
+        if self.type:
+            parts.append(type_label(self.type).lower())
+        if self.min_severity in _SEVERITY_WORDS:
+            parts.append(_SEVERITY_WORDS[self.min_severity])
+        if self.side:
+            parts.append(f"{self.side} side")
+        return ", ".join(parts)
 
     @property
-    def of_defects(self) -> tuple[str, tuple[object, ...]]:
-        """As SQL and its values, for `defects` and `tallies`."""
-        tests = {"side = ?": self.side, "type = ?": self.type, "coil = ?": self.coil}
-        tests["severity >= ?"] = self.min_severity if self.min_severity > 1 else None
-        given = {test: value for test, value in tests.items() if value is not None}
-        return " AND ".join(given) or "1", tuple(given.values())
+    def defect_criteria(self) -> DefectCriteria:
+        return DefectCriteria(
+            side=self.side, type=self.type, coil_key=self.coil, min_severity=self.min_severity
+        )
 
 
 class Selection:
-    """`station` gives the shifts, rolls and specifications. A verdict goes by its own session's."""
+    """Holds the sessions and coils that a filter selects.
+
+    `station` gives the shifts, rolls and specifications. A verdict uses its own session's settings.
+    """
 
     def __init__(
         self, sessions: Sequence[Session], wanted: Filter, station: GradingSettings
     ) -> None:
-        self.filter, self.station = wanted, station
+        self.filter = wanted
+        self.station = station
         self._all = sessions
-        spans = [
-            (session, session.last_time)
-            for session in sessions
-            if session.started_at <= wanted.until
-        ]
-        self.sessions = [session for session, last in spans if last >= wanted.since]
-        self.start = max(wanted.since, min((s.started_at for s in self.sessions), default=0.0))
-        self.end = max(min(wanted.until, max((last for _, last in spans), default=0.0)), self.start)
+        last_times = {
+            session: session.last_time for session in sessions if session.started_at <= wanted.until
+        }
+        self.sessions = [session for session, last in last_times.items() if last >= wanted.since]
+        first_time = min((session.started_at for session in self.sessions), default=0.0)
+        last_time = max(last_times.values(), default=0.0)
+        self.start = max(wanted.since, first_time)
+        self.end = max(min(wanted.until, last_time), self.start)
 
     def with_filter(self, wanted: Filter) -> "Selection":
         """Returns another part of the same history."""
@@ -75,23 +83,24 @@ class Selection:
         return min((session.started_at for session in self._all), default=math.inf)
 
     @property
+    def recent_sessions(self) -> list[Session]:
+        """Returns the last few sessions, which show what types, sides and readings there are."""
+        return self.sessions[-_RECENT_SESSIONS:]
+
+    @property
     def simulated(self) -> bool:
         return any(session.settings.is_simulated for session in self.sessions)
 
     @cached_property
     def every_coil(self) -> list[StoredCoil]:
-        """Those that ran in this time, of any product. One may run on in the sessions around."""
+        """Returns the coils of any product that ran in this time."""
         if not self.sessions:
             return []
-        first, last = (self._all.index(self.sessions[end]) for end in (0, -1))
-        for step in (-1, 1):
-            while self._runs_on(first if step < 0 else last, step):
-                first, last = (first - 1, last) if step < 0 else (first, last + 1)
-        records = coil_records(self._all[first : last + 1])
-        lasts = {session: session.last_time for session in self._all[first : last + 1]}
+        records = coil_records(self._sessions_of_whole_coils())
         starts = np.array([record.coil.started_at for record in records])
-        ends = np.array([r.coil.ended_at or lasts[r.sessions[-1]] for r in records])
-        return [r for r, ran in zip(records, self.in_time(starts, ends), strict=True) if ran]
+        ends = np.array([r.coil.ended_at or r.sessions[-1].last_time for r in records])
+        ran = self.in_time(starts, ends)
+        return [record for record, has_run in zip(records, ran, strict=True) if has_run]
 
     @cached_property
     def coils(self) -> list[StoredCoil]:
@@ -105,23 +114,39 @@ class Selection:
 
     @cached_property
     def spans(self) -> list[tuple[float, float]]:
-        """The period, or the parts of it that are in the shift that is asked for."""
+        """Returns the period, or the parts of it that are in the wanted shift."""
         wanted = self.filter
         if wanted.shift is None:
             return [(wanted.since, wanted.until)]
         return [
-            (max(shift.start, wanted.since), min(shift.end - 1e-6, wanted.until))
+            (max(shift.start, wanted.since), min(shift.end - _TINY_S, wanted.until))
             for shift in shifts_between(self.start, self.end, self.station.quality)
             if shift.name == wanted.shift
         ]
 
     def in_time(self, starts: Floats, ends: Floats) -> Mask:
-        """Which of these have a part in `spans`."""
-        spans = np.array([*self.spans, (math.inf, math.inf)])
-        return np.asarray(spans[np.searchsorted(spans[:, 1], starts), 0] <= ends)
+        """Marks the intervals that have a part in `spans`."""
+        span_starts, span_ends = np.array([*self.spans, (math.inf, math.inf)]).T
+        next_span = np.searchsorted(span_ends, starts)
+        return np.asarray(span_starts[next_span] <= ends)
 
-    def _runs_on(self, index: int, step: int) -> bool:
-        if not 0 <= index + step < len(self._all):
-            return False
-        key = self._all[index].value(f"SELECT {'min' if step < 0 else 'max'}(key) FROM coils")
-        return bool(self._all[index + step].value("SELECT 1 FROM coils WHERE key = ?", key))
+    def _sessions_of_whole_coils(self) -> Sequence[Session]:
+        """Returns the selected sessions, and those around them that hold more of their coils."""
+        sessions = self._all
+        first = sessions.index(self.sessions[0])
+        last = sessions.index(self.sessions[-1])
+        while first > 0 and _first_coil_is_also_in(sessions[first], sessions[first - 1]):
+            first -= 1
+        while last + 1 < len(sessions) and _last_coil_is_also_in(
+            sessions[last], sessions[last + 1]
+        ):
+            last += 1
+        return sessions[first : last + 1]
+
+
+def _first_coil_is_also_in(session: Session, other: Session) -> bool:
+    return min(session.coils.ids(), default=None) in other.coils.ids()
+
+
+def _last_coil_is_also_in(session: Session, other: Session) -> bool:
+    return max(session.coils.ids(), default=None) in other.coils.ids()

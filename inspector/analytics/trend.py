@@ -15,10 +15,11 @@ from inspector.analytics.measures import AREA, MEASURES, MIX, RATE, ChartQuery, 
 from inspector.analytics.selection import Selection
 from inspector.analytics.subgroups import Subgroups
 from inspector.domain.errors import InspectorError
-from inspector.domain.models import ModelIdentity
 from inspector.domain.pixels import Floats
 from inspector.domain.readings import format_value
 from inspector.sessions.notebook import Notebook
+from inspector.sessions.queries.about import ModelUse
+from inspector.sessions.rulings import NoteSubject
 from inspector.sessions.session import Session
 
 __all__ = [
@@ -44,7 +45,7 @@ class ChartSignal:
     last: int
     time: float
     text: str
-    subject: str  # What a note on it is filed under.
+    subject: NoteSubject  # What a note on it is filed under.
     note: str
     session: Session
     product: str
@@ -187,7 +188,7 @@ def freeze(trend: Trend, first: int, last: int, who: str, place: Path) -> Frozen
     return frozen
 
 
-def _model_changes(uses: list[tuple[float, ModelIdentity]], times: Floats) -> dict[int, str]:
+def _model_changes(uses: list[ModelUse], times: Floats) -> dict[int, str]:
     """Returns each new model's name, by the first subgroup that it inspected."""
     changes = {}
     for (_, before), (since, model) in pairwise(uses):
@@ -224,7 +225,7 @@ def _signals(
     turns = np.flatnonzero(np.diff(way, prepend=0, append=0))
     edges = np.column_stack([turns[:-1], turns[1:]])[way[turns[:-1]] != 0]
     names = {record.coil.key: record.coil.id for record in groups.selection.coils}
-    notes: dict[Session, dict[str, str]] = {}
+    notes: dict[Session, dict[NoteSubject, str]] = {}
     signals = []
     for first, end in edges[::-1][:MAX_SIGNALS].tolist():
         at, part = shown[first], series[first:end]
@@ -238,7 +239,7 @@ def _signals(
         level = float(np.average(part.values, weights=part.sizes))
         where = f"from {segment * session.settings.quality.subgroup_m:g} m of coil {names[coil]}"
         text = f"{question.label} {_change(int(broken[first]), level, limits.centre)}, {where}."
-        subject = f"{coil}/{segment}/{question.measure}"
+        subject = NoteSubject(coil, segment, question.measure)
         note = notes[session].get(subject, "")
         began = float(groups.time[at])
         signals.append(

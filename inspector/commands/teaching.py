@@ -155,6 +155,6 @@ def _reinspect(options: Options) -> None:
         if len(sessions) > 1:
             raise InspectorError(f"{options.place} holds several sessions; name one")
         session, model = sessions[0], Model(_model_of(options))
-        result = reinspect(session, counted(session.kept_frames(), "Inspecting"), model, thresholds)
+        result = reinspect(session, counted(session.frames.kept(), "Inspecting"), model, thresholds)
     save(result, out := options.out or reinspection_path(session.folder))
     print(result.summary, f"Each change: {out}", sep="\n")

@@ -1,12 +1,13 @@
 """Opens a session's SQLite files, and brings older formats up to date."""
 
+import functools
 import re
 import sqlite3
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from inspector.domain.errors import InspectorError
 from inspector.resources import RESOURCES
@@ -61,6 +62,14 @@ def read_without_space(path: Path, query: str) -> list[Any]:
     with closing(sqlite3.connect(f"{_uri(path)}?mode=ro&{option}", uri=True)) as database:
         database.execute("PRAGMA locking_mode = EXCLUSIVE")  # The index is then kept in memory.
         return database.execute(query).fetchall()
+
+
+@functools.cache
+def insert_statement(verb: str, table: str, row_type: type[NamedTuple]) -> str:
+    """Returns the SQL that adds a row. It names the columns, so their order does not matter."""
+    columns = ", ".join(row_type._fields)
+    marks = ", ".join("?" for _ in row_type._fields)
+    return f"{verb} INTO {table} ({columns}) VALUES ({marks})"
 
 
 def mark_ended(database: sqlite3.Connection, how: str) -> None:

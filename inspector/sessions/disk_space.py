@@ -13,8 +13,8 @@ class Shortage(IntEnum):
     """Each step also has the effects of the steps before it."""
 
     NONE = 0
-    LOW = 1  # Earlier sessions lose their pictures.
-    VERY_LOW = 2  # No new picture is stored.
+    LOW = 1  # Earlier sessions lose their images.
+    VERY_LOW = 2  # No new image is stored.
     CRITICAL = 3  # The current session loses its whole frames.
 
 

@@ -1,199 +1,239 @@
-"""Sessions as CSV tables that a spreadsheet opens as they are."""
+"""Exports sessions as CSV tables."""
 
-import csv
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from datetime import datetime, timedelta, timezone, tzinfo
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
+from typing import NamedTuple
 
 from inspector.domain.findings import area_percent
 from inspector.domain.grading import grade
+from inspector.sessions.csv_files import Row, escaped, write_table
 from inspector.sessions.history import StoredCoil, coil_records
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
 
-Row = Sequence[object]
-# A spreadsheet would run these as formulas. No number is ever passed as text.
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-
-
-def write_table(path: Path, header: Sequence[str], rows: Iterable[Row]) -> None:
-    """With a byte order mark, without which Excel would not take it for UTF-8."""
-    draft = path.with_suffix(".part")
-    try:
-        with draft.open("w", encoding="utf-8-sig", newline="") as file:
-            table = csv.writer(file)
-            table.writerow(header)
-            table.writerows(rows)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def text(cell: object) -> object:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
-
-
-def zone_of(session: Session) -> tzinfo:
-    return session.settings.quality.time_zone or timezone(timedelta(seconds=session.utc_offset_s))
-
-
-def export(sessions: Sequence[Session], out: Path) -> list[Path]:
-    out.mkdir(parents=True, exist_ok=True)
-    for name, (header, rows) in _TABLES.items():
-        write_table(
-            out / f"{name}.csv", f"session {header} simulated".split(), _all(sessions, rows)
-        )
-    write_table(out / "coils.csv", COIL_COLUMNS, coil_rows(coil_records(sessions)))
-    return [out / f"{name}.csv" for name in (*_TABLES, "coils")]
-
-
+_DIGITS = 4
 COIL_COLUMNS = (
-    *("session", "coil", "product", "start", "end", "length_m", "inspected_m", "gap_m"),
-    *("coverage_percent", "area_percent", "defects", "critical", "grade", "verdict", "reasons"),
-    *("station_verdict", "overridden_by", "override_reason", "simulated"),
+    "session",
+    "coil",
+    "product",
+    "start",
+    "end",
+    "length_m",
+    "inspected_m",
+    "gap_m",
+    "coverage_percent",
+    "area_percent",
+    "defects",
+    "critical",
+    "grade",
+    "verdict",
+    "reasons",
+    "station_verdict",
+    "overridden_by",
+    "override_reason",
+    "simulated",
 )
 
 
+class _Table(NamedTuple):
+    """A table whose rows each belong to one session. It also gets `session` and `simulated`."""
+
+    name: str
+    columns: str  # The names, with spaces between them.
+    rows_of: Callable[[Session], Iterator[Row]]
+
+
+def export(sessions: Sequence[Session], out: Path) -> list[Path]:
+    """Writes every table into the folder `out`, and returns the files."""
+    out.mkdir(parents=True, exist_ok=True)
+    paths = []
+    for table in _TABLES:
+        path = out / f"{table.name}.csv"
+        header = ["session", *table.columns.split(), "simulated"]
+        write_table(path, header, _rows_of_all(sessions, table))
+        paths.append(path)
+    coils_path = out / "coils.csv"
+    write_table(coils_path, COIL_COLUMNS, coil_rows(coil_records(sessions)))
+    return [*paths, coils_path]
+
+
 def coil_rows(records: Iterable[StoredCoil]) -> Iterator[Row]:
-    """A coil that ran through several sessions has one row, with the last of them."""
+    """Yields a row for each coil. One that ran through several sessions names the last of them."""
     for record in records:
-        coil, judged, override = record.coil, record.judgement, record.override
-        session, at = record.sessions[-1], _clock(record.sessions[-1])
-        figures = (
-            coil.length_m,
-            coil.inspected_m,
-            coil.gap_m,
-            coil.coverage_percent,
-            coil.area_percent,
-        )
+        coil = record.coil
+        session = record.sessions[-1]
+        time_text = _time_formatter(session)
         row = (
-            *(
-                session.name,
-                coil.id,
-                coil.product,
-                at(coil.started_at),
-                coil.ended_at and at(coil.ended_at),
-            ),
-            *(None if figure is None else round(figure, 4) for figure in figures),
-            *(coil.defects, coil.critical, judged.grade, record.verdict, "; ".join(judged.reasons)),
-            *(judged.verdict, override and override.who, override and override.why),
+            session.name,
+            coil.id,
+            coil.product,
+            time_text(coil.started_at),
+            time_text(coil.ended_at) if coil.ended_at else None,
+            _rounded(coil.length_m),
+            _rounded(coil.inspected_m),
+            _rounded(coil.gap_m),
+            _rounded(coil.coverage_percent),
+            _rounded(coil.area_percent),
+            coil.defects,
+            coil.critical,
+            record.judgement.grade,
+            record.verdict,
+            "; ".join(record.judgement.reasons),
+            record.judgement.verdict,
+            record.override.who if record.override else None,
+            record.override.why if record.override else None,
             int(session.settings.is_simulated),
         )
-        yield list(map(text, row))
+        yield [escaped(cell) for cell in row]
 
 
-def _all(sessions: Sequence[Session], rows: Callable[[Session], Iterator[Row]]) -> Iterator[Row]:
+def _rows_of_all(sessions: Sequence[Session], table: _Table) -> Iterator[Row]:
     for session in sessions:
-        name, simulated = text(session.name), int(session.settings.is_simulated)
-        for row in rows(session):
+        name = escaped(session.name)
+        simulated = int(session.settings.is_simulated)
+        for row in table.rows_of(session):
             yield name, *row, simulated
 
 
-def _clock(session: Session) -> Callable[[float], str]:
-    zone = zone_of(session)
+def _time_formatter(session: Session) -> Callable[[float], str]:
+    zone = session.settings.quality.time_zone or timezone(timedelta(seconds=session.utc_offset_s))
     return lambda time: datetime.fromtimestamp(time, zone).isoformat(timespec="milliseconds")
 
 
+def _rounded(figure: float | None) -> float | None:
+    return None if figure is None else round(figure, _DIGITS)
+
+
 def _coil_ids(session: Session) -> dict[int, object]:
-    return {key: text(name) for key, name in session.query("SELECT key, id FROM coils")}
+    return {key: escaped(coil_id) for key, coil_id in session.coils.ids().items()}
 
 
-def _frames(session: Session) -> Iterator[Row]:
-    at, coils, station = _clock(session), _coil_ids(session), session.settings
-    models = {number: text(model.label) for number, (_, model) in session.models().items()}
-    cameras = [(text(view.name), view.side) for view in session.views]
-    limits = {
-        judged.coil.key: station.quality.rule_set(judged.coil.product)[1].grades
-        for judged in session.coils()
-    }
-    for (
-        time,
-        camera,
-        number,
-        coil,
-        *place,
-        strip_px,
-        defect_px,
-        count,
-        model,
-        origin,
-    ) in session.stream(
-        "SELECT time, camera, number, coil, round(position_m, 4), round(length_m, 4), strip_px, "
-        "defect_px, (SELECT count(DISTINCT defect) FROM regions WHERE frame = id), "
-        "model, origin FROM frames"
-    ):
-        area = area_percent(defect_px, strip_px)
-        graded = area and round(area, 4), text(grade(area, limits.get(coil) or station.grades))
-        where = *cameras[camera], number, coils.get(coil), *place
-        yield at(time), *where, *graded, count, models[model], text(origin)
-
-
-def _defects(session: Session) -> Iterator[Row]:
-    at, coils = _clock(session), _coil_ids(session)
-    for number, time, coil, side, type_name, *rest in session.stream(
-        "SELECT id, time, coil, side, type, severity, round(confidence, 3), critical, "
-        "round(position_m, 4), round(across_mm, 1), round(length_mm, 1), round(width_mm, 1), "
-        "round(area_mm2, 1) FROM defects"
-    ):
-        yield number, at(time), coils.get(coil), side, text(type_name), *rest
-
-
-def _gaps(session: Session) -> Iterator[Row]:
-    at, coils = _clock(session), _coil_ids(session)
-    for gap in session.gaps("1"):
-        view, place = session.views[gap.camera], (round(gap.position_m, 4), round(gap.length_m, 4))
-        yield at(gap.time), text(view.name), view.side, coils.get(gap.coil), *place, gap.cause
-
-
-def _readings(session: Session) -> Iterator[Row]:
-    at = _clock(session)
-    for name, value, time, quality, source in session.stream("SELECT * FROM readings"):
-        yield at(time), text(name), text(value), quality, text(source)
-
-
-def _alarms(session: Session) -> Iterator[Row]:
-    at = _clock(session)
-    for event in session.alarm_events("1"):
-        alarm, defect = (
-            event.alarm,
-            event.alarm.evidence[0].defect if event.alarm.evidence else None,
-        )
-        row = event.action, alarm.name, alarm.title, alarm.priority, alarm.count, alarm.detail
-        yield at(event.time), *map(text, (*row, defect, event.who, event.note))
-
-
-def _actions(session: Session) -> Iterator[Row]:
-    at = _clock(session)
-    for action in session.actions():
-        yield at(action.time), *map(text, (action.who, action.action, action.detail))
-
-
-def _notes(session: Session) -> Iterator[Row]:
-    coils = _coil_ids(session)
-    for subject, note in Notebook(session).notes().items():
-        coil, segment, measure = subject.split("/", 2)
+def _frame_rows(session: Session) -> Iterator[Row]:
+    settings = session.settings
+    time_text = _time_formatter(session)
+    coil_ids = _coil_ids(session)
+    labels = {model_id: escaped(use.model.label) for model_id, use in session.models().items()}
+    cameras = [(escaped(view.name), view.side) for view in session.views]
+    grades_by_coil = {}
+    for result in session.coils.all():
+        _, product = settings.quality.rule_set(result.coil.product)
+        grades_by_coil[result.coil.key] = product.grades
+    for frame in session.frames.summaries():
+        percent = area_percent(frame.defect_px, frame.strip_px)
+        grades = grades_by_coil.get(frame.coil) or settings.grades
         yield (
-            coils.get(int(coil)),
-            int(segment) * session.settings.quality.subgroup_m,
-            text(measure),
-            text(note),
+            time_text(frame.time),
+            *cameras[frame.camera],
+            frame.number,
+            coil_ids.get(frame.coil),
+            frame.position_m,
+            frame.length_m,
+            _rounded(percent),
+            escaped(grade(percent, grades)),
+            frame.defects,
+            labels[frame.model],
+            escaped(frame.origin),
         )
 
 
-_TABLES: dict[str, tuple[str, Callable[[Session], Iterator[Row]]]] = {
-    "frames": (
+def _defect_rows(session: Session) -> Iterator[Row]:
+    time_text = _time_formatter(session)
+    coil_ids = _coil_ids(session)
+    for defect in session.defects.summaries():
+        yield (
+            defect.id,
+            time_text(defect.time),
+            coil_ids.get(defect.coil),
+            defect.side,
+            escaped(defect.type),
+            defect.severity,
+            defect.confidence,
+            defect.critical,
+            defect.position_m,
+            defect.across_mm,
+            defect.length_mm,
+            defect.width_mm,
+            defect.area_mm2,
+        )
+
+
+def _gap_rows(session: Session) -> Iterator[Row]:
+    time_text = _time_formatter(session)
+    coil_ids = _coil_ids(session)
+    for gap in session.gaps.all():
+        view = session.views[gap.camera]
+        yield (
+            time_text(gap.time),
+            escaped(view.name),
+            view.side,
+            coil_ids.get(gap.coil),
+            _rounded(gap.position_m),
+            _rounded(gap.length_m),
+            gap.cause,
+        )
+
+
+def _reading_rows(session: Session) -> Iterator[Row]:
+    time_text = _time_formatter(session)
+    for reading in session.readings.all():
+        yield (
+            time_text(reading.time),
+            escaped(reading.name),
+            escaped(reading.value),
+            reading.quality.value,
+            escaped(reading.source),
+        )
+
+
+def _alarm_rows(session: Session) -> Iterator[Row]:
+    time_text = _time_formatter(session)
+    for event in session.alarms.events():
+        alarm = event.alarm
+        row = (
+            time_text(event.time),
+            event.action,
+            alarm.name,
+            alarm.title,
+            alarm.priority,
+            alarm.count,
+            alarm.detail,
+            alarm.evidence[0].defect if alarm.evidence else None,
+            event.who,
+            event.note,
+        )
+        yield [escaped(cell) for cell in row]
+
+
+def _action_rows(session: Session) -> Iterator[Row]:
+    time_text = _time_formatter(session)
+    for record in session.actions.all():
+        row = (time_text(record.time), record.who, record.action, record.detail)
+        yield [escaped(cell) for cell in row]
+
+
+def _note_rows(session: Session) -> Iterator[Row]:
+    for subject, note in Notebook(session).notes().items():
+        position_m = subject.segment * session.settings.quality.subgroup_m
+        row = (session.coils.id_of(subject.coil_key), position_m, subject.measure, note)
+        yield [escaped(cell) for cell in row]
+
+
+_TABLES = (
+    _Table(
+        "frames",
         "time camera side frame coil position_m length_m area_percent grade defects model file",
-        _frames,
+        _frame_rows,
     ),
-    "defects": (
+    _Table(
+        "defects",
         "defect time coil side type severity confidence critical position_m across_mm "
         "length_mm width_mm area_mm2",
-        _defects,
+        _defect_rows,
     ),
-    "gaps": ("time camera side coil position_m length_m cause", _gaps),
-    "readings": ("time name value quality source", _readings),
-    "alarms": ("time action name title priority count detail defect who note", _alarms),
-    "actions": ("time who action detail", _actions),
-    "notes": ("coil position_m measure note", _notes),
-}
+    _Table("gaps", "time camera side coil position_m length_m cause", _gap_rows),
+    _Table("readings", "time name value quality source", _reading_rows),
+    _Table("alarms", "time action name title priority count detail defect who note", _alarm_rows),
+    _Table("actions", "time who action detail", _action_rows),
+    _Table("notes", "coil position_m measure note", _note_rows),
+)

@@ -1,8 +1,8 @@
-"""The models that have been switched to on a running station, so that a restart keeps them."""
+"""Remembers the models that a running station was switched to, so that a restart keeps them."""
 
 import hashlib
-from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -11,12 +11,13 @@ from inspector.domain.errors import InspectorError
 from inspector.domain.models import ModelIdentity
 from inspector.files import replace_file
 from inspector.resources import bundled_models
-from inspector.sessions.session import Session
+
+if TYPE_CHECKING:  # Importing it loads the SQL library, which choosing a model does not need.
+    from inspector.sessions.session import Session
 
 
-@dataclass(frozen=True)
-class _Saved:
-    """They lapse when the station file's own `model` is changed."""
+class _ChoiceForm(msgspec.Struct):
+    """The stored form. Its `files` no longer count once the station file names another `base`."""
 
     base: str
     files: tuple[str, ...] = ()
@@ -28,27 +29,28 @@ class ModelChoice:
         self._file = self.folder / "in-use.json"
         self._base = station.model_name
         try:
-            saved = msgspec.json.decode(self._file.read_bytes(), type=_Saved)
+            saved = msgspec.json.decode(self._file.read_bytes(), type=_ChoiceForm)
         except FileNotFoundError:
-            saved = _Saved(self._base)
+            saved = _ChoiceForm(self._base)
         except msgspec.DecodeError as error:
             raise InspectorError(
                 f"{self._file}: is damaged; remove it to go back to the station file's model"
             ) from error
-        self._files = saved.files if Path(saved.base).name == Path(self._base).name else ()
+        is_same_base = Path(saved.base).name == Path(self._base).name
+        self._files = saved.files if is_same_base else ()
 
     def current(self) -> str:
-        return self._at(len(self._files))
+        return self._model_after(len(self._files))
 
     def previous(self) -> str:
         if not self._files:
             raise InspectorError(
                 "The station file's own model is in use, and there was none before"
             )
-        return self._at(len(self._files) - 1)
+        return self._model_after(len(self._files) - 1)
 
     def adopt(self, path: Path, identity: ModelIdentity) -> None:
-        """Keeps a copy, with its weights if they lie beside it, in case the original is changed."""
+        """Switches to a model. It keeps a copy with any weights, in case the original changes."""
         copy = self.folder / f"used-{identity.sha256[:12]}.onnx"
         try:
             self.folder.mkdir(exist_ok=True)
@@ -63,20 +65,20 @@ class ModelChoice:
     def roll_back(self) -> None:
         self._save(self._files[:-1])
 
-    def _at(self, count: int) -> str:
-        return str(self.folder / self._files[count - 1]) if count else self._base
+    def _model_after(self, switches: int) -> str:
+        return str(self.folder / self._files[switches - 1]) if switches else self._base
 
     def _save(self, files: tuple[str, ...]) -> None:
         try:
-            replace_file(self._file, msgspec.json.encode(_Saved(self._base, files)))
+            replace_file(self._file, msgspec.json.encode(_ChoiceForm(self._base, files)))
         except OSError as error:
             raise InspectorError(f"{self._file}: {error.strerror}") from error
         self._files = files
 
 
-def find_used(session: Session) -> str:
-    """The file of the model that a session ended with, by its checksum."""
-    _, used = list(session.models().values())[-1]
+def find_used(session: "Session") -> str:
+    """Returns the file of the model that a session ended with, found by its checksum."""
+    used = list(session.models().values())[-1].model
     taught = (session.folder.parent / "models").glob("used-*.onnx")
     for path in (
         *bundled_models().values(),

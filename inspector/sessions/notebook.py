@@ -2,124 +2,86 @@
 
 import sqlite3
 import time
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 from inspector.domain.coils import Verdict
 from inspector.domain.errors import InspectorError
 from inspector.domain.findings import Region
-from inspector.sessions.database import (
-    NOTEBOOK_FORMATS,
-    open_to_read,
-    open_to_write,
-    reading_errors,
-)
+from inspector.sessions.database import NOTEBOOK_FORMATS, insert_statement, open_to_write
+from inspector.sessions.errors import StoreError
+from inspector.sessions.file_source import FileSource
 from inspector.sessions.folders import NOTEBOOK
+from inspector.sessions.queries.notebook import NotebookQueries
+from inspector.sessions.queries.query import Statement
+from inspector.sessions.rulings import NoteSubject, Override, Review
 from inspector.sessions.session import Session
-from inspector.sessions.stored_forms.regions import RegionRow, region_from_row, region_to_row
-
-Ruling = Literal["confirmed", "rejected"]
-
-
-@dataclass(frozen=True)
-class Override:
-    time: float
-    who: str
-    verdict: Verdict
-    why: str
+from inspector.sessions.stored_forms.notebook import (
+    NoteRow,
+    clean_frame_to_row,
+    drawn_region_to_row,
+    override_to_row,
+    review_to_row,
+    subject_to_text,
+)
 
 
-@dataclass(frozen=True)
-class Review:
-    """What a defect really is."""
+class _NotebookSource(FileSource):
+    """A file that may not exist yet, and that is closed after each query."""
 
-    verdict: Ruling
-    type: str
-    severity: int
+    def fetch(self, statement: Statement, values: Mapping[str, object]) -> list[Any]:
+        if not self._path.is_file() or self._path.stat().st_size == 0:
+            return []
+        with closing(self):
+            return super().fetch(statement, values)
 
 
-class Notebook:
-    """A review pins its session, so that retention cannot take what a model is taught from."""
+class Notebook(NotebookQueries):
+    """Reads and adds to one session's notebook.
+
+    A review pins its session, so that retention cannot remove what a model is taught from.
+    `review`, `draw` and `pass_frame` return the number that `undo` takes.
+    """
 
     def __init__(self, session: Session) -> None:
         self._session = session
         self._path = session.folder / NOTEBOOK
+        super().__init__(_NotebookSource(self._path, NOTEBOOK_FORMATS))
 
-    def overrides(self) -> dict[int, Override]:
-        return {coil: Override(*rest) for coil, *rest in self._read("SELECT * FROM overrides")}
-
-    def override(self, coil: int, verdict: Verdict, who: str, why: str) -> None:
-        if not (who.strip() and why.strip()):
+    def override(self, coil_key: int, verdict: Verdict, who: str, why: str) -> None:
+        override = Override(time=time.time(), who=who.strip(), verdict=verdict, why=why.strip())
+        if not (override.who and override.why):
             raise InspectorError("An override needs a name and a reason")
-        row = (coil, time.time(), who.strip(), verdict, why.strip())
-        self._write("INSERT INTO overrides VALUES (?, ?, ?, ?, ?)", row, pin=False)
+        self._insert("overrides", override_to_row(coil_key, override), pin=False)
 
-    def notes(self) -> dict[str, str]:
-        rows = self._read("SELECT subject, text, who FROM notes")
-        return {subject: text and f"{text} ({who})" for subject, text, who in rows}
+    def note(self, subject: NoteSubject, who: str, text: str) -> None:
+        row = NoteRow(subject_to_text(subject), time=time.time(), who=who, text=text.strip())
+        self._insert("notes", row, pin=False)
 
-    def note(self, subject: str, who: str, text: str) -> None:
-        row = (subject, time.time(), who, text.strip())
-        self._write("INSERT INTO notes VALUES (?, ?, ?, ?)", row, pin=False)
+    def review(self, defect_id: int, review: Review, who: str) -> int:
+        row = review_to_row(defect_id, review, time=time.time(), who=who)
+        return self._insert("reviews", row, pin=True)
 
-    def reviews(self) -> dict[int, Review]:
-        query = (
-            "SELECT defect, verdict, type, severity FROM reviews WHERE defect NOT NULL ORDER BY id"
-        )
-        return {defect: Review(*rest) for defect, *rest in self._read(query)}
+    def draw(self, frame_id: int, region: Region, who: str) -> int:
+        row = drawn_region_to_row(frame_id, region, time=time.time(), who=who)
+        return self._insert("reviews", row, pin=True)
 
-    def review(self, defect: int, review: Review, who: str) -> int:
-        """Returns what `undo` takes."""
-        return self._write(
-            "INSERT INTO reviews (time, who, defect, verdict, type, severity) "
-            "VALUES (?, ?, ?, ?, ?, ?)",
-            (time.time(), who, defect, review.verdict, review.type, review.severity),
-        )
-
-    def drawn(self) -> dict[int, list[Region]]:
-        """The missed defects, by frame."""
-        found: dict[int, list[Region]] = {}
-        for frame, *region in self._read(
-            "SELECT frame, type, severity, confidence, x, y, width, height, mask FROM reviews "
-            "WHERE verdict = 'drawn' ORDER BY id"
-        ):
-            found.setdefault(frame, []).append(region_from_row(RegionRow(frame, None, *region)))
-        return found
-
-    def draw(self, frame: int, region: Region, who: str) -> int:
-        return self._write(
-            "INSERT INTO reviews VALUES (NULL, ?, ?, NULL, ?, 'drawn', ?, ?, ?, ?, ?, ?, ?, ?)",
-            (time.time(), who, frame, *region_to_row(region, frame_id=frame, defect_id=None)[2:]),
-        )
-
-    def passed_frames(self) -> set[int]:
-        """Those without a mark that someone has looked at, and found clean."""
-        return {
-            frame for (frame,) in self._read("SELECT frame FROM reviews WHERE verdict = 'clean'")
-        }
-
-    def pass_frame(self, frame: int, who: str) -> int:
-        query = "INSERT INTO reviews (time, who, frame, verdict) VALUES (?, ?, ?, 'clean')"
-        return self._write(query, (time.time(), who, frame))
+    def pass_frame(self, frame_id: int, who: str) -> int:
+        row = clean_frame_to_row(frame_id, time=time.time(), who=who)
+        return self._insert("reviews", row, pin=True)
 
     def undo(self, entry: int) -> None:
-        self._write("DELETE FROM reviews WHERE id = ?", (entry,))
+        self._write("DELETE FROM reviews WHERE id = ?", (entry,), pin=True)
 
-    def _read(self, query: str) -> list[Any]:
-        if not self._path.is_file() or not self._path.stat().st_size:
-            return []
-        with (
-            closing(open_to_read(self._path, NOTEBOOK_FORMATS)) as book,
-            reading_errors(self._path),
-        ):
-            return book.execute(query).fetchall()
+    def _insert(self, table: str, row: NamedTuple, *, pin: bool) -> int:
+        return self._write(insert_statement("INSERT", table, type(row)), row, pin=pin)
 
-    def _write(self, query: str, values: tuple[object, ...], *, pin: bool = True) -> int:
+    def _write(self, sql: str, values: Sequence[object], *, pin: bool) -> int:
         try:
             if pin:
                 self._session.set_pinned(True)
-            with closing(open_to_write(self._path, NOTEBOOK_FORMATS)) as book, book:
-                return book.execute(query, values).lastrowid or 0
+            with closing(open_to_write(self._path, NOTEBOOK_FORMATS)) as database, database:
+                return database.execute(sql, values).lastrowid or 0
         except (sqlite3.Error, OSError) as error:
-            raise InspectorError(f"{self._path}: cannot be written: {error}") from error
+            raise StoreError(f"{self._path}: cannot be written: {error}") from error

@@ -1,4 +1,4 @@
-"""What the engine hands to the recorder, in the order in which it happened."""
+"""The records that the engine gives to the recorder, in the order in which things happened."""
 
 from dataclasses import dataclass
 
@@ -27,7 +27,7 @@ class NewSession:
 
 @dataclass(frozen=True, eq=False)
 class KeptFrame:
-    """With the readings that the model was given, so that it can be inspected again."""
+    """An image with the readings that the model was given, so that it can be inspected again."""
 
     image: Pixels
     file: bytes
@@ -46,7 +46,7 @@ class FrameRecord:
     coil: int
     stretch: Stretch
     findings: Findings
-    defect_ids: tuple[int, ...]  # Of each region.
+    defect_ids: tuple[int, ...]  # There is one for each region.
     edge_mm: float
     origin: str
     model: ModelIdentity
@@ -55,7 +55,7 @@ class FrameRecord:
 
 @dataclass(frozen=True, eq=False)
 class PrecedingFrameImage:
-    """The picture of an earlier frame, which has turned out to lie just before a defect."""
+    """The image of an earlier frame, which has turned out to lie just before a defect."""
 
     camera: int
     run_m: float
@@ -75,7 +75,7 @@ class Gap:
 
 @dataclass(frozen=True)
 class DefectRecord:
-    """A defect as it now stands. It replaces any with its id or with one in `absorbed`."""
+    """The latest state of a defect. It replaces any with its id or with one in `absorbed`."""
 
     time: float
     defect: Defect

@@ -1,4 +1,4 @@
-"""Removes sessions that are too old, and pictures when the disk is short of space.
+"""Removes sessions that are too old, and images when the disk is short of space.
 
 Lack of space never removes a record. Pinned sessions lose nothing.
 """
@@ -15,7 +15,7 @@ from inspector.domain.errors import InspectorError
 from inspector.files import free_bytes
 from inspector.sessions.database import SESSION_FORMATS, open_to_write
 from inspector.sessions.disk_space import Shortage, shortage_of
-from inspector.sessions.folders import DISCARDED, PINNED, RECORDS, session_folders
+from inspector.sessions.folders import DISCARDED, PACK_PATTERN, PINNED, RECORDS, session_folders
 from inspector.sessions.session import Session
 
 _DAY_S = 86_400
@@ -23,7 +23,10 @@ _busy = threading.Lock()
 
 
 def make_room(station: Station, now: float, current: Path | None) -> Iterator[str]:
-    """Yields a sentence for each removal. `current` is the session with the engine's state."""
+    """Runs retention, and yields a sentence for each removal.
+
+    `current` is the session with the engine's state.
+    """
     if not _busy.acquire(blocking=False):
         return
     try:
@@ -36,15 +39,15 @@ def make_room(station: Station, now: float, current: Path | None) -> Iterator[st
                 kept.append((age_s, folder))
             elif _discard(folder):
                 yield f"Removed {folder.name}, which was over {keep_days:g} days old"
-        yield from _remove_pictures(station, kept, current)
+        yield from _remove_images(station, kept, current)
     finally:
         _busy.release()
 
 
-def _remove_pictures(
+def _remove_images(
     station: Station, sessions: list[tuple[float, Path]], current: Path | None
 ) -> Iterator[str]:
-    """Removes pictures, oldest first, until there is enough space."""
+    """Removes images, oldest first, until there is enough space."""
 
     def shortage(*, was_short: bool = True) -> Shortage:
         return shortage_of(free_bytes(station.data_dir), station.recording, was_short=was_short)
@@ -65,7 +68,7 @@ def _remove_pictures(
 
 
 def _remove_frames(folder: Path) -> bool:
-    packs = list(folder.glob("frames-*.bin"))
+    packs = list(folder.glob(PACK_PATTERN))
     try:
         for pack in packs:
             pack.unlink()
@@ -96,9 +99,14 @@ def _remove_close_ups(folder: Path) -> bool:
 def _aged(
     station: Station, now: float, sessions: list[tuple[float, Path]]
 ) -> list[tuple[float, Path]]:
-    """A break between sessions counts for a day at most, so that a wrong date wipes nothing."""
+    """Returns each session's age in seconds, with its folder, oldest first.
+
+    A break between sessions counts for a day at most, so that a wrong date removes nothing.
+    """
     longest_s = _DAY_S + 3600 * station.recording.session_hours
-    aged, age_s, later = [], 0.0, now
+    aged = []
+    age_s = 0.0
+    later = now
     for ended, folder in reversed(sessions):
         age_s += min(max(later - ended, 0), longest_s)
         later = min(later, ended)
@@ -107,7 +115,10 @@ def _aged(
 
 
 def _removable(station: Station, current: Path | None) -> list[tuple[float, Path]]:
-    """This station's own, oldest first. One that cannot be read is left for a person to look at."""
+    """Returns the end time and folder of each session that may be removed, oldest first.
+
+    A session that cannot be read is left for a person to look at.
+    """
     found = []
     for folder in session_folders(station.data_dir):
         if folder != current and not (folder / PINNED).exists():
@@ -118,13 +129,19 @@ def _removable(station: Station, current: Path | None) -> list[tuple[float, Path
 
 
 def _discard(folder: Path) -> bool:
-    """The mark hides it, so that a window lets go of its files, as Windows needs."""
+    """Removes a session, and returns whether it is gone or at least hidden.
+
+    Windows cannot remove open files. The marker hides the session, so that a window closes them.
+    """
     marker = folder / DISCARDED
-    with suppress(OSError):  # A full disk has no room even for that.
+    with suppress(OSError):  # A full disk has no room even for the marker.
         marker.touch()
     try:
         for path in sorted(folder.iterdir(), key=lambda path: path == marker):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
         folder.rmdir()
     except OSError:
         return marker.exists()

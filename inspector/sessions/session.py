@@ -1,94 +1,120 @@
-"""Reads one session, whether it has ended or is still being written."""
+"""Reads sessions, whether they have ended or are still being written."""
 
 import os
-import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, overload
 
-import msgspec
-
-from inspector.domain.alarms import AlarmEvent
-from inspector.domain.defects import Defect
 from inspector.domain.errors import InspectorError
-from inspector.domain.findings import Region
-from inspector.domain.models import ModelIdentity
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
-from inspector.link.messages import CloseUp
-from inspector.sessions.database import SESSION_FORMATS, open_to_read, reading_errors
+from inspector.sessions.database import SESSION_FORMATS
 from inspector.sessions.errors import DamagedError
+from inspector.sessions.file_source import FileSource
 from inspector.sessions.folders import PINNED, RECORDS, session_folders
 from inspector.sessions.packs import PackPlace, decode_stored_image, read_packed
-from inspector.sessions.records import ActionRecord, CoilResult, Gap
-from inspector.sessions.stored_forms.about import STATION_KEYS_KEY, about_from_rows
-from inspector.sessions.stored_forms.actions import ActionRow, action_from_row
-from inspector.sessions.stored_forms.alarms import AlarmRow, alarm_event_from_row
-from inspector.sessions.stored_forms.coils import CoilRow, coil_result_from_row
-from inspector.sessions.stored_forms.defects import (
-    CloseUpRow,
-    DefectRow,
-    close_up_from_row,
-    defect_from_row,
-)
-from inspector.sessions.stored_forms.frames import FrameRow
-from inspector.sessions.stored_forms.gaps import GapRow, gap_from_row
-from inspector.sessions.stored_forms.models import model_from_json
-from inspector.sessions.stored_forms.regions import RegionRow, region_from_row
+from inspector.sessions.queries.about import AboutQueries, ModelUse
+from inspector.sessions.queries.actions import ActionQueries
+from inspector.sessions.queries.alarms import AlarmQueries
+from inspector.sessions.queries.coils import CoilQueries
+from inspector.sessions.queries.defects import DefectQueries
+from inspector.sessions.queries.frames import FrameQueries
+from inspector.sessions.queries.gaps import GapQueries
+from inspector.sessions.queries.moments import MomentQueries
+from inspector.sessions.queries.readings import ReadingQueries
+from inspector.sessions.queries.regions import RegionQueries
+from inspector.sessions.queries.segments import SegmentQueries
+from inspector.sessions.stored_forms.json_text import from_json
 
 
-class StoredImage(NamedTuple):
+class KeptImage(NamedTuple):
     image: Pixels
     exact: bool  # It has the very pixels that were inspected.
-    readings: Readings
+    readings: Readings  # The model was given these.
+
+
+class _Ending(NamedTuple):
+    """Holds what no longer changes once a session has ended, so that it needs no open file."""
+
+    how: str
+    last_time: float
+    models: dict[int, ModelUse]
 
 
 class Session:
-    """A `where` is SQL from this program, and never a user's text, which goes in `values`."""
+    """One stored session. Its attributes, such as `defects`, offer the questions on each subject.
+
+    Its file is opened on demand, so any number of sessions can exist. Any thread may use it.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._database = open_to_read(folder / RECORDS, SESSION_FORMATS)
+        source = FileSource(folder / RECORDS, SESSION_FORMATS)
+        self._source = source
+        self._about = AboutQueries(source)
+        self.actions = ActionQueries(source)
+        self.alarms = AlarmQueries(source)
+        self.coils = CoilQueries(source)
+        self.defects = DefectQueries(source)
+        self.frames = FrameQueries(source)
+        self.gaps = GapQueries(source)
+        self.moments = MomentQueries(source)
+        self.readings = ReadingQueries(source)
+        self.regions = RegionQueries(source)
+        self.segments = SegmentQueries(source)
+        self._ending: _Ending | None = None
         try:
-            about = about_from_rows(dict(self.query("SELECT * FROM about WHERE key != 'state'")))
+            about = self._about.facts()
             self.name = about.name
             self.started_at = about.started_at
             self.utc_offset_s = about.utc_offset_s
             self.provider = about.provider
             self.settings = about.settings
             self.views = about.settings.views
+            self._read_ending()
         except InspectorError as error:
             self.close()
+            if str(folder) in str(error):
+                raise
             raise DamagedError(f"{folder}: is damaged, or from a later version: {error}") from error
 
     def close(self) -> None:
-        self._database.close()
-
-    def query(self, sql: str, *values: object) -> list[Any]:
-        with reading_errors(self.folder / RECORDS):
-            return self._database.execute(sql, values).fetchall()
-
-    def stream(self, sql: str, *values: object) -> Iterator[Any]:
-        with reading_errors(self.folder / RECORDS):
-            yield from self._database.execute(sql, values)
-
-    def value(self, sql: str, *values: object) -> Any:
-        return rows[0][0] if (rows := self.query(sql, *values)) else None
-
-    def copy_into(self, database: sqlite3.Connection) -> None:
-        with reading_errors(self.folder / RECORDS):
-            self._database.backup(database)
+        self._source.close()
 
     @property
     def ended(self) -> str | None:
-        """`stopped` or `interrupted`. None while it is written, or until the next start."""
-        how: str | None = self.value("SELECT value FROM about WHERE key = 'ended'")
-        return how
+        """Says how it ended: `stopped`, `interrupted` or `copied`.
+
+        It is None while the session is written, and after a crash until the next start.
+        """
+        ending = self._read_ending()
+        return ending.how if ending else None
 
     @property
     def last_time(self) -> float:
-        times = (self.value(f"SELECT max(time) FROM {table}") for table in ("moments", "frames"))
-        return float(max([self.started_at, *filter(None, times)]))
+        ending = self._read_ending()
+        return ending.last_time if ending else self._read_last_time()
+
+    def models(self) -> dict[int, ModelUse]:
+        """Returns the models that were used, oldest first, by the id that frames refer to."""
+        ending = self._read_ending()
+        return ending.models if ending else self._about.models()
+
+    def station_keys(self) -> str:
+        """Returns every key of the station file as JSON, as the recording version wrote them."""
+        return self._about.station_keys()
+
+    def kept_image(self, frame_id: int) -> KeptImage | None:
+        """Returns a frame's image, or None if it was not kept or has been removed."""
+        entry = self.frames.image_entry(frame_id)
+        if entry is None:
+            return None
+        place = PackPlace(pack=entry.pack, start=entry.start, size=entry.size)
+        image = decode_stored_image(read_packed(self.folder, place))
+        if image is None:
+            return None
+        readings = from_json(entry.readings, dict[str, float | str])
+        return KeptImage(image, bool(entry.exact), readings)
 
     @property
     def size_bytes(self) -> int:
@@ -104,100 +130,62 @@ class Session:
         else:
             (self.folder / PINNED).unlink(missing_ok=True)
 
-    def station_keys(self) -> str:
-        """Returns every key of the station file as JSON, as the recording version wrote them."""
-        return str(self.value("SELECT value FROM about WHERE key = ?", STATION_KEYS_KEY))
+    def _read_ending(self) -> _Ending | None:
+        if self._ending is None and (how := self._about.ended()):
+            self._ending = _Ending(how, self._read_last_time(), self._about.models())
+        return self._ending
 
-    def models(self) -> dict[int, tuple[float, ModelIdentity]]:
-        """Each with the time from which it was used."""
-        rows = self.query("SELECT * FROM models ORDER BY id")
-        return {n: (time, model_from_json(text)) for n, time, text in rows}
-
-    def coils(self, where: str = "1", *values: object) -> list[CoilResult]:
-        rows = self.query(f"SELECT * FROM coils WHERE {where} ORDER BY key", *values)
-        return [coil_result_from_row(CoilRow._make(row)) for row in rows]
-
-    def frames(self, where: str, *values: object) -> list[FrameRow]:
-        return list(map(FrameRow._make, self.query(f"SELECT * FROM frames WHERE {where}", *values)))
-
-    def kept_frames(self, where: str = "1", *values: object) -> list[FrameRow]:
-        query = (
-            f"SELECT frames.* FROM pictures JOIN frames ON id = frame WHERE {where} ORDER BY frame"
-        )
-        return list(map(FrameRow._make, self.query(query, *values)))
-
-    def picture(self, frame: int) -> StoredImage | None:
-        query = "SELECT pack, start, size, exact, readings FROM pictures WHERE frame = ?"
-        for *place, exact, readings in self.query(query, frame):
-            if (
-                image := decode_stored_image(read_packed(self.folder, PackPlace(*place)))
-            ) is not None:
-                return StoredImage(image, bool(exact), msgspec.json.decode(readings))
-        return None
-
-    def regions(self, frame: int) -> list[tuple[int, Region]]:
-        """Each with its defect's id."""
-        rows = self.query("SELECT * FROM regions WHERE frame = ? ORDER BY rowid", frame)
-        return [(row[1], region_from_row(RegionRow._make(row))) for row in rows]
-
-    def frames_showing(self, defects: Iterable[int]) -> set[int]:
-        query = "SELECT frame FROM regions WHERE defect = ?"
-        return {frame for defect in defects for (frame,) in self.query(query, defect)}
-
-    def defects(self, where: str, *values: object) -> list[Defect]:
-        rows = self.query(f"SELECT * FROM defects WHERE {where}", *values)
-        return [defect_from_row(DefectRow._make(row)) for row in rows]
-
-    def close_up(self, defect: Defect) -> CloseUp:
-        rows = self.query("SELECT * FROM close_ups WHERE defect = ?", defect.id)
-        return close_up_from_row(defect, CloseUpRow._make(rows[0]) if rows else None)
-
-    def gaps(self, where: str, *values: object) -> list[Gap]:
-        rows = self.query(f"SELECT * FROM gaps WHERE {where}", *values)
-        return [gap_from_row(GapRow._make(row)) for row in rows]
-
-    def alarm_events(self, where: str, *values: object) -> list[AlarmEvent]:
-        rows = self.query(f"SELECT * FROM alarms WHERE {where}", *values)
-        return [alarm_event_from_row(AlarmRow._make(row)) for row in rows]
-
-    def actions(self) -> list[ActionRecord]:
-        rows = self.query("SELECT * FROM actions")
-        return [action_from_row(ActionRow._make(row)) for row in rows]
+    def _read_last_time(self) -> float:
+        times = (self.started_at, self.moments.last_time(), self.frames.last_time())
+        return float(max(time for time in times if time is not None))
 
 
 class Sessions(Sequence[Session]):
-    """Those that open, oldest first. `faults` says why any other does not."""
+    """The readable sessions at a place, oldest first. `faults` says why any other is not."""
 
     def __init__(self, place: Path) -> None:
         self.place = place
         self.faults: list[str] = []
-        self._open: dict[Path, Session] = {}
+        self._by_folder: dict[Path, Session] = {}
         self._sessions: list[Session] = []
         self.refresh()
 
     @classmethod
     def required(cls, place: Path) -> "Sessions":
-        if not (sessions := cls(place)):
+        """Returns the sessions, or raises an error if none is readable."""
+        sessions = cls(place)
+        if not sessions:
             raise InspectorError("\n".join(sessions.faults) or f"{place}: holds no session")
         return sessions
 
     def refresh(self) -> None:
-        folders, self.faults = session_folders(self.place), []
-        for gone in self._open.keys() - folders:
-            self._open.pop(gone).close()
-        for folder in (folder for folder in folders if folder not in self._open):
+        """Adds new sessions, and forgets those that have been removed."""
+        folders = session_folders(self.place)
+        self.faults = []
+        for removed in self._by_folder.keys() - folders:
+            self._by_folder.pop(removed).close()
+        for folder in folders:
+            if folder in self._by_folder:
+                continue
             try:
-                self._open[folder] = Session(folder)
+                self._by_folder[folder] = Session(folder)
             except InspectorError as error:
                 self.faults.append(str(error))
-        self._sessions = sorted(self._open.values(), key=lambda session: session.started_at)
+        self._sessions = sorted(self._by_folder.values(), key=lambda session: session.started_at)
 
     def close(self) -> None:
-        for session in self._open.values():
+        for session in self._by_folder.values():
             session.close()
-        self._open, self._sessions = {}, []
+        self._by_folder = {}
+        self._sessions = []
 
-    def __getitem__(self, index: Any) -> Any:
+    @overload
+    def __getitem__(self, index: int) -> Session: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[Session]: ...
+
+    def __getitem__(self, index: int | slice) -> Session | list[Session]:
         return self._sessions[index]
 
     def __iter__(self) -> Iterator[Session]:

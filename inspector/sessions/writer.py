@@ -3,7 +3,6 @@
 It speaks to SQLite directly, because it must keep up with the cameras and writes only local files.
 """
 
-import functools
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
@@ -17,6 +16,7 @@ from inspector.domain.readings import Reading
 from inspector.imaging.files import encode_image
 from inspector.sessions.database import (
     SESSION_FORMATS,
+    insert_statement,
     mark_ended,
     open_to_write,
     read_without_space,
@@ -245,10 +245,10 @@ class SessionWriter:
             self._execute("DELETE FROM coils WHERE key = :source", values)
 
     def _insert(self, table: str, row: NamedTuple) -> sqlite3.Cursor:
-        return self._execute(_statement("INSERT", table, type(row)), row)
+        return self._execute(insert_statement("INSERT", table, type(row)), row)
 
     def _replace(self, table: str, row: NamedTuple) -> None:
-        self._execute(_statement("REPLACE", table, type(row)), row)
+        self._execute(insert_statement("REPLACE", table, type(row)), row)
 
 
 def close_interrupted(session: Path) -> bytes | None:
@@ -273,13 +273,5 @@ def _create_session(folder: Path, station: Station, start: NewSession) -> None:
     model = ModelRow(id=1, time=start.time, identity=model_to_json(start.model))
     with closing(open_to_write(draft / RECORDS, SESSION_FORMATS)) as database, database:
         database.executemany(_SET_ABOUT, about_to_rows(station, start).items())
-        database.execute(_statement("INSERT", "models", ModelRow), model)
+        database.execute(insert_statement("INSERT", "models", ModelRow), model)
     draft.rename(folder)
-
-
-@functools.cache
-def _statement(verb: str, table: str, row_type: type[NamedTuple]) -> str:
-    """Returns the SQL that adds a row. It names the columns, so their order does not matter."""
-    columns = ", ".join(row_type._fields)
-    marks = ", ".join("?" for _ in row_type._fields)
-    return f"{verb} INTO {table} ({columns}) VALUES ({marks})"

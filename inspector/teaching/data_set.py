@@ -17,7 +17,7 @@ from inspector.domain.parameters import Parameter, Readings
 from inspector.domain.readings import COIL_ID, LINE_POSITION, LINE_SPEED
 from inspector.imaging.files import write_image
 from inspector.resources import BUNDLED_MODELS
-from inspector.sessions.export import write_table
+from inspector.sessions.csv_files import write_table
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
 from inspector.sessions.stored_forms.frames import FrameRow
@@ -40,11 +40,11 @@ class Reviewed:
 def reviewed_frames(session: Session) -> Iterator[Reviewed]:
     book = Notebook(session)
     reviews, drawn = book.reviews(), book.drawn()
-    ruled = session.frames_showing(reviews)
+    ruled = session.regions.frames_showing(reviews)
     for number in sorted(ruled | set(drawn) | book.passed_frames()):
-        for frame in session.kept_frames("frame = ?", number):
+        if frame := session.frames.kept_by_id(number):
             item = Reviewed(session, frame, [], [])
-            for defect, region in session.regions(number):
+            for defect, region in session.regions.of_frame(number):
                 review = reviews.get(defect)
                 if review is None or (review.verdict, review.type) == ("confirmed", UNKNOWN_TYPE):
                     item.unreviewed.append(region)
@@ -67,7 +67,7 @@ def write_data_set(sessions: Sequence[Session], model: Model, out: Path) -> list
     types = list(dict.fromkeys([*(kind.name for kind in model.card.types), *counts]))
     readings = {}
     for item, is_val in zip(items, held_out, strict=True):
-        if picture := item.session.picture(item.frame.id):
+        if picture := item.session.kept_image(item.frame.id):
             name = f"{item.session.name}_{item.frame.id}.png"
             planes = {"images": picture.image, **_masks(item, types)}
             for role, plane in planes.items():

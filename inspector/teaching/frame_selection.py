@@ -33,21 +33,22 @@ def good_frames(
         if coil is None and len(sessions) > 1:
             raise InspectorError(f"{place} holds several sessions; name one, or a coil with --coil")
         record = find_coil(sessions, coil) if coil else None
-        where = "coil = coalesce(?, coil) AND position_m BETWEEN ? AND ?"
         rows: list[tuple[Session, FrameRow]] = []
         for session in record.sessions if record else sessions:
             bad = _frames_with_defects(session)
-            kept = session.kept_frames(where, record and record.coil.key, from_m, to_m)
+            kept = session.frames.kept(
+                record.coil.key if record else None, from_m=from_m, to_m=to_m
+            )
             rows += [(session, frame) for frame in kept if frame.id not in bad]
         for session, frame in _spread(rows, most):
-            if picture := session.picture(frame.id):
+            if picture := session.kept_image(frame.id):
                 yield picture.image, picture.readings
 
 
 def _frames_with_defects(session: Session) -> set[int]:
     book = Notebook(session)
     confirmed = (d for d, review in book.reviews().items() if review.verdict == "confirmed")
-    return session.frames_showing(confirmed) | set(book.drawn())
+    return session.regions.frames_showing(confirmed) | set(book.drawn())
 
 
 def _spread(items: Sequence[T], most: int) -> Sequence[T]:

@@ -38,7 +38,7 @@ def reinspect(
     joiners: dict[int, tuple[Joiner, float]] = {}
     kept = exact = 0
     for frame in frames:
-        if (picture := session.picture(frame.id)) is None:
+        if (picture := session.kept_image(frame.id)) is None:
             continue
         kept, exact = kept + 1, exact + picture.exact
         findings = inspect_image(model, picture.image, model.card.wanted(picture.readings))
@@ -47,7 +47,7 @@ def reinspect(
         if abs(end_m - frame.run_m) > 1e-6:
             joiner.cut()
         joiners[frame.camera] = joiner, frame.run_m + frame.length_m
-        before = session.regions(frame.id)
+        before = session.regions.of_frame(frame.id)
         for defect, region in before:
             old.setdefault(defect, _Fate(frame, region)).meet(region, findings.regions)
         for region, track in zip(findings.regions, joiner.add(findings), strict=True):
@@ -60,7 +60,7 @@ def reinspect(
     return Reinspection(
         model.identity.label,
         thresholds,
-        session.value("SELECT count(*) FROM frames"),
+        session.frames.count(),
         kept,
         exact,
         len(old) - len(changed),

@@ -7,7 +7,8 @@ from typing import Literal
 from inspector.domain.defects import UNKNOWN_TYPE, Defect
 from inspector.domain.errors import InspectorError
 from inspector.domain.findings import Region
-from inspector.sessions.notebook import Notebook, Review, Ruling
+from inspector.sessions.notebook import Notebook
+from inspector.sessions.rulings import Review, Ruling
 from inspector.sessions.session import Session
 
 MAX_ITEMS = 500
@@ -42,20 +43,25 @@ class Reviewer:
     def items(
         self, showing: Showing, type_name: str | None, min_severity: int, coil: int | None
     ) -> list[Item]:
-        """Least certain first. Only what has a kept frame can teach."""
+        """Returns what there is to review, least certain first. Only kept frames can teach."""
         session = self.session
         if showing == "unmarked":
-            frames = session.kept_frames("defect_px = 0 AND coil = coalesce(?, coil)", coil)
-            return [Item(frame.id) for frame in frames[:: 1 + len(frames) // MAX_ITEMS]]
-        kept = "FROM regions JOIN pictures USING (frame) WHERE defect = {}"
-        defects = session.defects(
-            "type = coalesce(?, type) AND severity >= ? AND coil = coalesce(?, coil) "
-            f"AND EXISTS (SELECT 1 {kept.format('defects.id')}) ORDER BY confidence LIMIT ?",
-            *(type_name, min_severity, coil, MAX_ITEMS + len(self.reviews)),
+            frames = session.frames.kept_without_marks(coil)
+            step = 1 + len(frames) // MAX_ITEMS
+            return [Item(frame.id) for frame in frames[::step]]
+        defects = session.defects.least_certain(
+            type_name=type_name,
+            min_severity=min_severity,
+            coil_key=coil,
+            limit=MAX_ITEMS + len(self.reviews),
         )
-        best = f"SELECT frame {kept.format('?')} ORDER BY width * height DESC LIMIT 1"
         wanted = [defect for defect in defects if showing == "all" or defect.id not in self.reviews]
-        return [Item(session.value(best, defect.id), defect) for defect in wanted[:MAX_ITEMS]]
+        items = []
+        for defect in wanted[:MAX_ITEMS]:
+            frame_id = session.regions.best_kept_frame(defect.id)
+            if frame_id is not None:
+                items.append(Item(frame_id, defect))
+        return items
 
     def ruling(self, item: Item) -> Review | None:
         return self.reviews.get(item.defect.id) if item.defect else None

@@ -10,10 +10,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from inspector.analytics.associations import find_associations
 from inspector.analytics.cause_analysis import leads_of
-from inspector.analytics.cause_statistics import find_associations, find_repeats
 from inspector.analytics.coil_sheet import sheet_of
 from inspector.analytics.cuts import MARGIN_M, longest_rest
+from inspector.analytics.repeats import find_repeats
 from inspector.analytics.selection import Filter, Selection
 from inspector.analytics.shifts import shift_at, shifts_between
 from inspector.analytics.spc import Kind
@@ -71,17 +72,17 @@ def test_filters_and_sums_agree_with_the_defects_themselves(tmp_path):
     )
     sessions = Sessions(tmp_path)
     coil = coil_records(sessions)[5].coil.key
-    for wanted, where in (
-        ({}, "1"),
-        ({"type": "pit", "min_severity": 2}, "type = 'pit' AND severity > 1"),
-        ({"coil": coil}, f"coil = {coil}"),
-        ({"shift": "A"}, "time < 1800000300"),
-        ({"side": "bottom"}, "0"),
-        ({"since": 1_800_000_400}, "time >= 1800000400"),
+    for wanted, is_wanted in (
+        ({}, lambda _: True),
+        ({"type": "pit", "min_severity": 2}, lambda d: d.type == "pit" and d.severity > 1),
+        ({"coil": coil}, lambda d: d.coil == coil),
+        ({"shift": "A"}, lambda d: d.time < 1_800_000_300),
+        ({"side": "bottom"}, lambda _: False),
+        ({"since": 1_800_000_400}, lambda d: d.time >= 1_800_000_400),
     ):
-        expected = sum(len(session.defects(where)) for session in sessions)
+        expected = sum(is_wanted(d) for session in sessions for d in session.defects.summaries())
         leads = leads_of(select(**wanted))
-        assert load_subgroups(select(**wanted)).tally("count").sum() == expected
+        assert load_subgroups(select(**wanted)).defect_counts().sum() == expected
         assert sum(count for _, count in leads.pareto) == leads.profile.sum() == expected
 
 

@@ -125,9 +125,12 @@ def recovers(station, unplugged):
         station.until(lambda status: status.coil.gap_m > before_m + 2.5)
     station.alarm("Camera lost", lambda alarm: alarm.cleared)
     with closing(station.session()) as session:
-        story = [event.action for event in session.alarm_events("key = 'camera_lost:top'")]
+        story = [
+            event.action
+            for event in [e for e in session.alarms.events() if e.alarm.key == "camera_lost:top"]
+        ]
         assert story[-2:] == ["raised", "cleared"]
-        assert sum(gap.length_m for gap in session.gaps("cause = 'Camera lost'")) > 1
+        assert sum(gap.length_m for gap in session.gaps.all() if gap.cause == "Camera lost") > 1
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ A hung engine and a killed window are in test_processes.py, and lost devices in 
 """
 
 import random
+import sqlite3
 import sys
 import time
 from contextlib import closing
@@ -58,11 +59,11 @@ class Station:
         """Every metre is stored once, as inspected or as a gap, and the coils' totals agree."""
         with closing(Sessions(self.data_dir)) as sessions:
             assert not sessions.faults
-            query = (
-                "SELECT run_m, length_m, 1 FROM frames UNION ALL SELECT run_m, length_m, 0 "
-                "FROM gaps"
-            )
-            stretches = sorted(row for session in sessions for row in session.query(query))
+            stretches = []
+            for session in sessions:
+                stretches += [(frame.run_m, frame.length_m, 1) for frame in session.frames.all()]
+                stretches += [(gap.run_m, gap.length_m, 0) for gap in session.gaps.all()]
+            stretches.sort()
             coils = [record.coil for record in coil_records(sessions)]
         assert stretches[0][0] == 0
         assert max(abs(a[0] + a[1] - b[0]) for a, b in pairwise(stretches)) < 1e-4
@@ -96,11 +97,11 @@ def test_killed_at_a_hundred_moments_every_session_opens_and_every_metre_is_acco
     line.stop()
     length_m, coils = line.stored_m()
     sessions = Sessions(line.data_dir)
-    passed_m = SPEED_M_PER_S * (
-        sessions[-1].value("SELECT max(time) FROM frames") - first.coil.started_at
-    )
+    passed_m = SPEED_M_PER_S * (sessions[-1].frames.last_time() - first.coil.started_at)
     assert length_m == pytest.approx(passed_m, rel=0.03)
-    assert {session.value("PRAGMA integrity_check") for session in sessions} == {"ok"}
+    for session in sessions:
+        with closing(sqlite3.connect(session.folder / "session.db")) as database:
+            assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert len(sessions) > 20
     alarms = {alarm.title: alarm.count for alarm in seen.alarms}
     assert alarms["Engine restarted"] > 20
@@ -122,7 +123,7 @@ def test_a_disk_that_fills_is_an_alarm_and_loses_nothing_once_it_is_freed(statio
     line.alarm("Cannot save", lambda alarm: alarm.cleared)
     line.stop()
     assert line.stored_m()[0] > 3 + 2 * SPEED_M_PER_S - 1
-    assert not Sessions(line.data_dir)[0].gaps("cause = 'Not recorded'")
+    assert "Not recorded" not in [gap.cause for gap in Sessions(line.data_dir)[0].gaps.all()]
 
 
 def test_a_data_folder_that_cannot_be_written_is_refused_by_name(station):

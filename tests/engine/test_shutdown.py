@@ -33,7 +33,7 @@ def test_a_file_whose_name_is_not_text_is_recorded(tmp_path):
     station = load_station(path)
     run_engine(LaunchRequest(station=station, file=path), threading.Event())
     (session,) = Sessions(station.data_dir)
-    assert session.value("SELECT count(*) FROM frames") == 2
+    assert session.frames.count() == 2
 
 
 @pytest.mark.parametrize(

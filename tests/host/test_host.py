@@ -51,7 +51,7 @@ def test_a_changed_setting_is_recorded_and_the_support_bundle_has_no_secret(tmp_
     for more in ("", "grades: {A: 0.3, B: 2}"):
         path.write_text(path.read_text() + more)
         assert run_inspector("run", path, "--headless").returncode == 0
-    assert [(a.action, a.detail) for a in Sessions(tmp_path / "sessions")[-1].actions()] == [
+    assert [(a.action, a.detail) for a in Sessions(tmp_path / "sessions")[-1].actions.all()] == [
         ("Settings changed", "grades.A: 0.5 to 0.3")
     ]
     assert main(["support", str(path), "--out", str(tmp_path / "help.zip")]) == 0

@@ -48,7 +48,7 @@ def test_a_value_changes_the_models_output_and_is_the_value_shown(device, engine
             lambda _, kind=expected: [c.defect.type for c in station.close_ups[-3:]] == [kind] * 3
         )
     with closing(station.session()) as session:
-        assert (49.5, "good") in session.query("SELECT value, quality FROM readings")
+        assert (49.5, "good") in [(r.value, r.quality) for r in session.readings.all()]
 
 
 def test_it_is_waited_for_and_recovers_with_its_alarms_recorded(device, engine):
@@ -66,10 +66,10 @@ def test_it_is_waited_for_and_recovers_with_its_alarms_recorded(device, engine):
         device.unplug()
     station.reading("tension", lambda r: r.quality is ReadingQuality.STALE)
     with closing(station.session()) as session:
-        story = [e.action for e in session.alarm_events("key LIKE 'feed_lost%'")]
-        qualities = session.query("SELECT quality FROM readings WHERE name = 'tension'")
+        story = [e.action for e in session.alarms.events() if e.alarm.key.startswith("feed_lost")]
+        qualities = [r.quality for r in session.readings.all() if r.name == "tension"]
     assert story[:4] == ["raised", "cleared"] * 2
-    assert [quality for (quality,) in qualities][-4:] == ["good", "stale"] * 2
+    assert qualities[-4:] == ["good", "stale"] * 2
 
 
 def test_bad_values_are_counted_and_marked(device, engine):
@@ -172,9 +172,6 @@ def test_a_clock_that_is_set_back_under_load_loses_no_strip(engine, monkeypatch)
     station.close()
     sessions = Sessions(station.data_dir)
     (record,) = coil_records(sessions)
-    tables = ("frames", "gaps")
-    stored_m = sum(
-        s.value(f"SELECT total(length_m) FROM {table}") for s in sessions for table in tables
-    )
+    stored_m = sum(part.length_m for s in sessions for part in (*s.frames.all(), *s.gaps.all()))
     assert (len(sessions), record.coil.ended_at is None) == (2, False)
     assert stored_m == pytest.approx(record.coil.length_m)

@@ -68,9 +68,11 @@ def test_every_verdict_and_defect_stays(steel, tmp_path, disk, critical_types, c
     assert remove(line, tmp_path)
     sessions = Sessions(tmp_path)
     assert [(record.coil.id, record.verdict) for record in coil_records(sessions)] == verdicts
-    assert [len(session.defects("1")) for session in sessions] == [1, 1, 1, 1]
-    assert [bool(session.picture(1)) for session in sessions] == [False, False, False, True]
-    assert [session.value("SELECT count(*) FROM close_ups") for session in sessions] == close_ups
+    assert [len(session.defects.all()) for session in sessions] == [1, 1, 1, 1]
+    assert [bool(session.kept_image(1)) for session in sessions] == [False, False, False, True]
+    assert [
+        sum(bool(s.defects.close_up(d).picture.data) for d in s.defects.all()) for s in sessions
+    ] == close_ups
     assert remove(line, tmp_path) == []
 
 
@@ -93,8 +95,8 @@ def test_a_frame_never_shows_a_later_picture_after_its_own_was_removed(steel, tm
     disk.free = 100e9
     line.feed(IMAGES[0], IMAGES[2])
     (session,) = Sessions(tmp_path)
-    assert session.picture(1) is None
-    assert np.array_equal(session.picture(2).image, IMAGES[0])
+    assert session.kept_image(1) is None
+    assert np.array_equal(session.kept_image(2).image, IMAGES[0])
 
 
 def test_a_crashed_session_is_read_without_making_a_file(steel, tmp_path):

@@ -2,8 +2,8 @@ import csv
 import shutil
 import sqlite3
 import threading
+from contextlib import closing
 from datetime import datetime
-from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -30,11 +30,10 @@ IMAGES = frames(12, [(300, 1024), (200, 2400)])
 
 
 def lengths(folder):
-    tables = ("frames", "gaps")
-    return [
-        round(sum(s.value(f"SELECT total(length_m) FROM {t}") for s in Sessions(folder)), 6)
-        for t in tables
-    ]
+    sessions = Sessions(folder)
+    inspected_m = sum(frame.length_m for session in sessions for frame in session.frames.all())
+    gap_m = sum(gap.length_m for session in sessions for gap in session.gaps.all())
+    return [round(inspected_m, 6), round(gap_m, 6)]
 
 
 def exported(folder, table):
@@ -125,12 +124,12 @@ def test_frames_are_kept_by_policy_in_one_file(steel, tmp_path, policy, kept):
         line.feed(image)
     line.stop()
     (session,) = Sessions(tmp_path)
-    assert [frame.number for frame in session.kept_frames()] == kept
+    assert [frame.number for frame in session.frames.kept()] == kept
     assert sorted(path.name for path in session.folder.iterdir())[: 1 + bool(kept)] == [
         "frames-0000.bin"
     ] * bool(kept) + ["session.db"]
-    for frame in session.kept_frames():
-        picture = session.picture(frame.id)
+    for frame in session.frames.kept():
+        picture = session.kept_image(frame.id)
         assert (
             np.array_equal(picture.image, IMAGES[frame.number])
             == picture.exact
@@ -159,7 +158,7 @@ def test_after_a_crash_the_session_is_closed_and_the_coil_and_alarms_go_on(demo,
         == pytest.approx(lengths(tmp_path))
         == (1.152, 0.384)
     )
-    assert (record.coil.critical, sessions[1].gaps("1")[0].cause) == (2, "Engine restarted")
+    assert (record.coil.critical, sessions[1].gaps.all()[0].cause) == (2, "Engine restarted")
 
 
 @pytest.mark.parametrize("why", ["hours", "clock"])
@@ -172,7 +171,9 @@ def test_a_new_session_carries_the_coil_and_its_alarms(steel, tmp_path, why):
     line.stop()
     (record,) = coil_records(sessions := Sessions(tmp_path))
     assert (len(sessions), record.coil.defects, lengths(tmp_path)) == (2, 2, [1.536, 0])
-    assert all(session.alarm_events("key = 'defect:hole'") for session in sessions)
+    assert all(
+        [e for e in session.alarms.events() if e.alarm.key == "defect:hole"] for session in sessions
+    )
     assert recover(tmp_path).alarms[0].count == 2
 
 
@@ -190,8 +191,11 @@ def test_a_full_disk_alarms_sheds_in_order_and_loses_no_length(steel, tmp_path, 
     line.stop()
     (session,) = Sessions(tmp_path)
     assert sum(lengths(tmp_path)) == pytest.approx(1.536)
-    assert len(session.kept_frames()) < len(session.frames("1")) < 12
-    assert ([gap.cause for gap in session.gaps("1")], len(session.defects("critical"))) == (
+    assert len(session.frames.kept()) < len(session.frames.all()) < 12
+    assert (
+        [gap.cause for gap in session.gaps.all()],
+        len([d for d in session.defects.all() if d.critical]),
+    ) == (
         ["Not recorded"],
         2,
     )
@@ -202,7 +206,7 @@ def test_a_nearly_full_disk_keeps_records_without_pictures(steel, tmp_path):
     line.feed(*IMAGES)
     assert set(titles(line.pipeline)) == {"Hole", "Pictures not saved", "Disk space low"}
     (session,) = Sessions(tmp_path)
-    assert (session.kept_frames(), len(session.defects("1"))) == ([], 2)
+    assert (session.frames.kept(), len(session.defects.all())) == ([], 2)
 
 
 def test_a_stuck_disk_holds_nothing_up(steel, tmp_path, monkeypatch):
@@ -238,7 +242,7 @@ def test_retention_goes_by_age_then_space_spares_pins_and_says_so(steel, tmp_pat
         f"Removed the whole frames of {today.name}",
         f"Removed the whole frames of {current.name}",
     ]
-    assert [bool(session.picture(1)) for session in Sessions(tmp_path)] == [
+    assert [bool(session.kept_image(1)) for session in Sessions(tmp_path)] == [
         True,
         False,
         False,
@@ -303,7 +307,7 @@ def test_a_copied_coil_opens_alone_and_holds_nothing_of_the_others(recorded, tmp
     assert b"=1+1" not in (copy.folder / "session.db").read_bytes()
     assert Replay(copy).go_to_defect(1).picture.data
     assert copy.pinned
-    assert all(copy.picture(frame.id) for frame in copy.kept_frames())
+    assert all(copy.kept_image(frame.id) for frame in copy.frames.kept())
 
 
 def test_a_damaged_session_is_named_and_the_others_open(recorded, steel, tmp_path, capsys):
@@ -327,15 +331,8 @@ def test_an_older_format_is_migrated_and_a_later_one_refused(recorded, tmp_path)
         Session(path.parent)
 
 
-def test_a_session_stored_in_format_1_opens_whole(tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path)
-    assert [
-        (row["coil"], row["verdict"], row["overridden_by"]) for row in exported(tmp_path, "coils")
-    ] == [("A", "release", "Kim")]
-    (session,) = Sessions(tmp_path)
-    replay = Replay(session)
-    assert replay.go_to_defect(1).defect.type == "hole"
-    assert all(piece.picture.data for piece in replay.poll().slices if piece.marks)
-    assert [alarm.title for alarm in recover(tmp_path).alarms] == ["Hole"]
-    with pytest.raises(sqlite3.OperationalError, match="readonly"):
-        session._database.execute("DELETE FROM defects")
+def test_a_reader_cannot_change_the_records(recorded, tmp_path):
+    path = Sessions(tmp_path)[0].folder / "session.db"
+    reader = database.open_to_read(path, database.SESSION_FORMATS)
+    with closing(reader), pytest.raises(sqlite3.OperationalError, match="readonly"):
+        reader.execute("DELETE FROM defects")

@@ -133,7 +133,7 @@ def test_reinspecting_exact_frames_gives_the_same_and_another_model_shows_its_ch
 ):
     line.stop()
     (session,) = Sessions(tmp_path)
-    before, count = (session.folder / "session.db").read_bytes(), len(session.defects("1"))
+    before, count = (session.folder / "session.db").read_bytes(), len(session.defects.all())
 
     def changes(*options):
         assert run("reinspect", session.folder, *options) == 0
@@ -235,7 +235,8 @@ def test_a_model_is_switched_between_frames_survives_a_restart_and_rolls_back(
     (session,) = Sessions(tmp_path)
     last = [
         (session.models()[frame.model][1].name, frame.defect_px > 0)
-        for frame in session.frames("number > 15")
+        for frame in session.frames.all()
+        if frame.number > 15
     ]
-    assert (last, session.gaps("1")) == ([("steel", True), ("own", False)], [])
-    assert [(a.who, a.action) for a in session.actions()] == [("Kim", "Model changed")] * 2
+    assert (last, session.gaps.all()) == ([("steel", True), ("own", False)], [])
+    assert [(a.who, a.action) for a in session.actions.all()] == [("Kim", "Model changed")] * 2

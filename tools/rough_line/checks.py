@@ -11,7 +11,8 @@ import numpy as np
 
 from inspector.domain.alarms import AlarmEvent
 from inspector.domain.defects import Defect
-from inspector.sessions.export import COIL_COLUMNS, coil_rows, write_table
+from inspector.sessions.csv_files import write_table
+from inspector.sessions.export import COIL_COLUMNS, coil_rows
 from inspector.sessions.history import coil_records, find_coil
 from inspector.sessions.session import Sessions
 from tools.rough_line.cameras import hole_number
@@ -44,8 +45,10 @@ class Outcome:
         with closing(Sessions(data_dir)) as sessions:
             self.records = {record.coil.key: record for record in coil_records(sessions)}
             for session in sessions:
-                self.events += session.alarm_events("action IN ('raised', 'repeated')")
-                for defect in session.defects("1"):
+                self.events += [
+                    e for e in session.alarms.events() if e.action in ("raised", "repeated")
+                ]
+                for defect in session.defects.all():
                     self.defects[hole_number(defect.confidence)].append(defect)
             ids = {record.coil.id for record in self.records.values()}
             self.certified = {name: find_coil(sessions, name).verdict for name in ids}

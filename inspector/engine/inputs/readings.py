@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from inspector.config.plant import MAX_READINGS
@@ -21,6 +22,7 @@ from inspector.domain.readings import (
 from inspector.engine.clock import Clock
 from inspector.engine.inputs.channels import channel_of, describe_valid_values
 from inspector.link.messages import ShownReading
+from inspector.link.readings import shown_reading
 
 _RECORD_CHANGES_S = 0.2
 _RECORD_STEADY_S = 10.0
@@ -192,15 +194,9 @@ def _shown(history: ReadingHistory, now: LineMoment) -> ShownReading:
     channel = history.channel
     sample = history.latest
     trained = channel.trained
-    is_outside = trained and sample.quality.usable and trained.is_outside(sample.value)
-    return ShownReading(
-        name=channel.name,
-        value=sample.value,
-        unit=channel.unit,
-        quality=sample.quality,
-        age_s=None if sample.quality is ReadingQuality.MISSING else now.at_s - sample.at_s,
-        source=sample.source,
-        trained=trained.span if trained and is_outside else "",
+    age_s = now.at_s - sample.at_s
+    return replace(
+        shown_reading(channel, sample.value, sample.quality, age_s=age_s, source=sample.source),
         refused=history.refused,
         choices=trained.choices if trained else (),
         upstream=sample.quality.usable and history.in_force(now.at_s, now.travel_m) is None,

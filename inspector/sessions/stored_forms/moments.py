@@ -57,23 +57,23 @@ def status_sample_to_row(sample: StatusSample) -> MomentRow:
     )
 
 
-def status_sample_from_row(row: MomentRow, coil: Coil | None) -> StatusSample:
-    """Returns the sample. `coil` is the coil that the row names, and gets the totals."""
-    return StatusSample(
-        time=row.time,
-        activity=_ACTIVITIES[row.activity],
-        coil=with_totals_of(row, coil) if coil else None,
-        area_percent=row.area_percent,
-        has_gap=bool(row.has_gap),
-        speed_m_per_min=row.speed_m_per_min,
-        frames_per_s=row.frames_per_s,
-    )
+def activity_of(row: MomentRow) -> Activity:
+    return _ACTIVITIES[row.activity]
 
 
 def with_totals_of(row: MomentRow | None, coil: Coil) -> Coil:
     """Returns the coil with the totals that the row holds. With no row they are zero."""
     if row is None:
-        row = _NO_TOTALS
+        return replace(
+            coil,
+            inspected_m=0.0,
+            gap_m=0.0,
+            strip_mm2=0.0,
+            defect_mm2=0.0,
+            defects=0,
+            critical=0,
+            hits={},
+        )
     return replace(
         coil,
         inspected_m=row.inspected_m or 0.0,
@@ -84,6 +84,3 @@ def with_totals_of(row: MomentRow | None, coil: Coil) -> Coil:
         critical=row.critical or 0,
         hits=from_json(row.hits, dict[str, int]),
     )
-
-
-_NO_TOTALS = MomentRow._make([None] * len(MomentRow._fields))._replace(hits="{}")

@@ -11,7 +11,7 @@ from inspector.domain.pixels import Box, Mask
 
 class RegionRow(NamedTuple):
     frame: int
-    defect: int | None  # It is None for a missed defect that a person has drawn.
+    defect: int
     type: str
     severity: int
     confidence: float
@@ -22,7 +22,7 @@ class RegionRow(NamedTuple):
     mask: bytes  # It has one bit for each pixel of the box, row by row, as raw deflate.
 
 
-def region_to_row(region: Region, *, frame_id: int, defect_id: int | None) -> RegionRow:
+def region_to_row(region: Region, *, frame_id: int, defect_id: int) -> RegionRow:
     box = region.box
     return RegionRow(
         frame=frame_id,

@@ -86,12 +86,11 @@ class DefectPanel(Panel):
         """In its session, or in memory if it is too new for that or the disk has failed."""
         state = self._console.state
         for session in (s for s in self._console.sessions() if s.name == evidence.session):
-            for defect in session.defects("id = ?", evidence.defect):
-                self.close_up, self._bookmark = (
-                    session.close_up(defect),
-                    Bookmark(session, defect.id),
-                )
-                self.coil = next((j.coil for j in session.coils("key = ?", defect.coil)), None)
+            if defect := session.defects.by_id(evidence.defect):
+                self.close_up = session.defects.close_up(defect)
+                self._bookmark = Bookmark(session, defect.id)
+                result = session.coils.by_key(defect.coil)
+                self.coil = result.coil if result else None
         if (self.close_up and self.close_up.picture.data) or state.status is None:
             return
         for close_up in filter(None, (*state.close_ups, state.last_critical)):

@@ -8,7 +8,8 @@ from inspector.analytics.coil_sheet import CoilSheet, sheet_of
 from inspector.analytics.selection import Filter
 from inspector.domain.coils import coverage_text
 from inspector.domain.errors import InspectorError
-from inspector.sessions.export import COIL_COLUMNS, coil_rows, write_table
+from inspector.sessions.csv_files import write_table
+from inspector.sessions.export import COIL_COLUMNS, coil_rows
 from inspector.sessions.history import StoredCoil
 from inspector.sessions.notebook import Notebook
 from inspector.ui.client.background import Reader
@@ -82,7 +83,7 @@ class CoilsTab(QWidget):
 
     def _open(self, record: StoredCoil) -> None:
         wanted = self._filter
-        if (now := (record.coil, record.override, wanted.of_defects)) != self._shown:
+        if (now := (record.coil, record.override, wanted.defect_criteria)) != self._shown:
             self._shown = now
             self._reader.ask("coil", lambda _: sheet_of(record, wanted), self._show)
 

@@ -12,7 +12,7 @@ from inspector.analytics.spc import NELSON_RULES, Kind, kinds_for
 from inspector.analytics.trend import ChartSignal, Trend, freeze
 from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
-from inspector.sessions.export import write_table
+from inspector.sessions.csv_files import write_table
 from inspector.sessions.notebook import Notebook
 from inspector.ui.client.console import Console
 from inspector.ui.common.page import Bookmark

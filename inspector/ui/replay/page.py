@@ -113,8 +113,8 @@ class ReplayPage(Page):
             listed = Listed(
                 session,
                 (session.last_time - session.started_at) / 60,
-                session.value("SELECT count(*) FROM coils"),
-                int(session.value("SELECT total(count) FROM segments")),
+                session.coils.count(),
+                session.segments.defect_count(),
                 session.size_bytes / 1e6,
                 "Recording" if running and not ended else (ended or "not closed").capitalize(),
             )
@@ -123,7 +123,9 @@ class ReplayPage(Page):
         return listed._replace(state=listed.state + ", pinned" * session.pinned)
 
     def _list_coils(self) -> None:
-        self.coils.show_items(listed.session.coils() if (listed := self.sessions.selected) else [])
+        self.coils.show_items(
+            listed.session.coils.all() if (listed := self.sessions.selected) else []
+        )
 
     def _session(self) -> Session:
         if (listed := self.sessions.selected) is None:

@@ -169,7 +169,8 @@ class Player(Page):
             self.metre.clearFocus()
 
     def _length_m(self, coil: Coil) -> float:
-        return self.replay.session.coils("key = ?", coil.key)[0].coil.length_m
+        whole = self.replay.session.coils.by_key(coil.key)
+        return whole.coil.length_m if whole else coil.length_m
 
     def _toggle(self) -> None:
         self._release()

@@ -70,7 +70,7 @@ def write_certificate(record: StoredCoil, out: Path) -> None:
         for repeat in leads.repeats[:2]:
             document.paragraph(repeat)
         parts.worst_defects(document, [("", c) for c in map(sheet.close_up, sheet.worst(4)) if c])
-        parts.method(document, selection, station, "coil = ?", coil.key)
+        parts.method(document, selection, station, lambda s: s.frames.model_ids_of_coil(coil.key))
         grades = ", ".join(
             f"{name} up to {limit:g}%" for name, limit in (product.grades or station.grades).items()
         )

@@ -1,6 +1,6 @@
 """What certificates and shift reports both hold."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 import numpy as np
@@ -17,6 +17,7 @@ from inspector.domain.palette import SEVERITY_NAMES
 from inspector.domain.pixels import Floats
 from inspector.domain.readings import format_value
 from inspector.link.messages import CloseUp
+from inspector.sessions.session import Session
 from inspector.sessions.settings import SessionSettings
 from inspector.ui.common import theme
 from inspector.ui.common.bars import paint_pareto, paint_profile
@@ -134,19 +135,21 @@ def control_chart(document: Document, trend: Trend, station: GradingSettings) ->
 
 
 def method(
-    document: Document, selection: Selection, settings: SessionSettings, where: str, *values: object
+    document: Document,
+    selection: Selection,
+    settings: SessionSettings,
+    model_ids_of: Callable[[Session], list[int]],
 ) -> None:
-    """Names each model that inspected the frames for which `where` holds."""
+    """Names the cameras, and each model that inspected the frames that the report is about."""
     document.heading("How it was inspected")
     used: dict[str, ModelIdentity] = {}
     for session in selection.sessions:
         models = session.models()
-        numbers = (
-            session.query(f"SELECT DISTINCT model FROM frames WHERE {where}", *values)
-            if len(models) > 1
-            else [(1,)]
-        )
-        used |= {models[n][1].sha256: models[n][1] for (n,) in numbers}
+        # Finding the ids reads many frames, and a session usually has only one model.
+        model_ids = model_ids_of(session) if len(models) > 1 else list(models)
+        for model_id in model_ids:
+            model = models[model_id].model
+            used[model.sha256] = model
     for model in used.values():
         taught = ", taught on simulated strip" * model.simulated
         document.paragraph(f"Model {model.name}{taught}, SHA-256 {model.sha256}", MUTED)

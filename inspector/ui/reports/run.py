@@ -23,6 +23,6 @@ def write_report(sessions: Sessions, out: Path, coil: str | None, at: float | No
     else:
         if at is None:
             last = records[-1].sessions[-1] if records else sessions[-1]
-            at = last.value("SELECT max(time) FROM frames") or last.last_time
+            at = last.frames.last_time() or last.last_time
         write_shift_report(sessions, at, sessions.place, out)
     del application

@@ -7,7 +7,7 @@ from pathlib import Path
 from inspector.analytics.cause_analysis import leads_of
 from inspector.analytics.coil_sheet import sheet_of
 from inspector.analytics.selection import Filter, Selection
-from inspector.analytics.shifts import shift_at
+from inspector.analytics.shifts import Shift, shift_at
 from inspector.analytics.trend import ChartQuery, trends_of
 from inspector.domain.coils import Coil, coverage_text
 from inspector.domain.errors import InspectorError
@@ -16,7 +16,7 @@ from inspector.sessions.session import Session
 from inspector.ui.reports import parts
 from inspector.ui.reports.document import MUTED, Document, writing
 
-_WITHIN = "time >= ? AND time < ?"
+_MAX_WORST = 8
 _MAX_MAPS = 4
 MAX_STEADY_CHARTS = 3
 MAX_SIGNALS = 5
@@ -29,13 +29,13 @@ def write_shift_report(sessions: Sequence[Session], at: float, place: Path, out:
     start, end = (parts.when(time, station) for time in (shift.start, shift.end))
     if not selection.coils:
         raise InspectorError(f"no strip was recorded in the {shift.name} shift from {start}")
-    span, coils = (shift.start, shift.end), selection.coils
+    coils = selection.coils
     with writing(
         out, f"{shift.name} shift, {start} · {station.name}", simulated=selection.simulated
     ) as document:
         hours = f"{(shift.end - shift.start) / 3600:.3g} hours"
         document.title(f"{shift.name} shift", f"{station.name} · {start} to {end} ({hours})")
-        strip = _strip(selection, span)
+        strip = _strip(selection, shift)
         verdicts = Counter(r.verdict if r.coil.ended_at or r.override else "open" for r in coils)
         document.figures(
             {
@@ -60,28 +60,31 @@ def write_shift_report(sessions: Sequence[Session], at: float, place: Path, out:
             document.paragraph(
                 "These went together. That does not show that one caused the other.", MUTED
             )
-        parts.worst_defects(document, _worst(selection, span))
+        parts.worst_defects(document, _worst(selection, shift))
         _coils(document, selection)
-        _alarms(document, selection, span)
-        parts.method(document, selection, station, _WITHIN, *span)
+        _alarms(document, selection, shift)
+        parts.method(
+            document,
+            selection,
+            station,
+            lambda s: s.frames.model_ids(since=shift.start, until=shift.end),
+        )
 
 
-def _strip(selection: Selection, span: tuple[float, float]) -> Coil:
-    """The shift's own strip, whatever coils it belongs to."""
-    sums = [0.0] * 4
+def _strip(selection: Selection, shift: Shift) -> Coil:
+    """Returns the totals of the shift's own strip, whatever coils it belongs to."""
+    inspected_m = 0.0
+    gap_m = 0.0
+    defects = 0
+    critical = 0
     for session in selection.sessions:
         cameras = len(session.views)
-        lengths = (
-            session.value(f"SELECT total(length_m) FROM {t} WHERE {_WITHIN}", *span)
-            for t in ("frames", "gaps")
-        )
-        counts = session.query(
-            f"SELECT count(*), total(critical) FROM defects WHERE {_WITHIN}", *span
-        )[0]
-        sums = [
-            a + b for a, b in zip(sums, (*(m / cameras for m in lengths), *counts), strict=True)
-        ]
-    return Coil("", sums[0], sums[1], defects=int(sums[2]), critical=int(sums[3]))
+        inspected_m += session.frames.length_m(since=shift.start, until=shift.end) / cameras
+        gap_m += session.gaps.length_m(since=shift.start, until=shift.end) / cameras
+        counts = session.defects.counts(since=shift.start, until=shift.end)
+        defects += counts.defects
+        critical += counts.critical
+    return Coil("", inspected_m=inspected_m, gap_m=gap_m, defects=defects, critical=critical)
 
 
 def _trends(document: Document, selection: Selection, place: Path) -> None:
@@ -109,14 +112,20 @@ def _trends(document: Document, selection: Selection, place: Path) -> None:
                 document.paragraph(f"{at}: {signal.text} {signal.note}", MUTED)
 
 
-def _worst(selection: Selection, span: tuple[float, float]) -> list[tuple[str, CloseUp]]:
+def _worst(selection: Selection, shift: Shift) -> list[tuple[str, CloseUp]]:
     names = {record.coil.key: record.coil.id for record in selection.coils}
-    order = "ORDER BY critical DESC, severity DESC, area_mm2 DESC LIMIT 8"
-    found = [(d, s) for s in selection.sessions for d in s.defects(f"{_WITHIN} {order}", *span)]
+    found = [
+        (defect, session)
+        for session in selection.sessions
+        for defect in session.defects.worst(since=shift.start, until=shift.end, limit=_MAX_WORST)
+    ]
     found.sort(
         key=lambda pair: (pair[0].critical, pair[0].severity, pair[0].area_mm2), reverse=True
     )
-    return [(f"{names.get(d.coil, '')},", session.close_up(d)) for d, session in found[:8]]
+    return [
+        (f"{names.get(d.coil, '')},", session.defects.close_up(d))
+        for d, session in found[:_MAX_WORST]
+    ]
 
 
 def _coils(document: Document, selection: Selection) -> None:
@@ -161,9 +170,11 @@ def _coils(document: Document, selection: Selection) -> None:
     parts.map_key(document)
 
 
-def _alarms(document: Document, selection: Selection, span: tuple[float, float]) -> None:
+def _alarms(document: Document, selection: Selection, shift: Shift) -> None:
     events = [
-        event for session in selection.sessions for event in session.alarm_events(_WITHIN, *span)
+        event
+        for session in selection.sessions
+        for event in session.alarms.events_between(since=shift.start, until=shift.end)
     ]
     counts = Counter[tuple[str, str]]((event.alarm.title, event.action) for event in events)
     if titles := {e.alarm.title: e.alarm.priority for e in events}:

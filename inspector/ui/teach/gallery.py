@@ -108,6 +108,6 @@ class Gallery(QListView):
     def _read(self, item: Item) -> CloseUp | Preview:
         assert self._reviewer is not None
         if item.defect:
-            return self._reviewer.session.close_up(item.defect)
-        kept = self._reviewer.session.picture(item.frame)
+            return self._reviewer.session.defects.close_up(item.defect)
+        kept = self._reviewer.session.kept_image(item.frame)
         return preview_of(kept.image, 30_000) if kept else no_preview(1, 1)

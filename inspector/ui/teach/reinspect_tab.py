@@ -75,10 +75,11 @@ class ReinspectTab(QWidget):
 
     def _show(self, difference: Difference) -> None:
         assert self._session is not None
-        kept, box = self._session.picture(difference.frame), difference.box.grown(4)
+        kept, box = self._session.kept_image(difference.frame), difference.box.grown(4)
         self.frame.show_frame(kept.image if kept else None, box)
         marks = [
-            Outline(r.box, r.mask, theme.MUTED) for _, r in self._session.regions(difference.frame)
+            Outline(r.box, r.mask, theme.MUTED)
+            for _, r in self._session.regions.of_frame(difference.frame)
         ]
         label = (
             f"{difference.change.capitalize()}: {type_label(difference.after or difference.before)}"

@@ -9,7 +9,7 @@ from inspector.domain.defects import type_label
 from inspector.domain.findings import Region
 from inspector.domain.palette import MIN_SEVERITY_CHOICES
 from inspector.domain.pixels import Box, Mask
-from inspector.sessions.notebook import Ruling
+from inspector.sessions.rulings import Ruling
 from inspector.sessions.session import Session
 from inspector.teaching.review import Reviewer
 from inspector.ui.client.console import Console
@@ -83,7 +83,7 @@ class ReviewTab(QWidget):
 
     def open(self, session: Session | None) -> None:
         self.reviewer = Reviewer(session) if session else None
-        coils = session.coils() if session else []
+        coils = session.coils.all() if session else []
         self.coil.offer(
             {"All coils": None, **{judged.coil.id: judged.coil.key for judged in coils}}
         )
@@ -113,7 +113,7 @@ class ReviewTab(QWidget):
             self.frame.show_frame(None)
             return
         outlines = []
-        for defect, region in reviewer.session.regions(item.frame):
+        for defect, region in reviewer.session.regions.of_frame(item.frame):
             review, is_it = (
                 reviewer.reviews.get(defect),
                 bool(item.defect and item.defect.id == defect),
@@ -130,7 +130,7 @@ class ReviewTab(QWidget):
         drawn = reviewer.drawn.get(item.frame, [])
         outlines += [Outline(r.box, r.mask, CONFIRMED, type_label(r.type)) for r in drawn]
         if anew:
-            kept = reviewer.session.picture(item.frame)
+            kept = reviewer.session.kept_image(item.frame)
             self.frame.show_frame(kept.image if kept else None)
         self.frame.show_outlines(outlines)
 

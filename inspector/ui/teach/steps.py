@@ -96,13 +96,12 @@ class LearnStep(QWidget):
         session = self._session
         if not self.coil.view().isVisible():
             self.coil.offer(
-                {j.coil.id: j.coil.key for j in reversed(session.coils() if session else [])}
+                {j.coil.id: j.coil.key for j in reversed(session.coils.all() if session else [])}
             )
-        query = (
-            "SELECT count(*) FROM pictures JOIN frames ON id = frame WHERE coil = ? AND "
-            "position_m BETWEEN ? AND ?"
-        )
-        count = session.value(query, self.coil.value, *self._span) if session else 0
+        from_m, to_m = self._span
+        count = 0
+        if session and self.coil.value is not None:
+            count = session.frames.kept_count(self.coil.value, from_m=from_m, to_m=to_m)
         self.kept.setText(
             f"Frames kept of this stretch: {count:,}. It takes 20, and 300 or more are best."
         )

@@ -95,7 +95,10 @@ def crash(station):
 
 def has_saved_a_hole(disk):
     with closing(Sessions(disk.data_dir)) as sessions:
-        return any(session.alarm_events("key = 'defect:hole'") for session in sessions)
+        return any(
+            [e for e in session.alarms.events() if e.alarm.key == "defect:hole"]
+            for session in sessions
+        )
 
 
 @pytest.mark.parametrize("before", ["nothing", "stop", "crash"])
@@ -126,7 +129,7 @@ def test_it_inspects_alarms_and_records_when_space_returns(disk, make_station, b
     with closing(Sessions(disk.data_dir)) as sessions:
         earlier = {"nothing": [], "stop": ["stopped"], "crash": ["interrupted"]}[before]
         assert [session.ended for session in sessions] == [*earlier, "stopped"]
-        assert sessions[-1].value("SELECT min(number) FROM frames") == 0
+        assert min(frame.number for frame in sessions[-1].frames.all()) == 0
 
 
 def test_a_refused_start_still_gives_its_reason(disk, make_station):

@@ -51,12 +51,16 @@ def test_a_hole_that_has_switched_an_output_survives_a_kill(steel, tmp_path):
         assert pipeline.level(station.outputs[0])
         assert len(pipeline.drain()[1].pending_rejects) == 1
         sessions = Sessions(tmp_path)
-        assert sum(len(session.defects("critical")) for session in sessions) == 1
+        assert (
+            sum(len([d for d in session.defects.all() if d.critical]) for session in sessions) == 1
+        )
         (record,) = coil_records(sessions)
         assert (record.coil.critical, record.verdict) == (1, "hold")
     (evidence,) = pipeline.status().alarms[0].evidence
     (session,) = (session for session in sessions if session.name == evidence.session)
-    assert session.close_up(session.defects("critical")[0]).picture.data
+    assert session.defects.close_up(
+        next(d for d in session.defects.all() if d.critical)
+    ).picture.data
 
 
 def test_an_output_does_not_wait_for_a_disk_that_hangs(steel, tmp_path):

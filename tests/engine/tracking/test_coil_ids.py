@@ -46,9 +46,9 @@ def test_a_short_blip_leaves_one_coil_with_all_its_strip(steel, tmp_path, blip):
     record = find_coil(Sessions(tmp_path), "K100")
     assert (record.coil.critical, record.coil.length_m) == (1, pytest.approx(66 * 0.128, abs=0.13))
     (session,) = record.sessions
-    (defect,) = session.defects("critical")
+    (defect,) = [d for d in session.defects.all() if d.critical]
     assert (defect.coil, defect.position_m) == (record.coil.key, pytest.approx(4.3, abs=0.2))
-    assert len(session.frames("coil = ?", record.coil.key)) * 0.128 == pytest.approx(
+    assert sum(f.coil == record.coil.key for f in session.frames.all()) * 0.128 == pytest.approx(
         record.coil.length_m
     )
 

@@ -1,7 +1,8 @@
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
-from inspector.sessions.notebook import Notebook, Review
+from inspector.sessions.notebook import Notebook
+from inspector.sessions.rulings import Review
 from inspector.ui.teach.page import TeachPage
 from tests.support import frames
 from tests.ui.rig import answering, until
