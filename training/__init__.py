@@ -1,3 +1,3 @@
-"""Builds the models that the station runs. Needs the `training` extra."""
+"""Builds the models that the station runs. It needs the `training` extra."""
 
-import inspector as inspector  # Switches ONNX Runtime's telemetry off before anything loads it.
+import inspector as inspector  # This switches ONNX Runtime's telemetry off before it loads.

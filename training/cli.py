@@ -1,4 +1,7 @@
-"""The `inspector-train` command. Each command imports what it needs: torch is slow to load."""
+"""Defines the `inspector-train` command.
+
+Each subcommand imports what it needs only when it runs, because torch is slow to load.
+"""
 
 import argparse
 from collections.abc import Callable, Sequence
@@ -18,51 +21,42 @@ if TYPE_CHECKING:
     from training.fit import Hardware
 
 Options = argparse.Namespace
+Command = Callable[[Options], int | None]  # It may return an exit status.
+
+_MODULES_OF_THE_EXTRA = ("torch", "lightning", "timm", "pycocotools", "matplotlib")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    return run_command(_build_parser(), arguments)
+
+
+def _build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="inspector-train", description="Builds, judges and exports models."
     )
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
-    def add(
-        name: str, summary: str, action: Callable[[Options], int | None], out: str = ""
-    ) -> argparse.ArgumentParser:
-        command = commands.add_parser(name, help=summary, description=summary)
-        command.add_argument(
-            "recipe",
-            nargs="+" if action is _study else None,
-            metavar="RECIPE",
-            help="a recipe file, or a bundled one's name",
-        )
-        command.add_argument(
-            "--set",
-            type=assignment,
-            action="append",
-            default=[],
-            metavar="KEY=VALUE",
-            help="change a key of the recipe, such as schedule.steps=500",
-        )
-        if action is not _export:
-            command.add_argument(
-                "--data",
-                type=Path,
-                metavar="DIR",
-                help="where the sets' paths start; default: beside the recipe",
-            )
-        if out:
-            command.add_argument("--out", type=Path, required=True, help=out)
-        command.set_defaults(command=partial(_with_extra, action))
-        return command
+    def add(name: str, command: Command, summary: str) -> argparse.ArgumentParser:
+        subparser = commands.add_parser(name, help=summary, description=summary)
+        subparser.set_defaults(command=partial(_run_if_extra_installed, command))
+        return subparser
 
-    add("check", "report class balance, unreadable files, bad labels and near-copies", _check)
-    fit = add(
-        "fit", "train or carry on training, then export and evaluate", _fit, "the run's folder"
+    check = add(
+        "check", _check, "report class balance, unreadable files, bad labels and near-copies"
     )
-    study = add(
-        "study", "train recipes over several seeds or folds, and compare them", _study, "a folder"
-    )
+    _add_recipe_options(check)
+    _add_data_option(check)
+
+    fit = add("fit", _fit, "train or carry on training, then export and evaluate")
+    _add_recipe_options(fit)
+    _add_data_option(fit)
+    _add_out_option(fit, "the run's folder")
+    _add_training_options(fit)
+
+    study = add("study", _study, "train recipes over several seeds or folds, and compare them")
+    _add_recipe_options(study, several_recipes=True)
+    _add_data_option(study)
+    _add_out_option(study, "a folder")
     study.add_argument(
         "--vary",
         type=assignment,
@@ -70,84 +64,123 @@ def main(arguments: Sequence[str] | None = None) -> int:
         metavar="KEY=A,B,C",
         help="such as seed=0,1,2 or split.fold=0,1,2,3,4",
     )
-    for command in (fit, study):
-        command.add_argument("--minutes", type=float, help="a time budget for each run's training")
-        command.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
-        command.add_argument(
-            "--processes", type=_count, default=1, help="on this machine; one for each GPU"
-        )
-        command.add_argument("--machines", type=_count, default=1)
-    for command in (
-        add(
-            "evaluate", "write an HTML report on the validation images", _evaluate, "the .html file"
-        ),
-        add(
-            "calibrate",
-            "set outlines so that marked area matches true area",
-            _calibrate,
-            "the new .onnx file",
-        ),
-        add("quantise", "make an INT8 copy of a model", _quantise, "the new .onnx file"),
-    ):
-        command.add_argument("--model", required=True, metavar="NAME_OR_FILE")
-    export = add(
-        "export",
-        "write weights as a model, with the recipe's thresholds",
-        _export,
-        "the .onnx file",
-    )
+    _add_training_options(study)
+
+    evaluate = add("evaluate", _evaluate, "write an HTML report on the validation images")
+    _add_model_options(evaluate, out_help="the .html file")
+
+    calibrate = add("calibrate", _calibrate, "set outlines so that marked area matches true area")
+    _add_model_options(calibrate, out_help="the new .onnx file")
+
+    quantise = add("quantise", _quantise, "make an INT8 copy of a model")
+    _add_model_options(quantise, out_help="the new .onnx file")
+
+    export = add("export", _export, "write weights as a model, with the recipe's thresholds")
+    _add_recipe_options(export)
+    _add_out_option(export, "the .onnx file")
     export.add_argument("--weights", required=True, metavar="NAME_OR_FILE")
-    return run_command(parser, arguments)
+    return parser
 
 
-def _count(text: str) -> int:
-    if not text.isdecimal() or not int(text):
+def _add_recipe_options(parser: argparse.ArgumentParser, *, several_recipes: bool = False) -> None:
+    parser.add_argument(
+        "recipe",
+        nargs="+" if several_recipes else None,
+        metavar="RECIPE",
+        help="a recipe file, or a bundled one's name",
+    )
+    parser.add_argument(
+        "--set",
+        type=assignment,
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change a key of the recipe, such as schedule.steps=500",
+    )
+
+
+def _add_data_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--data",
+        type=Path,
+        metavar="DIR",
+        help="where the sets' paths start; default: beside the recipe",
+    )
+
+
+def _add_out_option(parser: argparse.ArgumentParser, out_help: str) -> None:
+    parser.add_argument("--out", type=Path, required=True, help=out_help)
+
+
+def _add_training_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--minutes", type=float, help="a time budget for each run's training")
+    parser.add_argument("--device", choices=["auto", "cpu", "cuda"], default="auto")
+    parser.add_argument(
+        "--processes", type=_positive_int, default=1, help="on this machine; one for each GPU"
+    )
+    parser.add_argument("--machines", type=_positive_int, default=1)
+
+
+def _add_model_options(parser: argparse.ArgumentParser, out_help: str) -> None:
+    """Adds the options of a command that runs a finished model on a recipe's data."""
+    _add_recipe_options(parser)
+    _add_data_option(parser)
+    _add_out_option(parser, out_help)
+    parser.add_argument("--model", required=True, metavar="NAME_OR_FILE")
+
+
+def _positive_int(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
         raise argparse.ArgumentTypeError("give a whole number from 1")
     return int(text)
 
 
-def _with_extra(action: Callable[[Options], int | None], options: Options) -> int | None:
-    if not all(map(find_spec, ("torch", "lightning", "timm", "pycocotools", "matplotlib"))):
+def _run_if_extra_installed(command: Command, options: Options) -> int | None:
+    if not all(find_spec(module) for module in _MODULES_OF_THE_EXTRA):
         raise InspectorError('this needs the training extra: pip install -e ".[training]"')
-    return action(options)
+    return command(options)
 
 
-def _changes(options: Options) -> list[tuple[str, str]]:
+def _recipe_changes(options: Options) -> list[tuple[str, str]]:
+    changes = list(options.set)
     minutes = getattr(options, "minutes", None)
-    return [*options.set, *([] if minutes is None else [("schedule.minutes", str(minutes))])]
+    if minutes is not None:
+        changes.append(("schedule.minutes", str(minutes)))
+    return changes
 
 
 def _recipe(options: Options) -> Recipe:
-    return load_recipe(options.recipe, _changes(options))
+    return load_recipe(options.recipe, _recipe_changes(options))
 
 
-def _data(options: Options) -> Path:
-    recipe = options.recipe[0] if isinstance(options.recipe, list) else options.recipe
-    return Path(options.data or Path(recipe).parent)
+def _data_folder(options: Options) -> Path:
+    if options.data:
+        return Path(options.data)
+    first_recipe = options.recipe[0] if isinstance(options.recipe, list) else options.recipe
+    return Path(first_recipe).parent
 
 
 def _hardware(options: Options) -> "Hardware":
     from training.fit import Hardware
 
-    return Hardware(options.device, options.processes, options.machines)
+    return Hardware(device=options.device, processes=options.processes, machines=options.machines)
 
 
 def _check(options: Options) -> int:
-    from training.data.check import take_census
+    from training.data.check import check_data
 
-    recipe = _recipe(options)
-    census = take_census(recipe, _data(options))
-    print(*census.lines(list(recipe.types)), sep="\n")
-    return int(any(problem.fatal for problem in census.problems))
+    check = check_data(_recipe(options), _data_folder(options))
+    print(*check.text_lines(), sep="\n")
+    return 1 if any(problem.fatal for problem in check.problems) else 0
 
 
 def _fit(options: Options) -> None:
     from training.fit import fit
 
-    trained = fit(_recipe(options), _data(options), options.out, _hardware(options))
-    if trained.leads:
-        print(f"Model: {trained.model}")
-        _report(Model(trained.model), options, options.out / "report.html")
+    trained = fit(_recipe(options), _data_folder(options), options.out, _hardware(options))
+    if trained.is_main_process:
+        print(f"Model: {trained.model_path}")
+        _report(Model(trained.model_path), options, options.out / "report.html")
 
 
 def _evaluate(options: Options) -> None:
@@ -160,7 +193,7 @@ def _report(model: Model, options: Options, path: Path) -> None:
     from training.evaluation.report import summary_lines, write_report
     from training.evaluation.run import evaluate
 
-    evaluation = evaluate(model, _recipe(options), _data(options))
+    evaluation = evaluate(model, _recipe(options), _data_folder(options))
     write_report(evaluation, path)
     print(*summary_lines(evaluation), f"Report: {path}", sep="\n")
 
@@ -168,14 +201,17 @@ def _report(model: Model, options: Options, path: Path) -> None:
 def _study(options: Options) -> None:
     from training.study import study
 
-    if table := study(
-        options.recipe,
-        _changes(options),
-        options.vary,
-        _data(options),
-        options.out,
-        _hardware(options),
-    ):
+    varied_key, values = options.vary
+    table = study(
+        recipe_names=options.recipe,
+        changes=_recipe_changes(options),
+        varied_key=varied_key,
+        values=[value.strip() for value in values.split(",")],
+        data_folder=_data_folder(options),
+        out=options.out,
+        hardware=_hardware(options),
+    )
+    if table is not None:
         print(table)
 
 
@@ -192,7 +228,7 @@ def _calibrate(options: Options) -> None:
     from training.calibration import calibrate
 
     model = Model(options.model)
-    card = calibrate(model, _recipe(options), _data(options), options.out)
+    card = calibrate(model, _recipe(options), _data_folder(options), options.out)
     for before, after in zip(model.card.types, card.types, strict=True):
         if before != after:
             print(f"{before.name}: outline {before.outline} becomes {after.outline}")
@@ -202,5 +238,5 @@ def _calibrate(options: Options) -> None:
 def _quantise(options: Options) -> None:
     from training.quantisation import quantise
 
-    quantise(Model(options.model, "cpu"), _recipe(options), _data(options), options.out)
+    quantise(Model(options.model, "cpu"), _recipe(options), _data_folder(options), options.out)
     print(f"Model: {options.out}")

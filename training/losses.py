@@ -1,6 +1,7 @@
-"""What the network is punished for. Each loss is taken at its own map's stride."""
+"""Defines the training losses. Each is computed at the stride of its own map."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import cv2
 import numpy as np
@@ -8,126 +9,151 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from inspector.domain.pixels import Floats, Pixels
+from training.data.pools import PixelCounts
 from training.data.targets import FULL_WEIGHT, SEVERITY, TYPE, WEIGHT
 from training.networks.branches import Logits
 from training.recipe import Loss
 
-# A few marked cells on a clean crop then cost about what a missed small defect does.
+# With this, a few marked cells on a clean crop cost about as much as a missed small defect.
 _SMOOTHING_PX = 160
+_DICE_MISS_SHARE = 0.5
+_TVERSKY_MISS_SHARE = 0.7
+_LABEL_SMOOTHING = 0.02
+_MAX_BOUNDARY_DISTANCE_CELLS = 20
+_MIN_DIVISOR = 1e-6
+_CROP_AXES = (1, 2, 3)
 
 
 class Criterion(nn.Module):
-    """`counts` are the training pixels of each type and of each severity, with clean first."""
+    """Computes the loss terms that a recipe asks for."""
 
+    # The three tables give each class's weight. Their names are keys in checkpoints.
     type_weights: Tensor
     severity_weights: Tensor
     graded_weights: Tensor
 
-    def __init__(self, settings: Loss, counts: tuple[Sequence[int], Sequence[int]]) -> None:
+    def __init__(self, settings: Loss, counts: PixelCounts) -> None:
         super().__init__()
         self._settings = settings
-        by_type, by_severity = counts
-        weights = {
-            "type_weights": enet_weights(by_type),
-            "severity_weights": enet_weights(by_severity),
-            # A severity branch sees defect pixels only, so its frequencies are over those.
-            "graded_weights": F.pad(enet_weights(by_severity[1:]), (1, 0)),
+        # A severity branch sees only defects, so clean is left out and gets a weight of 0.
+        graded_weights = F.pad(enet_weights(counts.by_severity[1:]), (1, 0))
+        tables = {
+            "type_weights": enet_weights(counts.by_type),
+            "severity_weights": enet_weights(counts.by_severity),
+            "graded_weights": graded_weights,
         }
-        for name, values in weights.items():
-            self.register_buffer(
-                name, values if settings.balance == "enet" else (values > 0).float()
-            )
+        for name, weights in tables.items():
+            equal_weights = (weights > 0).float()
+            self.register_buffer(name, weights if settings.balance == "enet" else equal_weights)
 
     def forward(self, logits: Logits, planes: Tensor) -> dict[str, Tensor]:
-        """The terms to add up, by name."""
-        settings = self._settings
+        """Returns the weighted terms by name. The loss is their sum."""
         stride = planes.shape[-1] // logits.defect.shape[-1]
         true = F.avg_pool2d((planes[:, TYPE, None] > 0).float(), stride)
         cells = planes[..., ::stride, ::stride].float()
-        types, severities = cells[:, TYPE, None], cells[:, SEVERITY, None]
+        types = cells[:, TYPE, None]
+        severities = cells[:, SEVERITY, None]
         trust = cells[:, WEIGHT, None] / FULL_WEIGHT
-        # With no type map, it is the severities that share a softmax with clean.
-        joint, numbers = (
-            (self.type_weights, types)
-            if logits.type is not None
-            else (self.severity_weights, severities)
-        )
-        weight = trust
-        if settings.balance == "enet":
-            weight = trust * joint[numbers.long()]
-            weight = weight / weight.mean().clamp(min=1e-6)
-        outline, smoothing = logits.defect.float(), _SMOOTHING_PX / stride**2
+        # The main classes are those that share a softmax with clean.
+        if logits.type is None:
+            main_classes = severities
+            main_weights = self.severity_weights
+            severity_weights = self.severity_weights
+        else:
+            main_classes = types
+            main_weights = self.type_weights
+            severity_weights = self.graded_weights
+        outline_weight = trust
+        if self._settings.balance == "enet":
+            outline_weight = trust * main_weights[main_classes.long()]
+            outline_weight = outline_weight / outline_weight.mean().clamp(min=_MIN_DIVISOR)
+        defect = logits.defect.float()
+        smoothing = _SMOOTHING_PX / stride**2
+
+        def overlap(miss_share: float) -> Tensor:
+            return tversky_loss(defect.sigmoid(), true, trust, miss_share, smoothing)
+
+        # The terms are functions, so that one whose weight is 0 is never computed.
         terms: dict[str, Callable[[], Tensor]] = {
-            "outline": lambda: F.binary_cross_entropy_with_logits(outline, true, weight),
-            "dice": lambda: tversky_loss(outline.sigmoid(), true, trust, 0.5, smoothing),
-            "tversky": lambda: tversky_loss(outline.sigmoid(), true, trust, 0.7, smoothing),
-            "focal": lambda: focal_loss(outline, true, trust),
-            "boundary": lambda: boundary_loss(outline.sigmoid(), true, trust),
+            "outline": lambda: F.binary_cross_entropy_with_logits(defect, true, outline_weight),
+            "dice": lambda: overlap(_DICE_MISS_SHARE),
+            "tversky": lambda: overlap(_TVERSKY_MISS_SHARE),
+            "focal": lambda: focal_loss(defect, true, trust),
+            "boundary": lambda: boundary_loss(defect.sigmoid(), true, trust),
         }
-        if (type_logits := logits.type) is not None:
-            terms["type"] = lambda: self._class_loss(type_logits, types, trust, joint)
-        if (severity_logits := logits.severity) is not None:
-            graded = joint if logits.type is None else self.graded_weights
-            terms["severity"] = lambda: self._class_loss(severity_logits, severities, trust, graded)
-        return {
-            name: share * term()
-            for name, term in terms.items()
-            if (share := getattr(settings, name))
-        }
+        if logits.type is not None:
+            terms["type"] = partial(self._class_loss, logits.type, types, trust, main_weights)
+        if logits.severity is not None:
+            terms["severity"] = partial(
+                self._class_loss, logits.severity, severities, trust, severity_weights
+            )
+        weighted_terms = {}
+        for name, compute in terms.items():
+            if term_weight := getattr(self._settings, name):
+                weighted_terms[name] = term_weight * compute()
+        return weighted_terms
 
     def _class_loss(
-        self, logits: Tensor, numbers: Tensor, trust: Tensor, by_class: Tensor
+        self, logits: Tensor, true_classes: Tensor, trust: Tensor, class_weights: Tensor
     ) -> Tensor:
-        """Cross-entropy on the cells that hold a defect. `numbers` count from 1, and 0 is clean."""
-        step = numbers.shape[-1] // logits.shape[-1]
-        cells = F.max_pool2d(numbers, step)[:, 0].long()
-        marked = cells > 0
-        if by_defect := self._settings.balance == "defects":
-            # A crop full of one texture would otherwise drown a crop with one pit.
-            weight = marked * (marked.sum((1, 2), keepdim=True) + 8.0).pow(-0.7)
+        """Returns the cross-entropy on the cells with a defect. In `true_classes`, 0 is clean."""
+        step = true_classes.shape[-1] // logits.shape[-1]
+        classes = F.max_pool2d(true_classes, step)[:, 0].long()
+        is_defect = classes > 0
+        if self._settings.balance == "defects":
+            # Without this, a crop full of one texture would outweigh a crop with one pit.
+            defect_cells_per_crop = is_defect.sum(dim=(1, 2), keepdim=True)
+            weight = is_defect * (defect_cells_per_crop + 8.0).pow(-0.7)
+            label_smoothing = _LABEL_SMOOTHING
         else:
             # Where clean has a weight, this and the outline term add up to one cross-entropy.
-            weight = F.avg_pool2d(trust, step)[:, 0] * by_class[cells]
-        chosen = logits.permute(0, 2, 3, 1)[marked].float()
-        each = F.cross_entropy(
-            chosen, cells[marked] - 1, reduction="none", label_smoothing=0.02 * by_defect
+            weight = F.avg_pool2d(trust, step)[:, 0] * class_weights[classes]
+            label_smoothing = 0.0
+        defect_logits = logits.permute(0, 2, 3, 1)[is_defect].float()
+        losses = F.cross_entropy(
+            defect_logits, classes[is_defect] - 1, reduction="none", label_smoothing=label_smoothing
         )
-        return (each * weight[marked]).sum() / weight.sum().clamp(min=1e-6)
+        return (losses * weight[is_defect]).sum() / weight.sum().clamp(min=_MIN_DIVISOR)
 
 
 def enet_weights(counts: Sequence[int]) -> Tensor:
-    """1 / ln(1.02 + frequency), which stays between about 1.4 and 50."""
+    """Returns 1 / ln(1.02 + frequency) for each class, which lies between about 1.4 and 50."""
     pixels = torch.tensor(counts, dtype=torch.float64)
-    return (1 / torch.log(1.02 + pixels / pixels.sum().clamp(min=1))).float()
+    frequency = pixels / pixels.sum().clamp(min=1)
+    return (1 / torch.log(1.02 + frequency)).float()
 
 
 def tversky_loss(
     predicted: Tensor, true: Tensor, weight: Tensor, miss_share: float, smoothing: float
 ) -> Tensor:
-    """Dice loss if misses and false marks share the blame equally.
+    """Returns 1 minus the overlap. With a `miss_share` of 0.5, this is the Dice loss.
 
-    It is taken for each crop, so that a small defect counts as much as a large one.
+    It is computed for each crop, so that a small defect counts as much as a large one.
     """
-    shared = (weight * predicted * true).sum((1, 2, 3))
-    total = (weight * (miss_share * true + (1 - miss_share) * predicted)).sum((1, 2, 3))
-    return (1 - (shared + smoothing / 2) / (total + smoothing / 2)).mean()
+    shared = (weight * predicted * true).sum(_CROP_AXES)
+    total = (weight * (miss_share * true + (1 - miss_share) * predicted)).sum(_CROP_AXES)
+    overlap = (shared + smoothing / 2) / (total + smoothing / 2)
+    return (1 - overlap).mean()
 
 
 def focal_loss(logits: Tensor, true: Tensor, weight: Tensor) -> Tensor:
-    """Cross-entropy that fades as the square of the error, so that easy strip costs little."""
+    """Returns the cross-entropy times the squared error, so that easy strip costs little."""
     entropy = F.binary_cross_entropy_with_logits(logits, true, reduction="none")
     return (weight * (logits.sigmoid() - true).square() * entropy).mean()
 
 
 def boundary_loss(predicted: Tensor, true: Tensor, weight: Tensor) -> Tensor:
-    """Errors weighted by their distance from the true outline, up to 20 cells."""
-    inside = (true[:, 0] >= 0.5).to(torch.uint8).cpu().numpy()
-    distance = np.stack(
-        [
-            sum(cv2.distanceTransform(side, cv2.DIST_L2, 3).clip(0, 20) for side in (m, 1 - m))
-            for m in inside
-        ]
-    )
-    return (
-        weight * (predicted - true).abs() * torch.from_numpy(distance / 20).to(true)[:, None]
-    ).mean()
+    """Returns the mean error, weighted by the distance from the true outline."""
+    masks = (true[:, 0] >= 0.5).to(torch.uint8).cpu().numpy()
+    distances = np.stack([_distance_from_outline(mask) for mask in masks])
+    distance_weight = torch.from_numpy(distances).to(true)[:, None]
+    return (weight * (predicted - true).abs() * distance_weight).mean()
+
+
+def _distance_from_outline(mask: Pixels) -> Floats:
+    """Returns each cell's distance from the mask's outline, scaled from 0 to 1."""
+    inside = cv2.distanceTransform(mask, cv2.DIST_L2, maskSize=3)
+    outside = cv2.distanceTransform(1 - mask, cv2.DIST_L2, maskSize=3)
+    distance = np.maximum(inside, outside).clip(0, _MAX_BOUNDARY_DISTANCE_CELLS)
+    return np.asarray(distance / _MAX_BOUNDARY_DISTANCE_CELLS)

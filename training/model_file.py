@@ -6,20 +6,14 @@ import onnx
 
 from inspector.vision.card import METADATA_KEY, ModelCard
 
-ANY_DEFECT = "defect"  # The one type of a model that does not tell types apart.
+ANY_DEFECT = "defect"  # A model that does not tell types apart has only this type.
 
 
 def save_model(model: onnx.ModelProto, card: ModelCard, path: Path) -> None:
-    # The exporter notes a stack trace on each node, with the paths of the machine that it ran on.
     graph = model.graph
-    for part in (
-        graph,
-        *graph.node,
-        *graph.input,
-        *graph.output,
-        *graph.value_info,
-        *graph.initializer,
-    ):
+    parts = (graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer)
+    # The exporter notes a stack trace on each node, with the paths of the machine that it ran on.
+    for part in parts:
         del part.metadata_props[:]
     onnx.helper.set_model_props(model, {METADATA_KEY: card.model_dump_json()})
     path.parent.mkdir(parents=True, exist_ok=True)

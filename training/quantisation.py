@@ -10,37 +10,46 @@ import numpy as np
 import onnx
 from onnxruntime.quantization import CalibrationDataReader, QuantFormat, QuantType, quantize_static
 
-from inspector.vision.card import INPUT, PARAMETER_INPUT
+from inspector.vision.card import INPUT, PARAMETER_INPUT, ModelCard
 from inspector.vision.model import Model
+from training.data.labels import LabelledImage
 from training.data.sets import read_set
 from training.model_file import save_model
 from training.recipe import Recipe
 
 _IMAGES_PER_SET = 64
+_MAX_ROWS = 512
+_MAX_COLUMNS = 2048
+_OPERATORS_BETWEEN_CONVOLUTIONS = {"Relu", "Add", "Resize", "MaxPool"}
+
+_ModelInputs = dict[str, Any]
 
 
-class _Examples(CalibrationDataReader):  # type: ignore[misc]
-    def __init__(self, inputs: Iterator[dict[str, Any]]) -> None:
+class _ExampleReader(CalibrationDataReader):  # type: ignore[misc]
+    def __init__(self, inputs: Iterator[_ModelInputs]) -> None:
         self._inputs = inputs
 
-    def get_next(self) -> dict[str, Any] | None:
+    def get_next(self) -> _ModelInputs | None:
         return next(self._inputs, None)
 
 
-def quantise(model: Model, recipe: Recipe, root: Path, out: Path) -> None:
-    """Ranges come from training images. What reads the picture itself stays in floating point."""
-    graph = onnx.load(model.path)
+def quantise(model: Model, recipe: Recipe, data_folder: Path, out: Path) -> None:
+    """Writes an INT8 copy of the model, with value ranges that are measured on training images.
+
+    The layers that read the image itself stay in floating point.
+    """
+    graph = onnx.load(model.path).graph
     logging.getLogger().setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder:
         draft = Path(folder, "int8.onnx")
         quantize_static(
             model.path,
             draft,
-            _Examples(_inputs(model, recipe, root)),
+            _ExampleReader(_example_inputs(model, recipe, data_folder)),
             quant_format=QuantFormat.QDQ,
-            nodes_to_quantize=_trunk(graph.graph),
+            nodes_to_quantize=_nodes_to_quantise(graph),
             per_channel=True,
-            reduce_range=True,  # Or sums saturate on a CPU without VNNI.
+            reduce_range=True,  # Otherwise sums saturate on a CPU without VNNI.
             activation_type=QuantType.QUInt8,
             weight_type=QuantType.QInt8,
         )
@@ -49,35 +58,44 @@ def quantise(model: Model, recipe: Recipe, root: Path, out: Path) -> None:
         save_model(onnx.load(draft), card, out)
 
 
-def _trunk(graph: onnx.GraphProto) -> list[str]:
-    """Convolutions on many channels, and what lies between them."""
-    inputs = {weight.name: weight.dims[1] for weight in graph.initializer if len(weight.dims) == 4}
+def _nodes_to_quantise(graph: onnx.GraphProto) -> list[str]:
+    """Returns the convolutions that have several input channels, and the nodes between them."""
+    input_channels = {
+        weight.name: weight.dims[1] for weight in graph.initializer if len(weight.dims) == 4
+    }
     names: list[str] = []
-    outputs: set[str] = set()
+    quantised_outputs: set[str] = set()
     for node in graph.node:
-        wide = node.op_type == "Conv" and inputs.get(node.input[1], 0) > 1
-        between = node.op_type in {"Relu", "Add", "Resize", "MaxPool"} and outputs & set(node.input)
-        if wide or between:
+        is_wide = node.op_type == "Conv" and input_channels.get(node.input[1], 0) > 1
+        follows_quantised = not quantised_outputs.isdisjoint(node.input)
+        if is_wide or (follows_quantised and node.op_type in _OPERATORS_BETWEEN_CONVOLUTIONS):
             names.append(node.name)
-            outputs.update(node.output)
+            quantised_outputs.update(node.output)
     return names
 
 
-def _inputs(model: Model, recipe: Recipe, root: Path) -> Iterator[dict[str, Any]]:
-    align, rng = model.card.align_px, np.random.default_rng(0)
-    for data in recipe.sets:
-        chosen: list[dict[str, Any]] = []
-        for seen, item in enumerate(read_set(recipe, data, root, "train")):
-            image = item.image[:512, :2048]
-            padded = np.pad(image, [(0, -side % align) for side in image.shape], "symmetric")
-            inputs: dict[str, Any] = {INPUT: padded[None, None]}
-            if model.card.parameters:
-                inputs[PARAMETER_INPUT] = np.array(
-                    [model.card.encode(model.card.wanted(item.readings))], np.float32
-                )
-            # An even sample of the whole set, whose files are often sorted by type.
-            if seen < _IMAGES_PER_SET:
+def _example_inputs(model: Model, recipe: Recipe, data_folder: Path) -> Iterator[_ModelInputs]:
+    """Yields a random choice of each set's training images, whose files may be sorted by type."""
+    rng = np.random.default_rng(0)
+    for data_set in recipe.sets:
+        chosen: list[_ModelInputs] = []
+        # This is reservoir sampling, so that the set need not fit in memory.
+        for index, item in enumerate(read_set(recipe, data_set, data_folder, "train")):
+            inputs = _model_inputs(model.card, item)
+            if index < _IMAGES_PER_SET:
                 chosen.append(inputs)
-            elif (place := rng.integers(seen + 1)) < _IMAGES_PER_SET:
+                continue
+            place = rng.integers(index + 1)
+            if place < _IMAGES_PER_SET:
                 chosen[place] = inputs
         yield from chosen
+
+
+def _model_inputs(card: ModelCard, item: LabelledImage) -> _ModelInputs:
+    image = item.image[:_MAX_ROWS, :_MAX_COLUMNS]
+    padding = [(0, -side % card.align_px) for side in image.shape]
+    inputs: _ModelInputs = {INPUT: np.pad(image, padding, mode="symmetric")[None, None]}
+    if card.parameters:
+        values = card.encode(card.wanted(item.readings))
+        inputs[PARAMETER_INPUT] = np.array([values], np.float32)
+    return inputs

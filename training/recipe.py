@@ -1,4 +1,4 @@
-"""What to train on, which network, and how. See docs/recipes.md."""
+"""Defines a recipe: what to train on, which network, and how. See docs/recipes.md."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -19,15 +19,18 @@ from inspector.simulation.process import PARAMETERS
 Chance = Annotated[float, Field(ge=0, le=1)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
-# Keys of a type that are applied on export, and play no part in training.
+# These keys of a type are applied on export, and play no part in training.
 THRESHOLDS = {"outline", "threshold", "min_contrast"}
+TASKS_WITH_TYPES = {"both", "type"}
+TASKS_WITH_SEVERITY = {"both", "severity"}
+ALIGN_PX = 32  # Each side of a network's input must be a multiple of this.
 
 
 class TypeRecipe(Settings):
-    """How one defect type is learnt, and how sure the exported model must be of it."""
+    """Says how one defect type is learnt, and how sure the exported model must be of it."""
 
-    # What a box says about the pixels: they are the `dark` ones in it, an `oval` that fills it,
-    # or a `texture` that may well go on outside it.
+    # This says which pixels of a labelled box are the defect: the `dark` ones, an `oval` that fills
+    # the box, or a `texture` that may go on outside the box.
     box: Literal["dark", "oval", "texture"] = "oval"
     severity_points: int = 0
     outline: Probability = 0.5
@@ -41,7 +44,7 @@ class Simulation(Settings):
     val_frames: PositiveInt = 600
     defect_rate: PositiveFloat = 20
     width_px: int = Field(640, ge=512, le=8192)
-    left_out: tuple[str, ...] = ()  # Types that the line does not make.
+    left_out: tuple[str, ...] = ()  # The line does not make these types.
 
 
 class DataSet(Settings):
@@ -56,8 +59,9 @@ class DataSet(Settings):
     table: Path | None = None
     simulation: Simulation = Simulation()
     share: PositiveFloat = 1.0
-    aimed: Chance = 0.6  # The share of crops that are placed on a defect.
-    # False for a set that leaves marks unlabelled which the other sets would call defects.
+    aimed: Chance = 0.6  # This share of the crops is placed on a defect.
+    # This says whether other sets' defects may be pasted onto its images. Switch it off if the set
+    # leaves marks unlabelled that the other sets label as defects.
     takes_foreign_defects: bool = True
     simulated: bool = False  # Its images are from a simulator.
     credit: str = ""
@@ -70,7 +74,7 @@ class SplitRule(Settings):
 
     @model_validator(mode="after")
     def _fold_exists(self) -> Self:
-        if (self.fold or 0) >= self.folds:
+        if self.fold is not None and self.fold >= self.folds:
             raise ValueError(f"fold counts from 0, and must be below {self.folds}")
         return self
 
@@ -88,7 +92,7 @@ class Network(Settings):
 
 
 class Loss(Settings):
-    """Each number is a term's weight."""
+    """Chooses the loss. The numbers from `outline` to `severity` are the weights of its terms."""
 
     outline: NonNegativeFloat = 2.0
     dice: NonNegativeFloat = 1.0
@@ -103,7 +107,7 @@ class Loss(Settings):
 
 
 class Augmentation(Settings):
-    """Apart from `scale`, the chance of each change for each crop."""
+    """Gives the range of `scale`, and for each other change its chance in each crop."""
 
     scale: tuple[PositiveFloat, PositiveFloat] = (0.8, 1.25)
     stretch: Chance = 0.7
@@ -137,8 +141,8 @@ class Schedule(Settings):
     @field_validator("crops")
     @classmethod
     def _crops_fit_the_network(cls, crops: list[tuple[int, int]]) -> list[tuple[int, int]]:
-        if any(side % 32 for crop in crops for side in crop):
-            raise ValueError("each side of a crop must be a multiple of 32")
+        if any(side % ALIGN_PX for crop in crops for side in crop):
+            raise ValueError(f"each side of a crop must be a multiple of {ALIGN_PX}")
         return crops
 
 
@@ -161,18 +165,18 @@ class Recipe(Settings):
 
     @property
     def simulated(self) -> bool:
-        return any(data.simulated or data.format == "simulated" for data in self.sets)
+        return any(data_set.simulated or data_set.format == "simulated" for data_set in self.sets)
 
     @field_validator("parameters", mode="before")
     @classmethod
-    def _the_simulated_lines_parameters(cls, parameters: Any) -> Any:
+    def _expand_simulated_parameters(cls, parameters: Any) -> Any:
         return PARAMETERS if parameters == "simulated" else parameters
 
     @model_validator(mode="after")
-    def _parts_agree(self) -> Self:
-        if not self.teacher and any(data.format == "unlabelled" for data in self.sets):
+    def _sections_agree(self) -> Self:
+        if not self.teacher and any(data_set.format == "unlabelled" for data_set in self.sets):
             raise ValueError("an unlabelled set needs a teacher; add one")
-        if len({data.name for data in self.sets}) < len(self.sets):
+        if len({data_set.name for data_set in self.sets}) < len(self.sets):
             raise ValueError("two sets have the same name; give each its own")
         for parameter in self.parameters:
             if not parameter.choices and parameter.low >= parameter.high:

@@ -10,24 +10,30 @@ from inspector.domain.errors import InspectorError
 from training.recipe import THRESHOLDS, Recipe
 
 RECIPES = Path(__file__).parent / "recipes"
+_BUNDLED_MODELS = ("steel", "demo")
 
 
 def load_recipe(name_or_path: str, changes: Sequence[tuple[str, str]] = ()) -> Recipe:
-    """Each change is a dotted key and a YAML value, as `--set` gives them."""
-    path = _find(name_or_path, Path())
-    values = _read(path, ())
+    """Loads and checks a recipe. A change is a dotted key and a YAML value, as `--set` gives it."""
+    path = _find_recipe(name_or_path, Path())
+    values = _read_recipe(path)
     for key, text in changes:
-        try:
-            change = parse_yaml(text)
-        except InspectorError as error:
-            raise InspectorError(f"{key}: '{text}' is not a YAML value") from error
-        for part in reversed(key.split(".")):
-            change = {part: change}
-        values = _merged(values, change)
+        values = _merged(values, _nested_change(key, text))
     return check_settings(_with_type_settings(values), Recipe, path)
 
 
-def _find(name_or_path: str, folder: Path) -> Path:
+def _nested_change(dotted_key: str, text: str) -> Any:
+    """Turns `a.b` and `1` into `{"a": {"b": 1}}`."""
+    try:
+        change = parse_yaml(text)
+    except InspectorError as error:
+        raise InspectorError(f"{dotted_key}: '{text}' is not a YAML value") from error
+    for key in reversed(dotted_key.split(".")):
+        change = {key: change}
+    return change
+
+
+def _find_recipe(name_or_path: str, folder: Path) -> Path:
     bundled = {path.stem: path for path in RECIPES.glob("*.yaml")}
     path = bundled.get(name_or_path, folder / name_or_path)
     if not path.is_file():
@@ -37,54 +43,75 @@ def _find(name_or_path: str, folder: Path) -> Path:
     return path.resolve()
 
 
-def _read(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
-    """It takes what it does not say from the recipe that it `extends`, bar name and thresholds."""
-    if path in children:
+def _read_recipe(path: Path, extended_by: tuple[Path, ...] = ()) -> dict[str, Any]:
+    """Returns the file's values, together with those of the recipe that it `extends`."""
+    if path in extended_by:
         raise InspectorError(f"{path}: extends itself")
     values = read_yaml(path)
     if not isinstance(values, dict):
         raise InspectorError(f"{path}: expected 'key: value' pairs")
     values = {"name": path.stem, **values}
     for key in ("start_from", "teacher"):
+        # A value with a suffix is a file, whose path starts at this recipe. Others are bundled.
         if Path(str(values.get(key))).suffix:
             values[key] = str(path.parent / values[key])
-    if parent := values.pop("extends", None):
-        inherited = _read(_find(str(parent), path.parent), (*children, path))
-        types = inherited.pop("types", None)
-        if isinstance(types, dict):
-            values.setdefault("types", _rules(types))
-        values = _merged(inherited, values)
-        if isinstance(values.get("sets"), list) and isinstance(values.get("more_sets"), list):
-            values["sets"] = values["sets"] + values.pop("more_sets")
+    if parent_name := values.pop("extends", None):
+        parent_path = _find_recipe(str(parent_name), path.parent)
+        values = _inherit(_read_recipe(parent_path, (*extended_by, path)), values)
     return _with_type_settings(values)
 
 
+def _inherit(parent: dict[str, Any], child: dict[str, Any]) -> dict[str, Any]:
+    """Fills in what the child does not say from its parent, except for the thresholds.
+
+    A child that lists types has only its own. Its `more_sets` are added to the `sets`.
+    """
+    parent_types = parent.pop("types", None)
+    if isinstance(parent_types, dict):
+        child.setdefault("types", _without_thresholds(parent_types))
+    values: dict[str, Any] = _merged(parent, child)
+    if isinstance(values.get("sets"), list) and isinstance(values.get("more_sets"), list):
+        values["sets"] = values["sets"] + values.pop("more_sets")
+    return values
+
+
 def _with_type_settings(values: dict[str, Any]) -> dict[str, Any]:
-    """Names alone will do. Starting from a bundled model, steel's types keep their rules."""
-    types, start_from = values.get("types"), values.get("start_from")
+    """Gives each type a dictionary of settings, also if `types` is only a list of names.
+
+    In a recipe that starts from a bundled model, steel's types have steel's settings by default.
+    """
+    types = values.get("types")
     if isinstance(types, list):
         types = {str(name): {} for name in types}
     if not isinstance(types, dict):
         return values
-    known = _read(RECIPES / "steel.yaml", ())["types"] if start_from in ("steel", "demo") else {}
-    rules = _rules(known)
-    types = {str(name): _merged(rules.get(name, {}), kind or {}) for name, kind in types.items()}
+    defaults = {}
+    if values.get("start_from") in _BUNDLED_MODELS:
+        defaults = _without_thresholds(_read_recipe(RECIPES / "steel.yaml")["types"])
+    types = {
+        str(name): _merged(defaults.get(name, {}), settings or {})
+        for name, settings in types.items()
+    }
     return {**values, "types": types}
 
 
-def _rules(types: dict[str, Any]) -> dict[str, Any]:
-    """Thresholds suit only the weights that they were chosen for."""
+def _without_thresholds(types: dict[str, Any]) -> dict[str, Any]:
+    """Removes the thresholds, because they suit only the weights that they were chosen for."""
     return {
-        name: {k: v for k, v in kind.items() if k not in THRESHOLDS} for name, kind in types.items()
+        name: {key: value for key, value in settings.items() if key not in THRESHOLDS}
+        for name, settings in types.items()
     }
 
 
 def _merged(base: Any, changes: Any) -> Any:
-    """Numbered keys, as in `sets.0.path`, change the items of a list."""
-    if isinstance(base, list) and isinstance(changes, dict):
-        places = [str(index) for index in range(len(base))]
-        if set(changes) <= set(places):
-            return list(_merged(dict(zip(places, base, strict=True)), changes).values())
-    if not (isinstance(base, dict) and isinstance(changes, dict)):
+    """Returns `base` with the changes. Numbered keys, as in `sets.0.path`, change list items."""
+    if not isinstance(changes, dict):
         return changes
-    return {**base, **{key: _merged(base.get(key), value) for key, value in changes.items()}}
+    if isinstance(base, dict):
+        changed = {key: _merged(base.get(key), change) for key, change in changes.items()}
+        return base | changed
+    if isinstance(base, list):
+        items = {str(index): item for index, item in enumerate(base)}
+        if changes.keys() <= items.keys():
+            return list(_merged(items, changes).values())
+    return changes

@@ -1,4 +1,4 @@
-"""One network's training, as Lightning runs it."""
+"""Defines the batches, steps and optimiser with which Lightning trains one network."""
 
 import itertools
 import os
@@ -15,14 +15,20 @@ from torch.optim import AdamW, Optimizer
 from torch.utils.data import DataLoader
 from torchmetrics.classification import BinaryF1Score
 
-from training.data.batches import UNCHANGED, Batch, Batches
+from training.data.batches import NO_AUGMENTATION, Batch, Batches
 from training.data.pools import Pool, pixel_counts
 from training.data.targets import GREY, TYPE
 from training.losses import Criterion
-from training.networks.branches import BranchedNetwork
+from training.networks.branches import BranchedNetwork, Logits
 from training.recipe import Recipe
 
 _VALIDATION_PIXELS = 15_000_000
+_MAX_VALIDATION_BATCHES = 16
+_MAX_LOADER_PROCESSES = 12
+# The learning rate rises during the first of these shares of a run, and falls during the second.
+_WARM_UP_SHARE = 0.02
+_DECAY_SHARE = 0.7
+_FIRST_RATE_FACTOR = 0.02
 
 
 class TrainingModule(LightningModule):
@@ -30,88 +36,96 @@ class TrainingModule(LightningModule):
         self,
         recipe: Recipe,
         network: BranchedNetwork,
-        train: list[Pool],
-        val: list[Pool],
+        train_pools: list[Pool],
+        val_pools: list[Pool],
         timer: Timer,
     ) -> None:
         super().__init__()
         self._schedule = recipe.schedule
         self._timer = timer
-        self._train = Batches(recipe, train, recipe.augmentation)
-        self._val = Batches(recipe.model_copy(update={"seed": 0}), val, UNCHANGED)
+        self._train_batches = Batches(recipe, train_pools, recipe.augmentation)
+        # With a fixed seed, runs with different seeds are validated on the same crops.
+        val_recipe = recipe.model_copy(update={"seed": 0})
+        self._val_batches = Batches(val_recipe, val_pools, NO_AUGMENTATION)
         self.network = network.to(memory_format=torch.channels_last)
-        self.criterion = Criterion(recipe.loss, pixel_counts(train, len(recipe.types)))
+        self.criterion = Criterion(recipe.loss, pixel_counts(train_pools, len(recipe.types)))
         self.dice = BinaryF1Score(validate_args=False)
 
     @property
     def progress(self) -> float:
-        """From 0 to 1, by steps or by the time budget, whichever is further on."""
+        """Returns the share of the steps or of the time budget that is used, whichever is more."""
         by_steps = self.global_step / self._schedule.steps
         if not self._schedule.minutes:
             return by_steps
-        return min(max(by_steps, self._timer.time_elapsed() / 60 / self._schedule.minutes), 1.0)
+        by_time = self._timer.time_elapsed() / 60 / self._schedule.minutes
+        return min(max(by_steps, by_time), 1.0)
 
     def train_dataloader(self) -> DataLoader[Batch]:
-        # On a CPU the cores are better spent on the network.
-        workers = (
-            min(12, os.cpu_count() or 1)
-            if self.device.type != "cpu" and sys.platform == "linux"
-            else 0
+        # Without a GPU, the cores are better spent on the network.
+        workers = 0
+        if self.device.type != "cpu" and sys.platform == "linux":
+            workers = min(_MAX_LOADER_PROCESSES, os.cpu_count() or 1)
+        return DataLoader(
+            self._train_batches, batch_size=None, sampler=_BatchNumbers(self), num_workers=workers
         )
-        return DataLoader(self._train, batch_size=None, sampler=_Onward(self), num_workers=workers)
 
     def val_dataloader(self) -> DataLoader[Batch]:
-        count = min(max(_VALIDATION_PIXELS // self._schedule.batch_pixels, 1), 16)
-        return DataLoader(self._val, batch_size=None, sampler=range(count))
+        count = _VALIDATION_PIXELS // self._schedule.batch_pixels
+        count = min(max(count, 1), _MAX_VALIDATION_BATCHES)
+        return DataLoader(self._val_batches, batch_size=None, sampler=range(count))
 
     def training_step(self, batch: Batch) -> Tensor:
-        planes, parameters = batch
-        terms = self.criterion(self.network(planes[:, GREY, None].float(), parameters), planes)
-        loss = torch.stack(list(terms.values())).sum()
+        _, loss = self._logits_and_loss(batch)
         self.log("train_loss", loss)
         return loss
 
     def validation_step(self, batch: Batch) -> None:
-        planes, parameters = batch
-        logits = self.network(planes[:, GREY, None].float(), parameters)
+        logits, loss = self._logits_and_loss(batch)
+        planes, _ = batch
         stride = planes.shape[-1] // logits.defect.shape[-1]
-        self.dice.update(logits.defect[:, 0] > 0, planes[:, TYPE, ::stride, ::stride] > 0)
-        loss = torch.stack(list(self.criterion(logits, planes).values())).sum()
+        marked = logits.defect[:, 0] > 0
+        true = planes[:, TYPE, ::stride, ::stride] > 0
+        self.dice.update(marked, true)
         self.log("val_loss", loss, batch_size=1, sync_dist=True)
         self.log("val_dice", self.dice, batch_size=1)
 
     def configure_optimizers(self) -> Optimizer:
         schedule = self._schedule
+        kernels = [weight for weight in self.parameters() if weight.ndim > 1]
+        biases_and_scales = [weight for weight in self.parameters() if weight.ndim <= 1]
         groups: list[dict[str, Any]] = [
-            {
-                "params": [p for p in self.parameters() if p.ndim > 1],
-                "weight_decay": schedule.weight_decay,
-            },
-            {"params": [p for p in self.parameters() if p.ndim <= 1], "weight_decay": 0.0},
+            {"params": kernels, "weight_decay": schedule.weight_decay},
+            {"params": biases_and_scales, "weight_decay": 0.0},
         ]
         if schedule.optimiser == "adam":
             return AdamW(groups, schedule.learning_rate, fused=True)
         return Muon(groups, schedule.learning_rate, nesterov=True, adjust_lr_fn="match_rms_adamw")
 
     def on_before_optimizer_step(self, optimizer: Optimizer) -> None:
-        """A short warm-up, a plateau, and a straight line down to nothing."""
-        if self._schedule.anneal:
-            # Each process has its own clock, and all must take the same step.
-            progress = self.trainer.strategy.broadcast(self.progress)
-            for group in optimizer.param_groups:
-                group["lr"] = self._schedule.learning_rate * min(
-                    0.02 + progress / 0.02, 1, (1 - progress) / 0.7
-                )
+        """Sets the learning rate. It rises briefly, stays level, and then falls linearly to 0."""
+        if not self._schedule.anneal:
+            return
+        # Each process has its own clock, but all must use the same rate.
+        progress = self.trainer.strategy.broadcast(self.progress)
+        rising = _FIRST_RATE_FACTOR + progress / _WARM_UP_SHARE
+        falling = (1 - progress) / _DECAY_SHARE
+        for group in optimizer.param_groups:
+            group["lr"] = self._schedule.learning_rate * min(rising, 1, falling)
+
+    def _logits_and_loss(self, batch: Batch) -> tuple[Logits, Tensor]:
+        planes, parameters = batch
+        logits = self.network(planes[:, GREY, None].float(), parameters)
+        terms = self.criterion(logits, planes)
+        return logits, torch.stack(list(terms.values())).sum()
 
 
-class _Onward:
-    """Batch numbers from the step that training has reached, different for each process."""
+class _BatchNumbers:
+    """Counts batches from the step that training has reached. Each process gets other numbers."""
 
-    def __init__(self, lesson: TrainingModule) -> None:
-        self._lesson = lesson
+    def __init__(self, module: TrainingModule) -> None:
+        self._module = module
 
     def __iter__(self) -> Iterator[int]:
-        trainer = self._lesson.trainer
-        return itertools.count(
-            trainer.global_step * trainer.world_size + trainer.global_rank, trainer.world_size
-        )
+        trainer = self._module.trainer
+        first = trainer.global_step * trainer.world_size + trainer.global_rank
+        return itertools.count(first, step=trainer.world_size)

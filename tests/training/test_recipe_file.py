@@ -1,7 +1,7 @@
 import pytest
 
 from inspector.domain.errors import InspectorError
-from training.recipe_file import load_recipe
+from training.recipe_file import RECIPES, load_recipe
 
 OWN = "start_from: steel\ntypes: [hole, 7]\nsets: [{name: S, format: yolo}]"
 
@@ -28,6 +28,12 @@ def test_a_recipe_cannot_extend_itself(tmp_path):
 
 
 def test_thresholds_are_not_inherited():
-    steel, fpn = (load_recipe(name).types["patches"] for name in ("steel", "fpn"))
+    steel = load_recipe("steel").types["patches"]
+    fpn = load_recipe("fpn").types["patches"]
     assert steel.threshold > fpn.threshold == 0.5
     assert steel.box == fpn.box
+
+
+def test_every_bundled_recipe_loads_under_its_own_name():
+    names = [path.stem for path in RECIPES.glob("*.yaml")]
+    assert [load_recipe(name).name for name in names] == names

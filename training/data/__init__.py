@@ -1,1 +1,1 @@
-"""Labelled images in, augmented batches out."""
+"""Reads labelled images, and turns them into augmented batches."""

@@ -1,49 +1,60 @@
-"""Changes of view and of light, which leave what is on the steel as it was."""
+"""Changes the view and the light of a training image. What is on the steel stays the same."""
 
 import cv2
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from inspector.domain.pixels import Floats, Pixels
 from training.data.targets import GREY
 from training.recipe import Augmentation
 
+_MIN_WINDOW_PX = 8
+_MAX_BLACK_LEVEL = 30
+_PIXELS_PER_SPECK = 15_000
+_COLUMNS_PER_STRIPE = 400
 
-def cut(
+
+def random_crop(
     planes: Pixels,
     centre: tuple[float, float],
     shape: tuple[int, int],
-    chance: Augmentation,
+    augmentation: Augmentation,
     rng: Generator,
 ) -> Pixels:
-    """A flipped and rescaled crop around `centre` (x, y), mirrored where the image ends.
+    """Returns a rescaled, flipped and slanted crop of `shape` around `centre` (x, y).
 
-    It is never turned far: along and across the strip are different directions to a defect.
+    The crop is never rotated, because a defect's type depends on its direction on the strip.
     """
-    zoom = np.full(2, rng.uniform(*chance.scale))
-    if rng.random() < chance.stretch:
+    zoom = np.full(2, rng.uniform(*augmentation.scale))
+    if rng.random() < augmentation.stretch:
         zoom *= np.exp(rng.normal(0, 0.08, 2))
     rows, columns = shape
-    wanted = np.maximum(np.round(np.array([columns, rows]) / zoom), 8).astype(int)
-    have = np.array(planes.shape[1::-1])
-    slack = have - wanted
-    corner = np.clip(np.round(centre - wanted / 2), np.minimum(slack, 0), np.maximum(slack, 0))
-    left, top = corner.astype(int)
-    right, bottom = corner.astype(int) + wanted
-    inside = planes[max(top, 0) : bottom, max(left, 0) : right]
-    above, below, before, after = np.maximum(
-        [-top, bottom - have[1], -left, right - have[0]], 0
-    ).tolist()
-    window = cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REFLECT)
+    window_size = np.round(np.array([columns, rows]) / zoom)
+    window = _window(planes, centre, np.maximum(window_size, _MIN_WINDOW_PX).astype(int))
     for axis in (0, 1):
-        if rng.random() < chance.flip:
+        if rng.random() < augmentation.flip:
             window = cv2.flip(window, axis)
-    if rng.random() < chance.slant:
-        window = _slanted(window, rng.normal(0, 0.25))
+    if rng.random() < augmentation.slant:
+        window = _slanted(window, slope=rng.normal(0, 0.25))
+    # Labels must not be interpolated, so only the grey plane is resized smoothly.
     crop = cv2.resize(window, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT)
     grey = cv2.extractChannel(window, GREY)
     crop[..., GREY] = cv2.resize(grey, (columns, rows), interpolation=cv2.INTER_CUBIC)
     return crop
+
+
+def _window(planes: Pixels, centre: tuple[float, float], size: NDArray[np.int_]) -> Pixels:
+    """Cuts `size` (columns, rows) out as near to `centre` as fits. A smaller image is mirrored."""
+    image_rows, image_columns = planes.shape[:2]
+    slack = np.array([image_columns, image_rows]) - size
+    corner = np.clip(np.round(centre - size / 2), np.minimum(slack, 0), np.maximum(slack, 0))
+    left, top = corner.astype(int)
+    right, bottom = corner.astype(int) + size
+    inside = planes[max(top, 0) : bottom, max(left, 0) : right]
+    overhang = [-top, bottom - image_rows, -left, right - image_columns]
+    above, below, before, after = np.maximum(overhang, 0).tolist()
+    return cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REFLECT)
 
 
 def _slanted(planes: Pixels, slope: float) -> Pixels:
@@ -58,40 +69,52 @@ def _slanted(planes: Pixels, slope: float) -> Pixels:
 
 
 def smooth_noise(shape: tuple[int, ...], cells: tuple[int, int], rng: Generator) -> Floats:
-    """Unit noise that varies over `cells` (rows, columns) steps across an image of `shape`."""
+    """Returns unit noise that is drawn on a grid of `cells` (rows, columns) and then enlarged."""
     coarse = rng.standard_normal(cells, np.float32)
     return cv2.resize(coarse, (shape[1], shape[0]), interpolation=cv2.INTER_LINEAR)
 
 
-def relight(grey: Pixels, grain: Floats, chance: Augmentation, rng: Generator) -> Pixels:
-    """Another lamp, lens and sensor. `grain` is unit noise of the same shape."""
+def relight(grey: Pixels, noise: Floats, augmentation: Augmentation, rng: Generator) -> Pixels:
+    """Imitates another lamp, lens and sensor. `noise` is unit noise of the same shape as `grey`."""
     image: Floats = grey.astype(np.float32)
-    if rng.random() < chance.light:
-        # Flattening must not lift black, which is what tells a hole from a stain.
-        if rng.random() < 0.5 and cv2.minMaxLoc(grey)[0] > 30:
+    if rng.random() < augmentation.light:
+        # Less contrast would turn black into grey, and only black tells a hole from a stain.
+        if rng.random() < 0.5 and cv2.minMaxLoc(grey)[0] > _MAX_BLACK_LEVEL:
             mean = cv2.mean(grey)[0]
-            image = (image - mean) * float(np.exp(rng.normal(0, 0.2))) + mean
+            contrast = float(np.exp(rng.normal(0, 0.2)))
+            image = (image - mean) * contrast + mean
         if rng.random() < 0.45:
-            image *= 1 + rng.uniform(0, 0.14) * smooth_noise(grey.shape, (2, 3), rng)
+            unevenness = rng.uniform(0, 0.14)
+            image *= 1 + unevenness * smooth_noise(grey.shape, (2, 3), rng)
         image *= rng.uniform(0.6, 1.4)
-    if rng.random() < chance.dust:
+    if rng.random() < augmentation.dust:
         image *= dust_shadows(grey.shape, rng)
-    if rng.random() < chance.blur:
+    if rng.random() < augmentation.blur:
         image = cv2.GaussianBlur(image, (0, 0), rng.uniform(0.4, 1.0))
-    if rng.random() < chance.noise:
-        image += grain * rng.uniform(0.5, 4)
+    if rng.random() < augmentation.noise:
+        image += noise * rng.uniform(0.5, 4)
+    return to_grey_levels(image)
+
+
+def to_grey_levels(image: Floats) -> Pixels:
+    """Rounds the values, and clips them to bytes."""
     return np.asarray(np.clip(image + 0.5, 0, 255), np.uint8)
 
 
 def dust_shadows(shape: tuple[int, ...], rng: Generator) -> Floats:
-    """Gains for a dirty line-scan camera: specks in the air, and soft stripes from the lens."""
+    """Returns each pixel's gain in a dirty line-scan camera.
+
+    Dust in the air gives specks, and dust on the lens gives soft stripes.
+    """
     rows, columns = shape
     gain = np.ones((rows, columns), np.float32)
-    for x, y in rng.integers(
-        (columns, rows), size=(rng.poisson(rows * columns / 15_000), 2)
-    ).tolist():
-        cv2.circle(gain, (x, y), 1, rng.uniform(0.5, 0.85), -1)
+    specks = rng.poisson(rows * columns / _PIXELS_PER_SPECK)
+    for x, y in rng.integers((columns, rows), size=(specks, 2)).tolist():
+        cv2.circle(gain, (x, y), radius=1, color=rng.uniform(0.5, 0.85), thickness=cv2.FILLED)
     across = np.arange(columns, dtype=np.float32)
-    for x in rng.uniform(0, columns, rng.poisson(columns / 400)):
-        gain *= 1 - rng.uniform(0.02, 0.06) * np.exp(-(((across - x) / rng.uniform(8, 20)) ** 2))
+    stripes = rng.poisson(columns / _COLUMNS_PER_STRIPE)
+    for x in rng.uniform(0, columns, stripes):
+        depth = rng.uniform(0.02, 0.06)
+        width_px = rng.uniform(8, 20)
+        gain *= 1 - depth * np.exp(-(((across - x) / width_px) ** 2))
     return cv2.GaussianBlur(gain, (0, 0), 0.7)

@@ -1,4 +1,4 @@
-"""An endless, seeded supply of batches."""
+"""Supplies any number of seeded batches."""
 
 import numpy as np
 import torch
@@ -7,96 +7,123 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from inspector.domain.pixels import Floats, Pixels
-from training.data import augment, invent
+from training.data import augment, synthetic
 from training.data.pools import Pool
 from training.data.targets import GREY
 from training.recipe import Augmentation, Recipe
 
 Batch = tuple[Tensor, Tensor]  # Planes, N x 4 x rows x columns, and parameters, N x P.
 
-UNCHANGED = Augmentation.model_validate(
+NO_AUGMENTATION = Augmentation.model_validate(
     {**dict.fromkeys(Augmentation.model_fields, 0), "scale": (1, 1)}
 )
+_MIN_CROPS_PER_BATCH = 2
 _MAX_PASTED_PX = 12_000
+_PASTE_ON_BLANK_CHANCE = 0.6
+_MAX_AIM_OFFSET = 0.45  # From the defect to the crop's centre, as a share of the crop's size.
+
+# One random number chooses a feed's fault. Above both limits, the values are another crop's.
+_ALL_MISSING_BELOW = 0.4
+_SOME_MISSING_BELOW = 0.85
+_VALUE_MISSING_CHANCE = 0.3
 
 
 class Batches(Dataset[Batch]):
-    """Item n is a whole batch, which depends on the seed and n only."""
+    """A data set whose item n is a whole batch. It depends only on the seed and on n."""
 
-    def __init__(self, recipe: Recipe, pools: list[Pool], chance: Augmentation) -> None:
+    def __init__(self, recipe: Recipe, pools: list[Pool], augmentation: Augmentation) -> None:
         self._recipe = recipe
         self._pools = pools
-        self._chance = chance
-        self._names = list(recipe.types)
-        self._textures = {
-            n for n, kind in enumerate(recipe.types.values(), 1) if kind.box == "texture"
+        self._augmentation = augmentation
+        self._type_names = list(recipe.types)
+        self._texture_numbers = {
+            type_number
+            for type_number, settings in enumerate(recipe.types.values(), 1)
+            if settings.box == "texture"
         }
-        shares = np.array([pool.data.share for pool in pools])
-        self._shares = shares / shares.sum()
-        side = 2 * max(map(max, recipe.schedule.crops))
-        self._grain = np.random.default_rng(recipe.seed).standard_normal((side, side), np.float32)
+        shares = np.array([pool.data_set.share for pool in pools])
+        self._pool_chances = shares / shares.sum()
+        # Cutting noise out of one large field is faster than drawing it for each crop.
+        side_px = 2 * max(max(crop) for crop in recipe.schedule.crops)
+        rng = np.random.default_rng(recipe.seed)
+        self._noise_field = rng.standard_normal((side_px, side_px), np.float32)
 
     def __getitem__(self, index: int) -> Batch:
         schedule = self._recipe.schedule
         rng = np.random.default_rng([self._recipe.seed, index])
         shape = schedule.crops[index % len(schedule.crops)]
-        count = max(2, schedule.batch_pixels // (shape[0] * shape[1]))
-        crops, parameters = zip(*(self._crop(shape, rng) for _ in range(count)), strict=True)
-        planes = np.ascontiguousarray(np.stack(crops).transpose(0, 3, 1, 2))
-        return torch.from_numpy(planes), torch.from_numpy(
-            self._unreliable(np.stack(parameters), rng)
-        )
+        count = max(_MIN_CROPS_PER_BATCH, schedule.batch_pixels // (shape[0] * shape[1]))
+        crops = [self._crop(shape, rng) for _ in range(count)]
+        planes = np.stack([crop_planes for crop_planes, _ in crops])
+        parameters = np.stack([crop_parameters for _, crop_parameters in crops])
+        self._add_feed_faults(parameters, rng)
+        channels_first = np.ascontiguousarray(planes.transpose(0, 3, 1, 2))
+        return torch.from_numpy(channels_first), torch.from_numpy(parameters)
 
     def _crop(self, shape: tuple[int, int], rng: Generator) -> tuple[Pixels, Floats]:
-        chance, pool = self._chance, self._pool(rng)
-        if blank := rng.random() < chance.blank_strip:
-            planes = invent.blank_strip(self._noise(shape, rng), rng)
+        """Returns one crop's planes and parameters."""
+        augmentation = self._augmentation
+        pool = self._random_pool(rng)
+        is_blank = rng.random() < augmentation.blank_strip
+        if is_blank:
+            planes = synthetic.blank_strip(self._noise(shape, rng), rng)
             parameters = np.full(len(self._recipe.parameters), np.nan, np.float32)
         else:
-            planes, parameters = self._real(pool, shape, rng)
-        if chance.paste and rng.random() < (0.6 if blank else chance.paste):
+            planes, parameters = self._crop_from_pool(pool, shape, rng)
+        paste_chance = _PASTE_ON_BLANK_CHANCE if is_blank else augmentation.paste
+        if augmentation.paste and rng.random() < paste_chance:
+            from_any_pool = is_blank or pool.data_set.takes_foreign_defects
             for _ in range(rng.integers(1, 4)):
-                foreign = blank or pool.data.takes_foreign_defects
-                self._paste(planes, self._pool(rng) if foreign else pool, rng)
-        if "hole" in self._names and rng.random() < chance.hole:
-            invent.punch_hole(planes, self._names.index("hole") + 1, self._noise(shape, rng), rng)
-        if rng.random() < chance.edge:
-            invent.end_strip(planes, self._noise(shape, rng), rng)
-        planes[..., GREY] = augment.relight(
-            planes[..., GREY].copy(), self._noise(shape, rng), chance, rng
-        )
+                donors = self._random_pool(rng) if from_any_pool else pool
+                self._paste_defect(planes, donors, rng)
+        if "hole" in self._type_names and rng.random() < augmentation.hole:
+            hole_number = self._type_names.index("hole") + 1
+            synthetic.add_hole(planes, hole_number, self._noise(shape, rng), rng)
+        if rng.random() < augmentation.edge:
+            synthetic.add_edge(planes, self._noise(shape, rng), rng)
+        grey = planes[..., GREY].copy()
+        planes[..., GREY] = augment.relight(grey, self._noise(shape, rng), augmentation, rng)
         return planes, parameters
 
-    def _real(self, pool: Pool, shape: tuple[int, int], rng: Generator) -> tuple[Pixels, Floats]:
-        if pool.has_defects and rng.random() < pool.data.aimed:
-            sample, _, box = pool.any_defect(rng)
-            x = rng.uniform(box.left, box.right) + rng.uniform(-0.45, 0.45) * shape[1]
-            y = rng.uniform(box.top, box.bottom) + rng.uniform(-0.45, 0.45) * shape[0]
+    def _crop_from_pool(
+        self, pool: Pool, shape: tuple[int, int], rng: Generator
+    ) -> tuple[Pixels, Floats]:
+        rows, columns = shape
+        if pool.has_defects and rng.random() < pool.data_set.aimed:
+            image, _, box = pool.random_defect(rng)
+            x = rng.uniform(box.left, box.right)
+            x += rng.uniform(-_MAX_AIM_OFFSET, _MAX_AIM_OFFSET) * columns
+            y = rng.uniform(box.top, box.bottom)
+            y += rng.uniform(-_MAX_AIM_OFFSET, _MAX_AIM_OFFSET) * rows
         else:
-            sample = pool.any_sample(rng, favour_clean=self._recipe.loss.balance == "defects")
-            y, x = rng.uniform(0, sample.planes.shape[:2])
-        return augment.cut(sample.planes, (x, y), shape, self._chance, rng), sample.parameters
+            image = pool.random_image(rng, favour_clean=self._recipe.loss.balance == "defects")
+            y, x = rng.uniform(0, image.planes.shape[:2])
+        planes = augment.random_crop(image.planes, (x, y), shape, self._augmentation, rng)
+        return planes, image.parameters
 
-    def _paste(self, planes: Pixels, donors: Pool, rng: Generator) -> None:
-        if donors.has_defects:
-            donor, number, box = donors.any_defect(rng)
-            if number not in self._textures and box.width * box.height < _MAX_PASTED_PX:
-                invent.paste_defect(planes, donor.planes, box, rng)
+    def _paste_defect(self, planes: Pixels, donors: Pool, rng: Generator) -> None:
+        if not donors.has_defects:
+            return
+        donor, type_number, box = donors.random_defect(rng)
+        if type_number not in self._texture_numbers and box.width * box.height < _MAX_PASTED_PX:
+            synthetic.paste_defect(planes, donor.planes, box, rng)
 
-    def _unreliable(self, parameters: Floats, rng: Generator) -> Floats:
-        """Feeds fail: some values go missing, or all do, or they are another coil's."""
-        given = parameters.copy()
+    def _add_feed_faults(self, parameters: Floats, rng: Generator) -> None:
+        """Imitates failing feeds, in place: values go missing, or they belong to another coil."""
+        original = parameters.copy()
         for values in parameters:
-            if rng.random() < self._chance.lose_parameters:
-                if (fault := rng.random()) < 0.85:
-                    values[rng.random(len(values)) < (1 if fault < 0.4 else 0.3)] = np.nan
-                else:
-                    values[:] = given[rng.integers(len(given))]
-        return parameters
+            if rng.random() >= self._augmentation.lose_parameters:
+                continue
+            fault = rng.random()
+            if fault < _SOME_MISSING_BELOW:
+                missing_chance = 1 if fault < _ALL_MISSING_BELOW else _VALUE_MISSING_CHANCE
+                values[rng.random(len(values)) < missing_chance] = np.nan
+            else:
+                values[:] = original[rng.integers(len(original))]
 
-    def _pool(self, rng: Generator) -> Pool:
-        return self._pools[rng.choice(len(self._pools), p=self._shares)]
+    def _random_pool(self, rng: Generator) -> Pool:
+        return self._pools[rng.choice(len(self._pools), p=self._pool_chances)]
 
     def _noise(self, shape: tuple[int, int], rng: Generator) -> Floats:
-        top, left = rng.integers(len(self._grain) // 2, size=2)
-        return self._grain[top : top + shape[0], left : left + shape[1]]
+        top, left = rng.integers(len(self._noise_field) // 2, size=2)
+        return self._noise_field[top : top + shape[0], left : left + shape[1]]

@@ -1,110 +1,83 @@
-"""`inspector-train check`: what is in a recipe's data, and what is wrong with it."""
+"""Counts what is in a recipe's data and lists what is wrong, for `inspector-train check`."""
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import cv2
-import numpy as np
-
-from inspector.domain.pixels import Floats, Pixels
-from training.data.folder import Split
-from training.data.labels import CLEAN, Labelled, Problem
-from training.data.sets import open_set, with_progress
+from inspector.domain.pixels import Floats
+from training.data.folder import SPLITS, Split
+from training.data.labels import CLEAN, Labels, Problem
+from training.data.near_copies import find_near_copies, fingerprint
+from training.data.sets import open_set, read_with_progress
 from training.recipe import Recipe
-
-_SPLITS: tuple[Split, ...] = ("train", "val")
-_SIDE = 32
-_ALIKE = 0.93
 
 
 @dataclass
-class Census:
-    """Counts are by type name and split."""
+class DataCheck:
+    """Holds the result of the check. The counters' keys are a type's name and a split."""
 
+    type_names: list[str]
     images: Counter[tuple[str, Split]] = field(default_factory=Counter)
     defects: Counter[tuple[str, Split]] = field(default_factory=Counter)
     pixels: Counter[tuple[str, Split]] = field(default_factory=Counter)
     problems: list[Problem] = field(default_factory=list)
-    sets: list[str] = field(default_factory=list)
+    set_summaries: list[str] = field(default_factory=list)
 
-    def add(self, item: Labelled, split: Split, types: list[str]) -> None:
-        boxes, mask = item.labels.all_boxes(), item.labels.mask
-        names = [types[number - 1] for number, _ in boxes]
-        self.images.update(
-            (name, split) for name in ({CLEAN} if item.labels.is_clean else set(names))
-        )
-        for name, (number, box) in zip(names, boxes, strict=True):
+    def count_image(self, labels: Labels, split: Split) -> None:
+        if labels.is_clean:
+            self.images[CLEAN, split] += 1
+        names_in_image = set()
+        for type_number, box in labels.all_boxes():
+            name = self.type_names[type_number - 1]
+            names_in_image.add(name)
             self.defects[name, split] += 1
-            area = (
-                box.width * box.height if mask is None else int((mask[box.slices] == number).sum())
-            )
-            self.pixels[name, split] += area
+            if labels.mask is None:
+                self.pixels[name, split] += box.width * box.height
+            else:
+                self.pixels[name, split] += int((labels.mask[box.slices] == type_number).sum())
+        self.images.update((name, split) for name in names_in_image)
 
-    def lines(self, types: list[str]) -> Iterator[str]:
-        yield from self.sets
-        width = max(map(len, [*types, CLEAN]))
+    def text_lines(self) -> Iterator[str]:
+        yield from self.set_summaries
+        names = [*self.type_names, CLEAN]
+        width = max(len(name) for name in names)
         yield f"{'type':{width}}  train images  defects  of defect area   val images  defects"
-        total = max(sum(self.pixels[name, "train"] for name in types), 1)
-        for name in [*types, CLEAN]:
-            train, val = (name, _SPLITS[0]), (name, _SPLITS[1])
-            yield (
-                f"{name:{width}}  {self.images[train]:12}  {self.defects[train]:7}  "
-                f"{self.pixels[train] / total:14.1%}   {self.images[val]:10}  {self.defects[val]:7}"
-            )
+        defect_px = sum(self.pixels[name, "train"] for name in self.type_names)
+        for name in names:
+            area_share = self.pixels[name, "train"] / max(defect_px, 1)
+            train = f"{self.images[name, 'train']:12}  {self.defects[name, 'train']:7}"
+            val = f"{self.images[name, 'val']:10}  {self.defects[name, 'val']:7}"
+            yield f"{name:{width}}  {train}  {area_share:14.1%}   {val}"
         for problem in self.problems:
-            yield f"{'error' if problem.fatal else 'warning'}: {problem}"
+            level = "error" if problem.fatal else "warning"
+            yield f"{level}: {problem}"
         errors = sum(problem.fatal for problem in self.problems)
         yield f"Errors: {errors}. Warnings: {len(self.problems) - errors}."
 
 
-def take_census(recipe: Recipe, root: Path) -> Census:
-    census, types = Census(), list(recipe.types)
-    prints: dict[Split, dict[str, Floats]] = {split: {} for split in _SPLITS}
-    for data in recipe.sets:
-        opened = open_set(recipe, data, root)
-        problems = list(opened.problems)
-        census.sets.append(f"{data.name}: {opened.summary}")
-        for split in _SPLITS:
-            for item in with_progress(opened, data.name, split):
+def check_data(recipe: Recipe, data_folder: Path) -> DataCheck:
+    check = DataCheck(list(recipe.types))
+    fingerprints: dict[Split, dict[str, Floats]] = {split: {} for split in SPLITS}
+    for data_set in recipe.sets:
+        reader = open_set(recipe, data_set, data_folder)
+        problems = list(reader.problems)
+        check.set_summaries.append(f"{data_set.name}: {reader.summary}")
+        for split in SPLITS:
+            for item in read_with_progress(reader, data_set.name, split):
                 if isinstance(item, Problem):
                     problems.append(item)
                     continue
-                if data.format != "unlabelled":
-                    census.add(item, split, types)
-                if data.format != "simulated":
-                    prints[split][f"{data.name}/{item.name}"] = _fingerprint(item.image)
-        census.problems += [Problem(f"{data.name}/{p.file}", p.text, p.fatal) for p in problems]
-    census.problems += [
+                if data_set.format != "unlabelled":
+                    check.count_image(item.labels, split)
+                if data_set.format != "simulated":
+                    fingerprints[split][f"{data_set.name}/{item.name}"] = fingerprint(item.image)
+        for problem in problems:
+            check.problems.append(replace(problem, file=f"{data_set.name}/{problem.file}"))
+    check.problems += [
         Problem(name, "no training image has this type", fatal=False)
-        for name in types
-        if not census.images[name, "train"]
+        for name in check.type_names
+        if not check.images[name, "train"]
     ]
-    census.problems += _near_copies(prints["train"], prints["val"])
-    return census
-
-
-def _fingerprint(image: Pixels) -> Floats:
-    """The picture's detail. Lighting, edges and black holes are alike in unrelated frames."""
-    small = cv2.resize(image.astype(np.float32), (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
-    detail = small - cv2.GaussianBlur(small, (0, 0), 1.0)
-    detail -= np.median(detail, axis=0)
-    detail -= np.median(detail, axis=1, keepdims=True)
-    limit = 2 * np.median(np.abs(detail))
-    detail = np.clip(detail, -limit, limit)
-    return np.asarray(detail / max(float(np.linalg.norm(detail)), 1e-6))
-
-
-def _near_copies(train: dict[str, Floats], val: dict[str, Floats]) -> Iterator[Problem]:
-    """Also when turned, mirrored, rescaled or saved again."""
-    if not train:
-        return
-    names, known = list(train), np.stack(list(train.values())).reshape(len(train), -1)
-    for name, detail in val.items():
-        views = [np.rot90(side, turns).ravel() for side in (detail, detail.T) for turns in range(4)]
-        likeness = (known @ np.stack(views, axis=1)).max(axis=1)
-        if likeness.max() >= _ALIKE:
-            yield Problem(
-                name, f"is a near-copy of {names[likeness.argmax()]} in train", fatal=False
-            )
+    check.problems += find_near_copies(fingerprints["train"], fingerprints["val"])
+    return check

@@ -1,10 +1,11 @@
-"""A recipe's samples, ready to be drawn from."""
+"""Prepares a recipe's images for training, and draws from them at random."""
 
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -15,80 +16,100 @@ from inspector.vision.model import Model
 from training.data.folder import Split
 from training.data.labels import ClassMap
 from training.data.sets import read_set
-from training.data.targets import SEVERITY, TYPE, Sample, make_sample
-from training.data.teacher import taught
+from training.data.severity import MAX_SEVERITY
+from training.data.targets import SEVERITY, TYPE, PreparedImage, prepare_image
+from training.data.teacher import label_with_teacher
 from training.recipe import DataSet, Recipe
 
-_CLEAN_SHARE = 0.4
+_CLEAN_IMAGE_CHANCE = 0.4
+
+
+class PixelCounts(NamedTuple):
+    """Holds the number of pixels of each type and of each severity. Each list starts with clean."""
+
+    by_type: list[int]
+    by_severity: list[int]
 
 
 class Pool:
-    """One data set's samples. Rare types are drawn more often than they occur."""
+    """Holds one data set's prepared images. Rare types are drawn more often than they occur."""
 
-    def __init__(self, data: DataSet, samples: list[Sample]) -> None:
-        self.data = data
-        self.samples = samples
-        self._clean = [sample for sample in samples if not sample.defects]
-        by_type: dict[int, list[Sample]] = defaultdict(list)
-        for sample in samples:
-            for number in {number for number, _ in sample.defects}:
-                by_type[number].append(sample)
-        self._by_type = dict(by_type)
-        odds = np.sqrt([len(group) for group in by_type.values()])
-        self._odds = odds / max(odds.sum(), 1)
+    def __init__(self, data_set: DataSet, images: list[PreparedImage]) -> None:
+        self.data_set = data_set
+        self.images = images
+        self._clean_images = [image for image in images if not image.defects]
+        images_by_type: dict[int, list[PreparedImage]] = defaultdict(list)
+        for image in images:
+            type_numbers = {type_number for type_number, _ in image.defects}
+            for type_number in type_numbers:
+                images_by_type[type_number].append(image)
+        self._images_by_type = dict(images_by_type)
+        weights = np.sqrt([len(of_type) for of_type in images_by_type.values()])
+        self._type_chances = weights / max(weights.sum(), 1)
 
     @property
     def has_defects(self) -> bool:
-        return bool(self._by_type)
+        return bool(self._images_by_type)
 
-    def any_sample(self, rng: Generator, *, favour_clean: bool) -> Sample:
-        """Wholly clean images are scarce in public data, and common on a line."""
-        clean = favour_clean and self._clean and rng.random() < _CLEAN_SHARE
-        among = self._clean if clean else self.samples
-        return among[rng.integers(len(among))]
+    def random_image(self, rng: Generator, *, favour_clean: bool) -> PreparedImage:
+        """Draws any image. Clean ones can be favoured, because public data has few of them."""
+        images = self.images
+        if favour_clean and self._clean_images and rng.random() < _CLEAN_IMAGE_CHANCE:
+            images = self._clean_images
+        return images[rng.integers(len(images))]
 
-    def any_defect(self, rng: Generator) -> tuple[Sample, int, Box]:
-        number = int(rng.choice(list(self._by_type), p=self._odds))
-        sample = self._by_type[number][rng.integers(len(self._by_type[number]))]
-        boxes = [box for kind, box in sample.defects if kind == number]
-        return sample, number, boxes[rng.integers(len(boxes))]
+    def random_defect(self, rng: Generator) -> tuple[PreparedImage, int, Box]:
+        """Draws a defect, and returns its image, its type number and its box."""
+        chosen_type = int(rng.choice(list(self._images_by_type), p=self._type_chances))
+        images = self._images_by_type[chosen_type]
+        image = images[rng.integers(len(images))]
+        boxes = [box for type_number, box in image.defects if type_number == chosen_type]
+        return image, chosen_type, boxes[rng.integers(len(boxes))]
 
 
 def load_pools(
-    recipe: Recipe, root: Path, split: Split, scratch: Path, teacher: Model | None
+    recipe: Recipe, data_folder: Path, split: Split, scratch_folder: Path, teacher: Model | None
 ) -> list[Pool]:
+    """Returns a pool for each of the recipe's sets that has images in this split."""
     pools = []
-    for data in recipe.sets:
-        items = read_set(recipe, data, root, split)
-        if data.format == "unlabelled" and teacher:
-            number = ClassMap(data, list(recipe.types))
-            items = (taught(item, teacher, number) for item in items)
-        if samples := _on_disk((make_sample(item, recipe) for item in items), scratch):
-            pools.append(Pool(data, samples))
+    for data_set in recipe.sets:
+        items = read_set(recipe, data_set, data_folder, split)
+        if data_set.format == "unlabelled" and teacher:
+            class_map = ClassMap(data_set, list(recipe.types))
+            items = (label_with_teacher(item, teacher, class_map) for item in items)
+        prepared = (prepare_image(item, recipe) for item in items)
+        if images := _move_to_disk(prepared, scratch_folder):
+            pools.append(Pool(data_set, images))
     if not pools:
         raise InspectorError(f"the recipe's sets have no {split} images")
     return pools
 
 
-def pixel_counts(pools: list[Pool], types: int) -> tuple[list[int], list[int]]:
-    """By type and by severity, each with clean first."""
-    by_type, by_severity = np.zeros(types + 1, int), np.zeros(4, int)
-    for sample in (sample for pool in pools for sample in pool.samples):
-        by_type += np.bincount(sample.planes[..., TYPE].ravel(), minlength=types + 1)
-        by_severity += np.bincount(sample.planes[..., SEVERITY].ravel(), minlength=4)
-    return by_type.tolist(), by_severity.tolist()
+def pixel_counts(pools: list[Pool], type_count: int) -> PixelCounts:
+    by_type = np.zeros(type_count + 1, int)
+    by_severity = np.zeros(MAX_SEVERITY + 1, int)
+    for pool in pools:
+        for image in pool.images:
+            types = image.planes[..., TYPE].ravel()
+            severities = image.planes[..., SEVERITY].ravel()
+            by_type += np.bincount(types, minlength=len(by_type))
+            by_severity += np.bincount(severities, minlength=len(by_severity))
+    return PixelCounts(by_type.tolist(), by_severity.tolist())
 
 
-def _on_disk(samples: Iterable[Sample], scratch: Path) -> list[Sample]:
-    """Mapped from a temporary file, so that a set may be larger than memory."""
-    placed = []
-    with tempfile.TemporaryFile(dir=scratch) as file:
-        for sample in samples:
-            placed.append((file.tell(), sample.planes.shape, replace(sample, planes=np.empty(0))))
-            file.write(sample.planes.tobytes())
+def _move_to_disk(images: Iterable[PreparedImage], scratch_folder: Path) -> list[PreparedImage]:
+    """Maps the images' planes from a temporary file, so that a set may be larger than memory."""
+    written = []
+    with tempfile.TemporaryFile(dir=scratch_folder) as file:
+        for image in images:
+            without_planes = replace(image, planes=np.empty(0))
+            written.append((without_planes, file.tell(), image.planes.shape))
+            file.write(image.planes.tobytes())
+        if not written:
+            return []
         file.flush()
-        whole = np.asarray(np.memmap(file, np.uint8, "r")) if placed else np.empty(0)
+        mapped = np.asarray(np.memmap(file, np.uint8, mode="r"))
     return [
-        replace(sample, planes=whole[start : start + np.prod(shape)].reshape(shape))
-        for start, shape, sample in placed
+        replace(image, planes=mapped[offset : offset + np.prod(shape)].reshape(shape))
+        for image, offset, shape in written
     ]

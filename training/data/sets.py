@@ -9,54 +9,68 @@ from inspector.batch.progress import progress_bar
 from inspector.domain.errors import InspectorError
 from training.data.folder import Split
 from training.data.folder_set import FolderSet
-from training.data.labels import Labelled, Problem
+from training.data.labels import LabelledImage, Problem
 from training.data.simulated_set import SimulatedSet
 from training.recipe import DataSet, Recipe
 
 log = logging.getLogger(__name__)
-_WARNINGS_SHOWN = 5
+_MAX_WARNINGS_SHOWN = 5
 
 
-class OpenSet(Protocol):
-    problems: list[Problem]  # Those that show without opening an image.
+class SetReader(Protocol):
+    """An opened data set. `problems` lists those that are known before any image is read."""
+
+    problems: list[Problem]
     summary: str
 
     def size(self, split: Split) -> int: ...
-    def read(self, split: Split) -> Iterator[Labelled | Problem]: ...
+    def read(self, split: Split) -> Iterator[LabelledImage | Problem]: ...
 
 
-def open_set(recipe: Recipe, data: DataSet, root: Path) -> OpenSet:
-    return (
-        SimulatedSet(recipe, data) if data.format == "simulated" else FolderSet(recipe, data, root)
-    )
+def open_set(recipe: Recipe, data_set: DataSet, data_folder: Path) -> SetReader:
+    if data_set.format == "simulated":
+        return SimulatedSet(recipe, data_set)
+    return FolderSet(recipe, data_set, data_folder)
 
 
-def with_progress(opened: OpenSet, name: str, split: Split) -> Iterator[Labelled | Problem]:
-    with progress_bar(f"{name} {split}", opened.size(split)) as bar:
-        for item in opened.read(split):
+def read_with_progress(
+    reader: SetReader, set_name: str, split: Split
+) -> Iterator[LabelledImage | Problem]:
+    with progress_bar(f"{set_name} {split}", reader.size(split)) as bar:
+        for item in reader.read(split):
             yield item
             bar.update()
 
 
-def read_set(recipe: Recipe, data: DataSet, root: Path, split: Split) -> Iterator[Labelled]:
-    """Stops at a bad label, since passing over it would change what is learnt or scored."""
-    opened = open_set(recipe, data, root)
-    for problem in opened.problems:
-        _refuse(data, problem)
+def read_set(
+    recipe: Recipe, data_set: DataSet, data_folder: Path, split: Split
+) -> Iterator[LabelledImage]:
+    """Yields the split's images.
+
+    A bad label raises an error, because skipping it would change what is learnt or scored.
+    """
+    reader = open_set(recipe, data_set, data_folder)
+    for problem in reader.problems:
+        _raise_if_fatal(data_set, problem)
     if split == "train":
-        for problem in opened.problems[:_WARNINGS_SHOWN]:
-            log.warning("warning: %s: %s", data.name, problem)
-        if (more := len(opened.problems) - _WARNINGS_SHOWN) > 0:
-            log.warning("warning: %s: and %d more, which 'check' lists", data.name, more)
-    for item in with_progress(opened, data.name, split):
+        _log_warnings(data_set, reader.problems)
+    for item in read_with_progress(reader, data_set.name, split):
         if isinstance(item, Problem):
-            _refuse(data, item)
+            _raise_if_fatal(data_set, item)
         else:
             yield item
 
 
-def _refuse(data: DataSet, problem: Problem) -> None:
+def _log_warnings(data_set: DataSet, problems: list[Problem]) -> None:
+    for problem in problems[:_MAX_WARNINGS_SHOWN]:
+        log.warning("warning: %s: %s", data_set.name, problem)
+    not_shown = len(problems) - _MAX_WARNINGS_SHOWN
+    if not_shown > 0:
+        log.warning("warning: %s: and %d more, which 'check' lists", data_set.name, not_shown)
+
+
+def _raise_if_fatal(data_set: DataSet, problem: Problem) -> None:
     if problem.fatal:
         raise InspectorError(
-            f"{data.name}: {problem}\n'inspector-train check' lists every such fault."
+            f"{data_set.name}: {problem}\n'inspector-train check' lists every such fault."
         )

@@ -1,28 +1,36 @@
-"""The rule that grades a labelled defect, since the public images carry no severity."""
+"""Grades a labelled defect by a rule, because the public images have no severity labels."""
 
 import cv2
 import numpy as np
 
 from inspector.domain.pixels import Mask, Pixels
 
-AREA_STEPS_PX = (1_000, 6_000)
-CONTRAST_STEPS = (0.20, 0.45)
+MAX_SEVERITY = 3
+_AREA_STEPS_PX = (1_000, 6_000)
+_CONTRAST_STEPS = (0.20, 0.45)
 
 
 def rule_severity(image: Pixels, defect: Mask, type_points: int) -> int:
-    """One point for each step of area and of contrast passed, plus the type's own points.
+    """Adds a point to the type's own for each step of area and of contrast that is reached.
 
     Up to one point is severity 1, two points are severity 2, and more are severity 3.
     """
-    area, strength = int(defect.sum()), contrast(image, defect)
+    area_px = int(defect.sum())
+    contrast = _contrast(image, defect)
     points = type_points
-    points += sum(area >= step for step in AREA_STEPS_PX)
-    points += sum(strength >= step for step in CONTRAST_STEPS)
-    return int(np.clip(points, 1, 3))
+    points += sum(area_px >= step for step in _AREA_STEPS_PX)
+    points += sum(contrast >= step for step in _CONTRAST_STEPS)
+    return int(np.clip(points, 1, MAX_SEVERITY))
 
 
-def contrast(image: Pixels, defect: Mask) -> float:
-    """How far the defect's strongest tenth lies from the steel around it, as a share of that."""
-    around = cv2.dilate(defect.astype(np.uint8), np.ones((13, 13), np.uint8)).astype(bool) & ~defect
-    steel = float(np.median(image[around if around.any() else defect]))
-    return float(np.quantile(np.abs(image[defect] - steel), 0.9)) / max(steel, 1.0)
+def _contrast(image: Pixels, defect: Mask) -> float:
+    """Returns how much the defect's strongest tenth differs from the steel around it.
+
+    The difference is given as a share of the steel's grey level.
+    """
+    grown = cv2.dilate(defect.astype(np.uint8), np.ones((13, 13), np.uint8)).astype(bool)
+    around = grown & ~defect
+    steel = image[around] if around.any() else image[defect]
+    steel_level = float(np.median(steel))
+    difference = float(np.quantile(np.abs(image[defect] - steel_level), 0.9))
+    return difference / max(steel_level, 1.0)

@@ -1,56 +1,71 @@
-"""Divides images into training and validation, keeping each coil on one side."""
+"""Divides images into training and validation. A group, such as a coil, is never divided."""
 
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
 
 from inspector.domain.errors import InspectorError
-from training.data.folder import Part, Split
+from training.data.folder import GivenSplit, Split
 from training.recipe import SplitRule
 
 
 def assign_splits(
-    given: Sequence[Part | None], groups: Sequence[str], rule: SplitRule
+    given_splits: Sequence[GivenSplit | None], groups: Sequence[str], rule: SplitRule
 ) -> list[Split | None]:
-    """None is left out.
+    """Returns each image's split, or None for an image that is left out.
 
-    A set's own `val` is used as it is. With a `fold` it is left out instead, so that it is never
-    trained on, and the folds are cut from the rest.
+    A set's own `val` is used as it is. With a `fold`, it is left out instead, so that it is never
+    trained on, and the folds are cut from the set's `train`.
     """
-    if "val" in given and rule.fold is None:
-        return [None if part == "test" else part for part in given]
-    wanted = "train" if {"train", "val"} & set(given) else None
-    usable = [part == wanted for part in given]
-    sizes = Counter(group for group, use in zip(groups, usable, strict=True) if use)
-    if len(sizes) < (2 if rule.fold is None else rule.folds):
-        raise InspectorError(f"{len(sizes)} coils or images are too few to split")
-    lots = {group: _lot(group, rule.seed) for group in sizes}
-    held_out = (
-        _a_share(lots, rule.folds)
-        if rule.fold is None
-        else _folds(lots, sizes, rule.folds)[rule.fold]
-    )
-    return [
-        ("val" if group in held_out else "train") if use else None
-        for group, use in zip(groups, usable, strict=True)
+    if "val" in given_splits and rule.fold is None:
+        return [None if given == "test" else given for given in given_splits]
+    has_own_splits = "train" in given_splits or "val" in given_splits
+    split_to_divide = "train" if has_own_splits else None
+    used_groups = [
+        group if given == split_to_divide else None
+        for given, group in zip(given_splits, groups, strict=True)
     ]
+    group_sizes = Counter(group for group in used_groups if group is not None)
+    val_groups = _choose_val_groups(group_sizes, rule)
+    splits: list[Split | None] = []
+    for group in used_groups:
+        if group is None:
+            splits.append(None)
+        else:
+            splits.append("val" if group in val_groups else "train")
+    return splits
 
 
-def _lot(group: str, seed: int) -> float:
-    return int.from_bytes(hashlib.sha256(f"{seed}/{group}".encode()).digest()[:6]) / 2**48
+def _choose_val_groups(group_sizes: Counter[str], rule: SplitRule) -> set[str]:
+    min_groups = 2 if rule.fold is None else rule.folds
+    if len(group_sizes) < min_groups:
+        raise InspectorError(f"{len(group_sizes)} coils or images are too few to split")
+    hashes = {group: _hash_fraction(group, rule.seed) for group in group_sizes}
+    if rule.fold is None:
+        return _share_of_groups(hashes, share=1 / rule.folds)
+    return _even_folds(hashes, group_sizes, rule.folds)[rule.fold]
 
 
-def _a_share(lots: dict[str, float], folds: int) -> set[str]:
-    """By each name alone, so that adding images moves none from training into validation."""
-    limit = min(max(1 / folds, min(lots.values())), sorted(lots.values())[-2])
-    return {group for group, lot in lots.items() if lot <= limit}
+def _hash_fraction(group: str, seed: int) -> float:
+    """Returns a number from 0 to 1 that looks random, but depends only on the arguments."""
+    digest = hashlib.sha256(f"{seed}/{group}".encode()).digest()
+    return int.from_bytes(digest[:6]) / 2**48
 
 
-def _folds(lots: dict[str, float], sizes: Counter[str], count: int) -> list[set[str]]:
+def _share_of_groups(hashes: dict[str, float], share: float) -> set[str]:
+    """Chooses each group by its own hash, so that adding images moves none into validation."""
+    ordered = sorted(hashes.values())
+    # At least one group is chosen, and at least one is not.
+    limit = min(max(share, ordered[0]), ordered[-2])
+    return {group for group, fraction in hashes.items() if fraction <= limit}
+
+
+def _even_folds(hashes: dict[str, float], group_sizes: Counter[str], count: int) -> list[set[str]]:
+    """Puts each group, in the order of the hashes, into the fold that has the fewest images."""
     folds: list[set[str]] = [set() for _ in range(count)]
-    filled = [0] * count
-    for group in sorted(lots, key=lots.__getitem__):
-        emptiest = filled.index(min(filled))
-        folds[emptiest].add(group)
-        filled[emptiest] += sizes[group]
+    fold_sizes = [0] * count
+    for group in sorted(hashes, key=lambda group: hashes[group]):
+        smallest = fold_sizes.index(min(fold_sizes))
+        folds[smallest].add(group)
+        fold_sizes[smallest] += group_sizes[group]
     return folds

@@ -1,4 +1,4 @@
-"""Turns masks and boxes into one kind of pixel target, weighted by how far it can be trusted."""
+"""Turns masks and boxes into a target for each pixel, with a weight that says how sure it is."""
 
 from dataclasses import dataclass
 
@@ -7,118 +7,148 @@ import numpy as np
 
 from inspector.domain.parameters import encode_readings
 from inspector.domain.pixels import Box, Floats, Mask, Pixels
-from training.data.labels import Labelled, parts_of
+from training.data.labels import FULL_TRUST, LabelledImage, TypedBox, connected_regions
 from training.data.severity import rule_severity
 from training.recipe import Loss, Recipe, TypeRecipe
 
-# The planes of `Sample.planes`.
-GREY, TYPE, SEVERITY, WEIGHT = range(4)
+# These are the indices of the planes in `PreparedImage.planes`.
+PLANE_COUNT = 4
+GREY, TYPE, SEVERITY, WEIGHT = range(PLANE_COUNT)
+LABEL_PLANES = slice(TYPE, None)
 
-FULL_WEIGHT = 40  # A weight of 1, so that a byte holds weights up to about 6.
-SMALL_DEFECT_PX = 1_500
-_DOUBTFUL = {"dark": 0.3, "oval": 0.15, "texture": 0.0}  # In a box, but not in its outline.
-_BESIDE_TEXTURE = 0.12
+FULL_WEIGHT = 40  # This byte stands for a weight of 1, so a byte holds weights up to about 6.
+_SMALL_DEFECT_PX = 1_500
+_MAX_DEFECT_WEIGHT = 3
+_SURROUNDINGS_PX = 8
+# The weight of pixels that lie in a box but outside its outline, by the type's box style.
+_WEIGHT_OUTSIDE_OUTLINE = {"dark": 0.3, "oval": 0.15, "texture": 0.0}
+_WEIGHT_BESIDE_TEXTURE = 0.12  # A texture often goes on outside its box.
 _CORE_SHARE = 0.14
+_MIN_DARK_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class Sample:
-    """`planes` is rows x columns x 4 bytes, so that one warp moves the image and its labels."""
+class PreparedImage:
+    """Holds an image together with its targets.
+
+    `planes` is rows x columns x 4 bytes, so that one warp moves both the image and its labels.
+    """
 
     planes: Pixels
-    defects: list[tuple[int, Box]]
-    parameters: Floats  # Encoded, with NaN for missing.
+    defects: list[TypedBox]
+    parameters: Floats  # They are encoded, with NaN for a missing one.
 
 
-def make_sample(item: Labelled, recipe: Recipe) -> Sample:
-    image, labels, types = item.image, item.labels, list(recipe.types.values())
-    numbers, weight = _draw_boxes(item, types, recipe.loss)
+def prepare_image(item: LabelledImage, recipe: Recipe) -> PreparedImage:
+    image = item.image
+    labels = item.labels
+    type_settings = list(recipe.types.values())
+    type_map, weight = _draw_boxes(item, type_settings, recipe.loss)
     severity = np.zeros_like(image)
     defects = []
-    for number, box, part in parts_of(numbers):
-        window = box.grown(8).clipped(image.shape)
-        near, area = window.slices, int(part.sum())
+    for type_number, box, pixels in connected_regions(type_map):
+        area_px = int(pixels.sum())
+        window = box.grown(_SURROUNDINGS_PX).clipped(image.shape)
+        near = window.slices
         defect = np.zeros((window.height, window.width), bool)
-        defect[box.moved(-window.left, -window.top).slices] = part
+        defect[box.moved(-window.left, -window.top).slices] = pixels
         if labels.severity is not None:
             severity[near][defect] = labels.severity[near][defect]
-        if (ungraded := defect & (severity[near] == 0)).any():
-            points = types[number - 1].severity_points
-            severity[near][ungraded] = rule_severity(image[near], defect, points)
+        ungraded = defect & (severity[near] == 0)
+        if ungraded.any():
+            type_points = type_settings[type_number - 1].severity_points
+            severity[near][ungraded] = rule_severity(image[near], defect, type_points)
         if recipe.loss.balance == "defects":
-            # The steel beside a true outline weighs as much as the defect, or outlines would swell.
-            rim = 1 if labels.mask is None else 9
-            heavy = cv2.dilate(defect.view(np.uint8), np.ones((rim, rim), np.uint8)) > 0
-            weight[near][heavy] = defect_weight(area) * (
-                recipe.loss.box_weight if labels.mask is None else 1
-            )
-        if area >= recipe.min_area_px:
-            defects.append((number, box))
+            if labels.mask is None:
+                weight[near][defect] = defect_weight(area_px) * recipe.loss.box_weight
+            else:
+                # The steel beside a true outline weighs as much as the defect. If it did not,
+                # the network would draw its outlines too wide.
+                with_rim = cv2.dilate(defect.view(np.uint8), np.ones((9, 9), np.uint8)) > 0
+                weight[near][with_rim] = defect_weight(area_px)
+        if area_px >= recipe.min_area_px:
+            defects.append((type_number, box))
     if labels.unreviewed is not None:
         weight[labels.unreviewed] = 0
     if item.trust is not None:
-        weight *= item.trust / 255
-    planes = np.dstack([image, numbers, severity, np.round(weight * FULL_WEIGHT).astype(np.uint8)])
-    return Sample(
-        planes, defects, np.array(encode_readings(recipe.parameters, item.readings), np.float32)
-    )
-
-
-def _draw_boxes(item: Labelled, types: list[TypeRecipe], loss: Loss) -> tuple[Pixels, Floats]:
-    """Type numbers and weights."""
-    image, mask = item.image, item.labels.mask
-    numbers = np.zeros_like(image) if mask is None else mask.copy()
-    weight = np.ones(image.shape, np.float32)
-    if loss.boxes == "outlined" and any(
-        types[n - 1].box == "texture" for n, _ in item.labels.boxes
-    ):
-        weight[:] = _BESIDE_TEXTURE
-    # Largest first, so that a small defect is drawn over the one that it lies in.
-    for number, box in sorted(item.labels.boxes, key=lambda pair: -pair[1].width * pair[1].height):
-        inside, style = numbers[box.slices], types[number - 1].box
-        if mask is not None:
-            if (
-                loss.boxes == "outlined"
-                and np.count_nonzero(mask[box.slices]) < _CORE_SHARE * inside.size
-            ):
-                inside[_core(image, box) & (inside == 0)] = number
-        elif loss.boxes == "filled":
-            inside[:] = number
-            weight[box.slices] = loss.box_weight
-        else:
-            outline = _outline(image, box, style)
-            inside[outline] = number
-            weight[box.slices] = loss.box_weight * np.where(outline, 1, _DOUBTFUL[style])
-    return numbers, weight
+        weight *= item.trust / FULL_TRUST
+    weight_bytes = np.round(weight * FULL_WEIGHT).astype(np.uint8)
+    planes = np.dstack([image, type_map, severity, weight_bytes])
+    parameters = np.array(encode_readings(recipe.parameters, item.readings), np.float32)
+    return PreparedImage(planes, defects, parameters)
 
 
 def defect_weight(area_px: int) -> float:
-    """Small defects weigh more for each pixel, or missing one would cost next to nothing."""
-    return float(np.clip(np.sqrt(SMALL_DEFECT_PX / max(area_px, 1)), 1, 3))
+    """Returns the weight of a defect's pixels. It is higher for a small defect.
+
+    With equal weights, missing a small defect would cost almost nothing.
+    """
+    return float(np.clip(np.sqrt(_SMALL_DEFECT_PX / max(area_px, 1)), 1, _MAX_DEFECT_WEIGHT))
+
+
+def _draw_boxes(
+    item: LabelledImage, type_settings: list[TypeRecipe], loss: Loss
+) -> tuple[Pixels, Floats]:
+    """Adds the boxes to the image's mask, and returns each pixel's type number and weight."""
+    image = item.image
+    mask = item.labels.mask
+    boxes = item.labels.boxes
+    type_map = np.zeros_like(image) if mask is None else mask.copy()
+    weight = np.ones(image.shape, np.float32)
+    has_texture = any(type_settings[type_number - 1].box == "texture" for type_number, _ in boxes)
+    if loss.boxes == "outlined" and has_texture:
+        weight[:] = _WEIGHT_BESIDE_TEXTURE
+    # The largest box comes first, so that a small defect is drawn over the one that it lies in.
+    for type_number, box in sorted(boxes, key=_box_area_px, reverse=True):
+        inside = type_map[box.slices]
+        if mask is not None:
+            mask_misses_box = np.count_nonzero(mask[box.slices]) < _CORE_SHARE * inside.size
+            if loss.boxes == "outlined" and mask_misses_box:
+                inside[_core(image, box) & (inside == 0)] = type_number
+        elif loss.boxes == "filled":
+            inside[:] = type_number
+            weight[box.slices] = loss.box_weight
+        else:
+            style = type_settings[type_number - 1].box
+            outline = _outline(image, box, style)
+            inside[outline] = type_number
+            certainty = np.where(outline, 1, _WEIGHT_OUTSIDE_OUTLINE[style])
+            weight[box.slices] = loss.box_weight * certainty
+    return type_map, weight
+
+
+def _box_area_px(typed_box: TypedBox) -> int:
+    _, box = typed_box
+    return box.width * box.height
 
 
 def _core(image: Pixels, box: Box) -> Mask:
-    """What stands out most in a box that the image's mask all but leaves out."""
+    """Returns the pixels that differ most from the rest of the box, favouring its centre."""
     smooth = cv2.GaussianBlur(image[box.slices].astype(np.float32), (0, 0), 1.5, sigmaY=4)
-    standing_out = np.abs(smooth - np.median(smooth)) * _centre_weight(box)
-    core: Mask = standing_out >= np.quantile(standing_out, 1 - _CORE_SHARE)
+    difference = np.abs(smooth - np.median(smooth)) * _centre_weight(box)
+    core: Mask = difference >= np.quantile(difference, 1 - _CORE_SHARE)
     return core
 
 
 def _centre_weight(box: Box) -> Floats:
-    return np.outer(np.hanning(box.height + 2)[1:-1], np.hanning(box.width + 2)[1:-1]) ** 0.5
+    # The zeros at both ends of each window are cut off.
+    along = np.hanning(box.height + 2)[1:-1]
+    across = np.hanning(box.width + 2)[1:-1]
+    return np.outer(along, across) ** 0.5
 
 
 def _outline(image: Pixels, box: Box, style: str) -> Mask:
-    """A rule-derived mask for a box, so that the network does not learn to draw rectangles."""
+    """Derives a mask from a box, so that the network does not learn to draw rectangles."""
     if style == "dark":
         smooth = cv2.GaussianBlur(image[box.slices], (0, 0), 1.0)
         _, dark = cv2.threshold(smooth, 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)
         dark = cv2.morphologyEx(dark, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-        if dark.mean() >= 0.2:
+        if dark.mean() >= _MIN_DARK_SHARE:
             return dark.astype(bool)
     y, x = np.ogrid[: box.height, : box.width]
-    across, along = (2 * x + 1) / box.width - 1, (2 * y + 1) / box.height - 1
-    roundness = 6 if style == "texture" else 3
-    oval: Mask = np.abs(across) ** roundness + np.abs(along) ** roundness <= 0.9
+    # Both run from -1 to 1 over the box.
+    across = (2 * x + 1) / box.width - 1
+    along = (2 * y + 1) / box.height - 1
+    squareness = 6 if style == "texture" else 3
+    oval: Mask = np.abs(across) ** squareness + np.abs(along) ** squareness <= 0.9
     return oval

@@ -1,1 +1,1 @@
-"""Judges an exported model through `inspector.vision`, the code that ships. No torch."""
+"""Scores an exported model with `inspector.vision`, as the station runs it. It needs no torch."""

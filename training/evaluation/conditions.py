@@ -1,4 +1,4 @@
-"""What a line does to a picture on a bad day."""
+"""Degrades images as poor light, poor focus or dust would, to test how robust a model is."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from inspector.domain.pixels import Floats, Pixels
-from training.data.augment import dust_shadows
+from training.data.augment import dust_shadows, to_grey_levels
 
 AS_TAKEN = "as taken"
 CONDITIONS: dict[str, Callable[[Floats, Generator], Floats]] = {
@@ -21,6 +21,6 @@ CONDITIONS: dict[str, Callable[[Floats, Generator], Floats]] = {
 }
 
 
-def under(condition: str, image: Pixels, seed: int) -> Pixels:
+def apply_condition(condition: str, image: Pixels, seed: int) -> Pixels:
     changed = CONDITIONS[condition](image.astype(np.float32), np.random.default_rng(seed))
-    return np.asarray(np.clip(changed + 0.5, 0, 255), np.uint8)
+    return to_grey_levels(changed)

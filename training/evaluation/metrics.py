@@ -1,20 +1,20 @@
-"""Scores that compare a model's maps with labels."""
+"""Compares what a model marks with the labels."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from inspector.domain.pixels import Box, Pixels
-from training.data.labels import MIN_REGION_PX, parts_of
+from inspector.domain.pixels import Pixels
+from training.data.labels import MIN_REGION_PX, TypedBox, connected_regions
 
-FOUND_SHARE = 0.1
-Figures = dict[str, float | None]  # None where there is nothing to measure it on.
+_MIN_FOUND_SHARE = 0.1
+Figures = dict[str, float | None]  # A figure is None if there is nothing to measure it on.
 
 
 @dataclass
 class BoxScores:
-    """Counts by type number, over every image that is added."""
+    """Counts labelled boxes and marked regions by type number, over all the images added."""
 
     boxes: Counter[int] = field(default_factory=Counter)
     found: Counter[int] = field(default_factory=Counter)
@@ -22,62 +22,79 @@ class BoxScores:
     regions: Counter[int] = field(default_factory=Counter)
     false_regions: Counter[int] = field(default_factory=Counter)
 
-    def add(self, marked: Pixels, boxes: list[tuple[int, Box]]) -> None:
-        """A box is found with a tenth of it marked, and typed if most of that is its type.
+    def add(self, marked: Pixels, boxes: list[TypedBox]) -> None:
+        """Adds one image. `marked` holds the type number that the model gave each pixel.
 
+        A box is found if a tenth of it is marked, and typed if most of that has the box's type.
         A region is false if it has 32 pixels or more and touches no box.
         """
         in_a_box = np.zeros(marked.shape, bool)
-        for number, box in boxes:
-            inside = marked[box.slices]
+        for type_number, box in boxes:
             in_a_box[box.slices] = True
-            found = inside.size > 0 and np.count_nonzero(inside) >= FOUND_SHARE * inside.size
-            self.boxes[number] += 1
-            self.found[number] += int(found)
-            self.typed[number] += int(
-                found and 2 * (inside == number).sum() > np.count_nonzero(inside)
-            )
-        for _, box, part in parts_of((marked > 0).view(np.uint8)):
-            if part.sum() >= MIN_REGION_PX:
-                number = int(np.bincount(marked[box.slices][part]).argmax())
-                self.regions[number] += 1
-                self.false_regions[number] += not in_a_box[box.slices][part].any()
+            inside = marked[box.slices]
+            marked_px = np.count_nonzero(inside)
+            right_type_px = np.count_nonzero(inside == type_number)
+            is_found = inside.size > 0 and marked_px >= _MIN_FOUND_SHARE * inside.size
+            is_typed = is_found and right_type_px > marked_px / 2
+            self.boxes[type_number] += 1
+            self.found[type_number] += int(is_found)
+            self.typed[type_number] += int(is_typed)
+        for _, box, pixels in connected_regions((marked > 0).view(np.uint8)):
+            if pixels.sum() >= MIN_REGION_PX:
+                main_type = int(np.bincount(marked[box.slices][pixels]).argmax())
+                is_false = not in_a_box[box.slices][pixels].any()
+                self.regions[main_type] += 1
+                self.false_regions[main_type] += int(is_false)
 
 
-class Confusion:
-    """Pixels pooled over images: rows are the truth, columns the model, and 0 is clean."""
+class ConfusionMatrix:
+    """Counts pixels over all images. Rows are the truth, columns are the model, and 0 is clean."""
 
-    def __init__(self, classes: int) -> None:
-        self.counts = np.zeros((classes + 1, classes + 1), np.int64)
+    def __init__(self, class_count: int) -> None:
+        self.counts = np.zeros((class_count + 1, class_count + 1), np.int64)
 
     def add(self, true: Pixels, marked: Pixels) -> None:
         size = len(self.counts)
-        either = (true | marked) > 0
-        pairs = true[either].astype(np.intp) * size + marked[either]
-        self.counts += np.bincount(pairs, minlength=size * size).reshape(size, size)
-        self.counts[0, 0] += true.size - len(pairs)
+        # Most pixels are clean in both, and it is faster to count those apart.
+        in_either = (true | marked) > 0
+        cell_indices = true[in_either].astype(np.intp) * size + marked[in_either]
+        self.counts += np.bincount(cell_indices, minlength=size * size).reshape(size, size)
+        self.counts[0, 0] += true.size - len(cell_indices)
 
-    def iou(self, number: int) -> float | None:
-        shared, true = self.counts[number, number], self.counts[number].sum()
-        return ratio(shared, true + self.counts[:, number].sum() - shared) if true else None
+    def iou(self, class_number: int) -> float | None:
+        """Returns the intersection over union, or None if the class is not in the truth."""
+        shared_px = self.counts[class_number, class_number]
+        true_px = self.counts[class_number].sum()
+        marked_px = self.counts[:, class_number].sum()
+        return ratio(shared_px, true_px + marked_px - shared_px) if true_px else None
 
     def by_class(self) -> Figures:
-        """Means are over clean and the classes that occur in the truth."""
-        true = self.counts.sum(axis=1)
-        if not (present := np.flatnonzero(true)).size:
+        """Returns means over the classes that occur in the truth, including clean."""
+        true_px = self.counts.sum(axis=1)
+        present = np.flatnonzero(true_px)
+        if not present.size:
             return {}
-        iou = np.array([self.iou(number) for number in present.tolist()])
-        right = self.counts.diagonal()[present]
+        iou = np.array([self.iou(class_number) for class_number in present.tolist()])
+        right_px = self.counts.diagonal()[present]
         return {
             "mIoU": float(iou.mean()),
-            "mACC": float((right / true[present]).mean()),
-            "fwIoU": ratio((iou * true[present]).sum(), true.sum()),
-            "pACC": ratio(right.sum(), true.sum()),
+            "mACC": float((right_px / true_px[present]).mean()),
+            "fwIoU": ratio((iou * true_px[present]).sum(), true_px.sum()),
+            "pACC": ratio(right_px.sum(), true_px.sum()),
         }
 
+    def binary(self) -> "ConfusionMatrix":
+        """Returns the matrix in which all types of defect are one class."""
+        counts = self.counts
+        binary = ConfusionMatrix(class_count=1)
+        binary.counts[0] = (counts[0, 0], counts[0, 1:].sum())
+        binary.counts[1] = (counts[1:, 0].sum(), counts[1:, 1:].sum())
+        return binary
+
     def defect_or_not(self) -> Figures:
-        hit, missed = self.counts[1:, 1:].sum(), self.counts[1:, 0].sum()
-        false, clean = self.counts[0, 1:].sum(), self.counts[0, 0]
+        truly_clean, truly_defect = self.binary().counts
+        clean, false = truly_clean
+        missed, hit = truly_defect
         return {
             "Dice": ratio(2 * hit, 2 * hit + false + missed),
             "IoU": ratio(hit, hit + false + missed),

@@ -6,122 +6,131 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, StrictUndefined
+from jinja2 import Environment, StrictUndefined, Template
 
 from training.data.labels import CLEAN
 from training.evaluation.conditions import AS_TAKEN
-from training.evaluation.metrics import Confusion, Figures
-from training.evaluation.pictures import case_picture, learning_curves
+from training.evaluation.illustrations import draw_case, draw_learning_curves
+from training.evaluation.metrics import ConfusionMatrix, Figures
 from training.evaluation.run import BOX_SETS, Evaluation
-from training.evaluation.scores import MARKED_PERCENT, ON_BOXES
+from training.evaluation.scores import BOX_FIGURES, MAX_CLEAN_MARKED_PERCENT, GroupScores
 
-_SHARES = {"found", "typed", "false regions", "clean frames marked"}
-
-
-def figures_of(evaluation: Evaluation, condition: str = AS_TAKEN) -> dict[str, Figures]:
-    """By set. Pixel scores are not pooled across sets, whose masks are drawn differently."""
-    return {
-        group: {
-            name: value
-            for name, value in scores[condition].figures().items()
-            if group != BOX_SETS or name in ON_BOXES
-        }
-        for group, scores in evaluation.scores.items()
-    }
+_SHOWN_AS_PERCENT = {"found", "typed", "false regions", "clean frames marked"}
+_Shares = dict[str, dict[str, float]]  # The keys are the true class and then the marked class.
 
 
-def spelt(value: float | None, name: str) -> str:
+def figures_by_group(evaluation: Evaluation, condition: str = AS_TAKEN) -> dict[str, Figures]:
+    """Returns each group's figures under one condition.
+
+    The pooled group has no pixel scores, because each set's masks are drawn differently.
+    """
+    by_group = {}
+    for group, scores in evaluation.scores.items():
+        figures = scores[condition].figures()
+        if group == BOX_SETS:
+            figures = {name: value for name, value in figures.items() if name in BOX_FIGURES}
+        by_group[group] = figures
+    return by_group
+
+
+def format_figure(value: float | None, name: str) -> str:
     if value is None:
         return "–"
     if isinstance(value, int):
         return f"{value:,}"
-    return f"{value:.1%}" if name in _SHARES else f"{value:.3f}"
+    return f"{value:.1%}" if name in _SHOWN_AS_PERCENT else f"{value:.3f}"
+
+
+def summary_lines(evaluation: Evaluation) -> Iterable[str]:
+    for group, figures in figures_by_group(evaluation).items():
+        title = f"{group} (simulated)" if evaluation.recipe.simulated else group
+        texts = [f"{name} {format_figure(value, name)}" for name, value in figures.items()]
+        yield f"{title}: {', '.join(texts)}"
 
 
 def write_report(evaluation: Evaluation, path: Path) -> None:
-    """It has learning curves if the model lies in its run's folder."""
-    conditions = list(next(iter(evaluation.scores.values())))
-    figures = {condition: figures_of(evaluation, condition) for condition in conditions}
-    card = evaluation.model.card
-    sets: list[dict[str, Any]] = []
-    for group, by_condition in evaluation.scores.items():
-        scores = by_condition[AS_TAKEN]
-        matrices = {}
-        if group != BOX_SETS and scores.has_masks:
-            matrices["Type"] = (
-                _matrix(scores.type_pixels, [CLEAN, *scores.types]) if scores.typed else None
-            )
-            matrices["Severity"] = (
-                _matrix(scores.severity_pixels, [CLEAN, "1", "2", "3"]) if scores.graded else None
-            )
-            matrices["Defect or not"] = _matrix(_binary(scores.type_pixels), [CLEAN, "defect"])
-        sets.append(
-            {
-                "name": group,
-                "images": scores.images,
-                "clean": len(scores.clean_percents),
-                "conditions": _turned({name: figures[name][group] for name in conditions}),
-                "types": scores.by_type() if group != BOX_SETS else {},
-                "matrices": {title: matrix for title, matrix in matrices.items() if matrix},
-                "worst": [
-                    (case, case_picture(case, card.type_names))
-                    for case in evaluation.worst.get(group, [])
-                ],
-            }
-        )
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters["spelt"] = spelt
-    page = environment.from_string(
-        Path(__file__).with_name("report.html").read_text("utf-8")
-    ).render(
-        card=card,
-        file=evaluation.model.path,
-        provider=evaluation.model.provider,
+    """Writes both files. The report has learning curves if the model lies in its run's folder."""
+    model = evaluation.model
+    figures = {
+        condition: figures_by_group(evaluation, condition) for condition in evaluation.conditions
+    }
+    sections = [_section(evaluation, group, figures) for group in evaluation.scores]
+    page = _template().render(
+        card=model.card,
+        file=model.path,
+        provider=model.provider,
         simulated=evaluation.recipe.simulated,
-        summary=_turned(figures[AS_TAKEN]),
-        sets=sets,
-        curves=learning_curves(evaluation.model.path.parent),
-        marked_percent=MARKED_PERCENT,
+        summary=_one_row_per_figure(figures[AS_TAKEN]),
+        sets=sections,
+        curves=draw_learning_curves(model.path.parent),
+        marked_percent=MAX_CLEAN_MARKED_PERCENT,
     )
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(page, "utf-8")
-    by_type = {entry["name"]: entry["types"] for entry in sets if entry["types"]}
     document = {
-        "model": card.name,
+        "model": model.card.name,
         "simulated": evaluation.recipe.simulated,
         "figures": figures,
-        "types": by_type,
+        "types": {section["name"]: section["types"] for section in sections if section["types"]},
     }
     path.with_suffix(".json").write_text(json.dumps(document, indent=1), "utf-8")
 
 
-def summary_lines(evaluation: Evaluation) -> Iterable[str]:
-    for group, figures in figures_of(evaluation).items():
-        marked = f"{group} (simulated)" if evaluation.recipe.simulated else group
-        yield f"{marked}: " + ", ".join(
-            f"{name} {spelt(value, name)}" for name, value in figures.items()
-        )
+def _template() -> Template:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters["format_figure"] = format_figure
+    return environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))
 
 
-def _turned(columns: Mapping[str, Figures]) -> dict[str, Figures]:
-    """A row for each figure."""
+def _section(
+    evaluation: Evaluation, group: str, figures: Mapping[str, Mapping[str, Figures]]
+) -> dict[str, Any]:
+    """Returns what the template shows of one group. `figures` is by condition and then by group."""
+    scores = evaluation.scores[group][AS_TAKEN]
+    is_pooled = group == BOX_SETS
+    by_condition = {condition: by_group[group] for condition, by_group in figures.items()}
+    model_types = evaluation.model.card.type_names
+    worst_cases = evaluation.worst_cases.get(group, [])
+    return {
+        "name": group,
+        "images": scores.image_count,
+        "clean": len(scores.clean_marked_percents),
+        "conditions": _one_row_per_figure(by_condition),
+        "types": {} if is_pooled else scores.by_type(),
+        "matrices": {} if is_pooled else _matrices(scores),
+        "worst": [(case, draw_case(case, model_types)) for case in worst_cases],
+    }
+
+
+def _one_row_per_figure(columns: Mapping[str, Figures]) -> dict[str, Figures]:
     names = dict.fromkeys(name for figures in columns.values() for name in figures)
     return {
         name: {column: figures.get(name) for column, figures in columns.items()} for name in names
     }
 
 
-def _binary(confusion: Confusion) -> Confusion:
-    binary = Confusion(1)
-    binary.counts = np.add.reduceat(np.add.reduceat(confusion.counts, [0, 1], 0), [0, 1], 1)
-    return binary
+def _matrices(scores: GroupScores) -> dict[str, _Shares]:
+    """Returns the confusion matrices that have any pixels, by title."""
+    if not scores.has_masks:
+        return {}
+    matrices = {}
+    if scores.has_types:
+        matrices["Type"] = _shares(scores.type_pixels, [CLEAN, *scores.type_names])
+    if scores.has_severity:
+        matrices["Severity"] = _shares(scores.severity_pixels, [CLEAN, "1", "2", "3"])
+    matrices["Defect or not"] = _shares(scores.type_pixels.binary(), [CLEAN, "defect"])
+    return {title: matrix for title, matrix in matrices.items() if matrix}
 
 
-def _matrix(confusion: Confusion, names: list[str]) -> dict[str, dict[str, float]]:
-    """Each true class's pixels, as shares by what they were marked as."""
+def _shares(confusion: ConfusionMatrix, class_names: list[str]) -> _Shares:
+    """Returns the share of each true class's pixels that was marked as each class."""
     counts = confusion.counts
-    used = np.flatnonzero(counts.sum(0) + counts.sum(1))
+    true_px = counts.sum(axis=1)
+    marked_px = counts.sum(axis=0)
+    columns = np.flatnonzero(true_px + marked_px)
     return {
-        names[row]: {names[column]: counts[row, column] / counts[row].sum() for column in used}
-        for row in np.flatnonzero(counts.sum(1))
+        class_names[row]: {
+            class_names[column]: counts[row, column] / true_px[row] for column in columns
+        }
+        for row in np.flatnonzero(true_px)
     }

@@ -1,4 +1,4 @@
-"""All the scores of one model on one group of images."""
+"""Holds all the scores of one model on one group of images."""
 
 from collections import Counter
 
@@ -8,86 +8,117 @@ from inspector.domain.findings import Findings
 from inspector.domain.grading import DEFAULT_LIMITS
 from inspector.domain.pixels import Pixels
 from training.data.labels import Labels
-from training.evaluation.metrics import BoxScores, Confusion, Figures, ratio
+from training.data.severity import MAX_SEVERITY
+from training.evaluation.metrics import BoxScores, ConfusionMatrix, Figures, ratio
 
-MARKED_PERCENT = min(DEFAULT_LIMITS.values())  # Over this, a clean frame loses the top grade.
-ON_BOXES = ("found", "typed", "false regions")
+# With more of it marked, a clean frame would lose the top grade.
+MAX_CLEAN_MARKED_PERCENT = min(DEFAULT_LIMITS.values())
+BOX_FIGURES = ("found", "typed", "false regions")
 
 
-class Scores:
-    """`typed` and `graded` say whether the model tells types and severities apart."""
+class GroupScores:
+    """Sums up a model's results.
 
-    def __init__(self, types: list[str], *, typed: bool, graded: bool) -> None:
-        self.types = types
-        self.typed, self.graded = typed, graded
-        self.images = 0
-        self.boxes = BoxScores()
-        self.type_pixels = Confusion(len(types))
-        self.severity_pixels = Confusion(3)
-        self.clean_percents: list[float] = []
-        self.clean_frames_with: Counter[str] = Counter()
-        self.areas: list[tuple[float, float]] = []  # True and marked, in percent of the strip.
+    `has_types` and `has_severity` say whether the model tells types and severities apart.
+    """
+
+    def __init__(self, type_names: list[str], *, has_types: bool, has_severity: bool) -> None:
+        self.type_names = type_names
+        self.has_types = has_types
+        self.has_severity = has_severity
+        self.image_count = 0
+        self.type_pixels = ConfusionMatrix(len(type_names))
+        self.severity_pixels = ConfusionMatrix(MAX_SEVERITY)
+        self.clean_marked_percents: list[float] = []  # It has a value for each clean image.
+        self._box_scores = BoxScores()
+        self._clean_images_by_marked_type: Counter[str] = Counter()
+        # These have a value for each image with a mask, in percent of the strip's area.
+        self._true_percents: list[float] = []
+        self._marked_percents: list[float] = []
 
     def add(self, labels: Labels, findings: Findings, marked: Pixels) -> None:
-        self.images += 1
-        self.boxes.add(marked, labels.all_boxes())
+        """Adds one image. `marked` holds the type number that the model gave each pixel."""
+        self.image_count += 1
+        self._box_scores.add(marked, labels.all_boxes())
+        marked_percent = findings.area_percent or 0
         if labels.is_clean:
-            self.clean_percents.append(findings.area_percent or 0)
-            self.clean_frames_with.update({region.type for region in findings.regions})
-        if (true := labels.mask) is not None:
-            self.type_pixels.add(true, marked)
-            strip = findings.strip_px or true.size
-            self.areas.append(
-                (100 * int(np.count_nonzero(true)) / strip, findings.area_percent or 0)
-            )
+            self.clean_marked_percents.append(marked_percent)
+            self._clean_images_by_marked_type.update({region.type for region in findings.regions})
+        if labels.mask is not None:
+            self.type_pixels.add(labels.mask, marked)
+            strip_px = findings.strip_px or labels.mask.size
+            self._true_percents.append(100 * int(np.count_nonzero(labels.mask)) / strip_px)
+            self._marked_percents.append(marked_percent)
             if labels.severity is not None:
                 self.severity_pixels.add(labels.severity, findings.severity_map())
 
     @property
     def has_masks(self) -> bool:
-        """Pixel scores on a box-labelled set's clean images alone would flatter any model."""
-        return bool(self.type_pixels.counts[1:].any()) or not self.boxes.boxes
+        """Says whether pixel scores have a meaning.
+
+        In a set that is labelled with boxes, only the clean images have masks. Any model would
+        score well on those.
+        """
+        has_masked_defects = bool(self.type_pixels.counts[1:].any())
+        return has_masked_defects or not self._box_scores.boxes
 
     def figures(self) -> Figures:
-        boxes = self.boxes
-        true, marked = np.array(self.areas).reshape(-1, 2).T
-        figures = {
-            "found": ratio(boxes.found.total(), boxes.boxes.total()),
-            "typed": ratio(boxes.typed.total(), boxes.boxes.total()) if self.typed else None,
-            "false regions": ratio(boxes.false_regions.total(), boxes.regions.total()),
-            **(
-                {f"type {k}": v for k, v in self.type_pixels.by_class().items()}
-                if self.typed
-                else {}
-            ),
-            **(
-                {f"severity {k}": v for k, v in self.severity_pixels.by_class().items()}
-                if self.graded
-                else {}
-            ),
-            **self.type_pixels.defect_or_not(),
-            "clean frames marked": ratio(
-                sum(p > MARKED_PERCENT for p in self.clean_percents), len(self.clean_percents)
-            ),
+        """Returns the figures that can be measured on this group, in the report's order."""
+        figures = self._box_figures()
+        if self.has_masks:
+            figures |= self._pixel_figures()
+        percents = self.clean_marked_percents
+        marked_count = sum(percent > MAX_CLEAN_MARKED_PERCENT for percent in percents)
+        figures["clean frames marked"] = ratio(marked_count, len(percents))
+        if self.has_masks:
+            figures |= self._area_figures()
+        return {name: value for name, value in figures.items() if value is not None}
+
+    def by_type(self) -> dict[str, Figures]:
+        """Returns the figures of each type that was labelled or marked."""
+        if not self.has_types:
+            return {}
+        scores = self._box_scores
+        has_clean_images = bool(self.clean_marked_percents)
+        rows: dict[str, Figures] = {}
+        for type_number, name in enumerate(self.type_names, 1):
+            labelled = scores.boxes[type_number]
+            if not labelled and not scores.regions[type_number]:
+                continue
+            clean_images = self._clean_images_by_marked_type[name]
+            rows[name] = {
+                "labelled": labelled,
+                "found": ratio(scores.found[type_number], labelled),
+                "typed": ratio(scores.typed[type_number], labelled),
+                "false regions": scores.false_regions[type_number],
+                "IoU": self.type_pixels.iou(type_number),
+                "clean frames with it": clean_images if has_clean_images else None,
+            }
+        return rows
+
+    def _box_figures(self) -> Figures:
+        scores = self._box_scores
+        labelled = scores.boxes.total()
+        return {
+            "found": ratio(scores.found.total(), labelled),
+            "typed": ratio(scores.typed.total(), labelled) if self.has_types else None,
+            "false regions": ratio(scores.false_regions.total(), scores.regions.total()),
+        }
+
+    def _pixel_figures(self) -> Figures:
+        figures: Figures = {}
+        if self.has_types:
+            for name, value in self.type_pixels.by_class().items():
+                figures[f"type {name}"] = value
+        if self.has_severity:
+            for name, value in self.severity_pixels.by_class().items():
+                figures[f"severity {name}"] = value
+        return figures | self.type_pixels.defect_or_not()
+
+    def _area_figures(self) -> Figures:
+        true = np.array(self._true_percents)
+        marked = np.array(self._marked_percents)
+        return {
             "area error": ratio(np.abs(marked - true).sum(), len(true)),
             "marked area / true": ratio(marked.sum(), true.sum()),
         }
-        if not self.has_masks:
-            figures = {name: figures[name] for name in (*ON_BOXES, "clean frames marked")}
-        return {name: value for name, value in figures.items() if value is not None}
-
-    def by_type(self) -> dict[str, dict[str, float | None]]:
-        boxes, rows = self.boxes, {}
-        for number, name in enumerate(self.types, 1):
-            if self.typed and (boxes.boxes[number] or boxes.regions[number]):
-                rows[name] = {
-                    "labelled": boxes.boxes[number],
-                    "found": ratio(boxes.found[number], boxes.boxes[number]),
-                    "typed": ratio(boxes.typed[number], boxes.boxes[number]),
-                    "false regions": boxes.false_regions[number],
-                    "IoU": self.type_pixels.iou(number),
-                    "clean frames with it": self.clean_frames_with[name]
-                    if self.clean_percents
-                    else None,
-                }
-        return rows

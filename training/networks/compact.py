@@ -1,23 +1,30 @@
-"""A compact U-Net: one encoder, and separate decoders for type and for severity.
+"""Defines a compact U-Net, with one encoder and separate decoders for type and for severity.
 
-Nothing in it looks at the whole picture. Every output depends only on the pixels within
-`REACH_PX` of it, which is what lets tiles meet without a seam.
+No layer looks at the whole image. Each output depends only on the pixels within `REACH_PX` of it,
+so tiles join without a seam. A number in a name, as in `at8` or `channels8`, is a stride.
 """
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from training.networks.branches import Parts
+from training.data.severity import MAX_SEVERITY
+from training.networks.branches import NetworkParts
 from training.recipe import Network
 
 REACH_PX = 352
+_LEVEL_OFFSET = 6  # It keeps the contrast ratio finite in black areas.
+_CONTRAST_GAIN = 5
+_DARKNESS_LEVELS = 24  # Darkness falls by a factor of e over this many grey levels.
 
 
-def unit(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+def conv_block(
+    in_channels: int, out_channels: int, kernel: int = 3, stride: int = 1
+) -> nn.Sequential:
+    """Returns a convolution that is followed by batch normalisation and ReLU."""
     padding = (kernel - stride + 1) // 2
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
+    convolution = nn.Conv2d(in_channels, out_channels, kernel, stride, padding, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(out_channels), nn.ReLU(inplace=True))
 
 
 def _local_mean(maps: Tensor, size: int) -> Tensor:
@@ -25,43 +32,51 @@ def _local_mean(maps: Tensor, size: int) -> Tensor:
 
 
 def normalise(grey: Tensor) -> tuple[Tensor, Tensor]:
-    """Contrast against the steel nearby at full size, and darkness at stride 8.
+    """Returns the contrast to the steel nearby, at full size, and the darkness, at stride 8.
 
-    The contrast is a ratio, so the lamp's strength cancels, and it is compressed, so that a
-    faint stain registers beside a hole. Darkness only departs from zero near black.
+    The contrast is a ratio, so the lamp's strength has no effect. It is compressed, so that a
+    faint stain still shows beside a hole. Darkness is close to zero except near black.
     """
-    # As a convolution, since ONNX Runtime takes ten times as long over a large average pool.
+    # This mean is a convolution, because a large average pool is ten times slower in ONNX Runtime.
     with torch.autocast(grey.device.type, enabled=False):
         level = F.conv2d(grey, grey.new_full((1, 1, 8, 8), 1 / 64), stride=8)
-    nearby = _local_mean(F.avg_pool2d(level, 2), 7)
-    nearby = F.interpolate(nearby + 6, scale_factor=4.0, mode="bilinear")
-    gain = F.interpolate(5 / nearby, scale_factor=4.0)
-    return torch.tanh((grey + 6) * gain - 5), torch.exp(level / -24)
+    nearby = _local_mean(F.avg_pool2d(level, 2), size=7)
+    nearby = F.interpolate(nearby + _LEVEL_OFFSET, scale_factor=4.0, mode="bilinear")
+    gain = F.interpolate(_CONTRAST_GAIN / nearby, scale_factor=4.0)
+    contrast = torch.tanh((grey + _LEVEL_OFFSET) * gain - _CONTRAST_GAIN)
+    darkness = torch.exp(level / -_DARKNESS_LEVELS)
+    return contrast, darkness
 
 
-class Residual(nn.Module):
+class ResidualBlock(nn.Module):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.convolution = nn.Conv2d(width, width, 3, padding=1, bias=False)
+        self.convolution = nn.Conv2d(width, width, kernel_size=3, padding=1, bias=False)
         self.norm = nn.BatchNorm2d(width)
 
     def forward(self, features: Tensor) -> Tensor:
         return F.relu(self.norm(self.convolution(features)) + features)
 
 
-class Encoder(nn.Module):
-    """Gives features at strides 4, 8, 16 and 32."""
+class CompactEncoder(nn.Module):
+    """Returns features at strides 4, 8, 16 and 32."""
 
     def __init__(self, widths: tuple[int, ...]) -> None:
         super().__init__()
-        w4, w8, w16, w32 = widths
-        self.stem = unit(1, w4, kernel=8, stride=4)
-        self.down8 = unit(w4, w8, stride=2)
-        self.darkness = nn.Conv2d(1, w8, 1, bias=False)
-        self.stage8 = Residual(w8)
-        self.stage16 = nn.Sequential(unit(w8, w16, stride=2), Residual(w16))
-        self.stage32 = nn.Sequential(unit(w16, w32, stride=2), Residual(w32), Residual(w32))
-        self.context = unit(w32, w32, kernel=1)
+        channels4, channels8, channels16, channels32 = widths
+        self.stem = conv_block(1, channels4, kernel=8, stride=4)
+        self.down8 = conv_block(channels4, channels8, stride=2)
+        self.darkness = nn.Conv2d(1, channels8, kernel_size=1, bias=False)
+        self.stage8 = ResidualBlock(channels8)
+        self.stage16 = nn.Sequential(
+            conv_block(channels8, channels16, stride=2), ResidualBlock(channels16)
+        )
+        self.stage32 = nn.Sequential(
+            conv_block(channels16, channels32, stride=2),
+            ResidualBlock(channels32),
+            ResidualBlock(channels32),
+        )
+        self.context = conv_block(channels32, channels32, kernel=1)
 
     def forward(self, grey: Tensor) -> list[Tensor]:
         contrast, darkness = normalise(grey)
@@ -69,17 +84,17 @@ class Encoder(nn.Module):
         at8 = self.stage8(self.down8(at4) + self.darkness(darkness))
         at16 = self.stage16(at8)
         at32 = self.stage32(at16)
-        return [at4, at8, at16, at32 + self.context(_local_mean(at32, 5))]
+        return [at4, at8, at16, at32 + self.context(_local_mean(at32, size=5))]
 
 
-class Up(nn.Module):
+class UpBlock(nn.Module):
     """Doubles the resolution, and adds the encoder's features of that size."""
 
-    def __init__(self, deep: int, skip: int, width: int) -> None:
+    def __init__(self, deep_channels: int, skip_channels: int, width: int) -> None:
         super().__init__()
-        self.deep = nn.Conv2d(deep, width, 1, bias=False)
-        self.skip = nn.Conv2d(skip, width, 1)
-        self.mix = unit(width, width)
+        self.deep = nn.Conv2d(deep_channels, width, kernel_size=1, bias=False)
+        self.skip = nn.Conv2d(skip_channels, width, kernel_size=1)
+        self.mix = conv_block(width, width)
 
     def forward(self, deep: Tensor, skip: Tensor) -> Tensor:
         joined = F.interpolate(self.deep(deep), scale_factor=2.0) + self.skip(skip)
@@ -88,30 +103,35 @@ class Up(nn.Module):
 
 
 class TypeDecoder(nn.Module):
-    """Outlines defects at stride 2, and names them at stride 8, where that costs far less."""
+    """Outlines defects at stride 2, and finds their types at stride 8, which is much faster."""
 
-    def __init__(self, widths: tuple[int, ...], types: int) -> None:
+    def __init__(self, widths: tuple[int, ...], class_count: int) -> None:
         super().__init__()
-        w4, w8, w16, w32 = widths
-        self.up16, self.up8, self.up4 = Up(w32, w16, 64), Up(64, w8, 32), Up(32, w4, 16)
-        self.type_head = nn.Conv2d(32, types, 1) if types else None
-        self.defect_head = nn.Conv2d(16, 4, 1)
+        channels4, channels8, channels16, channels32 = widths
+        self.up16 = UpBlock(deep_channels=channels32, skip_channels=channels16, width=64)
+        self.up8 = UpBlock(deep_channels=64, skip_channels=channels8, width=32)
+        self.up4 = UpBlock(deep_channels=32, skip_channels=channels4, width=16)
+        self.type_head = nn.Conv2d(32, class_count, kernel_size=1) if class_count else None
+        # The four channels at stride 4 become two by two cells at stride 2.
+        self.defect_head = nn.Conv2d(16, 4, kernel_size=1)
         assert self.defect_head.bias is not None
-        nn.init.constant_(self.defect_head.bias, -2.0)
+        nn.init.constant_(self.defect_head.bias, -2.0)  # Most of the strip is clean.
 
     def forward(self, features: list[Tensor]) -> tuple[Tensor, Tensor | None]:
         at4, at8, at16, at32 = features
         decoded = self.up8(self.up16(at32, at16), at8)
         defect = F.pixel_shuffle(self.defect_head(self.up4(decoded, at4)), 2)
-        return defect, None if self.type_head is None else self.type_head(decoded)
+        classes = None if self.type_head is None else self.type_head(decoded)
+        return defect, classes
 
 
 class SeverityDecoder(nn.Module):
     def __init__(self, widths: tuple[int, ...]) -> None:
         super().__init__()
-        _, w8, w16, w32 = widths
-        self.up16, self.up8 = Up(w32, w16, 16), Up(16, w8, 16)
-        self.severity_head = nn.Conv2d(16, 3, 1)
+        _, channels8, channels16, channels32 = widths
+        self.up16 = UpBlock(deep_channels=channels32, skip_channels=channels16, width=16)
+        self.up8 = UpBlock(deep_channels=16, skip_channels=channels8, width=16)
+        self.severity_head = nn.Conv2d(16, MAX_SEVERITY, kernel_size=1)
 
     def forward(self, features: list[Tensor]) -> Tensor:
         _, at8, at16, at32 = features
@@ -119,13 +139,15 @@ class SeverityDecoder(nn.Module):
         return logits
 
 
-def parts(settings: Network, classes: int) -> Parts:
-    return with_decoders(Encoder(settings.widths), settings.widths, settings, classes, REACH_PX)
+def build_parts(settings: Network, class_count: int) -> NetworkParts:
+    encoder = CompactEncoder(settings.widths)
+    return with_decoders(encoder, settings.widths, settings, class_count, REACH_PX)
 
 
 def with_decoders(
-    encoder: nn.Module, widths: tuple[int, ...], settings: Network, classes: int, reach_px: int
-) -> Parts:
-    """For any encoder that gives features of these widths at strides 4, 8, 16 and 32."""
-    second = SeverityDecoder(widths) if settings.task == "both" else None
-    return Parts(encoder, widths[-1], TypeDecoder(widths, classes), second, reach_px)
+    encoder: nn.Module, widths: tuple[int, ...], settings: Network, class_count: int, reach_px: int
+) -> NetworkParts:
+    """Adds the compact decoders to an encoder that has these widths at strides 4, 8, 16 and 32."""
+    severity_decoder = SeverityDecoder(widths) if settings.task == "both" else None
+    main_decoder = TypeDecoder(widths, class_count)
+    return NetworkParts(encoder, widths[-1], main_decoder, severity_decoder, reach_px)

@@ -1,29 +1,34 @@
-"""One reader for each label format.
+"""Holds one module for each label format.
 
-A reader yields a `Claim` for each label that it finds, and does the work only when asked, so
-that one bad label is reported by itself and images need not be open.
+Each module's `find_labels` yields a `LabelSource` for each label that it finds. A label is read
+later, together with its image, so that each bad label is reported by itself.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from training.data.folder import Folder
-from training.data.labels import ClassMap, Labels, Shape
+from training.data.folder import DataFolder
+from training.data.labels import ClassMap, ImageShape, Labels
 from training.recipe import DataSet
 
 
 @dataclass(frozen=True)
-class Context:
-    data: DataSet
-    folder: Folder
-    number: ClassMap
+class FormatContext:
+    """Holds what a format needs to know about the data set that it reads."""
+
+    data_set: DataSet
+    folder: DataFolder
+    class_map: ClassMap
 
 
 @dataclass(frozen=True)
-class Claim:
-    """`file` labels the image called `image`, or with None the image of its own stem."""
+class LabelSource:
+    """Says that `file` has labels for one image, and how to read them.
+
+    Without an `image_name`, the image is the one that has the file's stem.
+    """
 
     file: Path
-    image: str | None
-    read: Callable[[Shape], Labels]
+    read: Callable[[ImageShape], Labels]
+    image_name: str | None = None

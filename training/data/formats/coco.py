@@ -1,4 +1,4 @@
-"""COCO JSON: boxes, polygons and run-length masks."""
+"""Reads COCO JSON: boxes, polygons and run-length masks."""
 
 import json
 from collections import defaultdict
@@ -10,51 +10,64 @@ import numpy as np
 from pycocotools import mask as coco_mask
 
 from inspector.domain.errors import InspectorError
-from training.data.formats import Claim, Context
-from training.data.formats.shapes import Drawing
-from training.data.labels import LabelError, Labels, Shape, check_size
+from inspector.domain.pixels import Mask
+from training.data.formats import FormatContext, LabelSource
+from training.data.formats.drawing import LabelDrawing
+from training.data.labels import ImageShape, LabelError, Labels, check_size
 
 Json = dict[str, Any]
 
 
-def claims(context: Context) -> Iterator[Claim]:
+def find_labels(context: FormatContext) -> Iterator[LabelSource]:
     for path in context.folder.files(".json"):
         try:
             document = json.loads(path.read_bytes())
             names = {category["id"]: category["name"] for category in document["categories"]}
-            by_image = defaultdict(list)
+            annotations_by_image = defaultdict(list)
             for annotation in document["annotations"]:
-                by_image[annotation["image_id"]].append(annotation)
+                annotations_by_image[annotation["image_id"]].append(annotation)
             for image in document["images"]:
-                read = partial(_read, context, names, image, by_image.pop(image["id"], []))
-                yield Claim(path, image["file_name"], read)
+                annotations = annotations_by_image.pop(image["id"], [])
+                read = partial(_read, context, names, image, annotations)
+                yield LabelSource(path, read, image_name=image["file_name"])
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise InspectorError(f"{path}: not a COCO file: {error!r}") from error
-        if by_image:
+        if annotations_by_image:
+            image_id = next(iter(annotations_by_image))
             raise InspectorError(
-                f"{path}: it labels the image id {next(iter(by_image))!r}, but does not list it"
+                f"{path}: it labels the image id {image_id!r}, but does not list it"
             )
 
 
 def _read(
-    context: Context, names: dict[int, str], image: Json, annotations: list[Json], shape: Shape
+    context: FormatContext,
+    category_names: dict[int, str],
+    image: Json,
+    annotations: list[Json],
+    shape: ImageShape,
 ) -> Labels:
     check_size(image.get("width"), image.get("height"), shape)
-    drawing = Drawing(shape)
+    drawing = LabelDrawing(shape)
     for annotation in annotations:
-        if (category := annotation["category_id"]) not in names:
-            raise LabelError(f"no category has the id {category!r}")
-        number, outline = context.number(names[category]), annotation.get("segmentation")
-        if isinstance(outline, dict):
-            check_size(outline["size"][1], outline["size"][0], shape)
-            runs: Any = outline
-            if isinstance(outline["counts"], list):
-                runs = coco_mask.frPyObjects(runs, shape[0], shape[1])
-            drawing.pixels(number, coco_mask.decode(runs) > 0)
-        elif outline:
-            for polygon in outline:
-                drawing.polygon(number, np.array(polygon, float).reshape(-1, 2))
+        category_id = annotation["category_id"]
+        if category_id not in category_names:
+            raise LabelError(f"no category has the id {category_id!r}")
+        type_number = context.class_map.type_number(category_names[category_id])
+        segmentation = annotation.get("segmentation")
+        if isinstance(segmentation, dict):
+            drawing.add_mask(type_number, _decode_runs(segmentation, shape))
+        elif segmentation:
+            for polygon in segmentation:
+                drawing.add_polygon(type_number, np.array(polygon, float).reshape(-1, 2))
         else:
             corner, size = np.array(annotation["bbox"], float).reshape(2, 2)
-            drawing.box(number, np.array([corner, corner + size]))
+            drawing.add_box(type_number, np.array([corner, corner + size]))
     return drawing.labels()
+
+
+def _decode_runs(runs: Any, shape: ImageShape) -> Mask:
+    """Decodes a run-length mask, whose counts are either a list or already compressed."""
+    check_size(width=runs["size"][1], height=runs["size"][0], shape=shape)
+    if isinstance(runs["counts"], list):
+        runs = coco_mask.frPyObjects(runs, shape[0], shape[1])
+    return coco_mask.decode(runs) > 0

@@ -1,4 +1,4 @@
-"""LabelMe JSON, one file for each image."""
+"""Reads LabelMe JSON, which has one file for each image."""
 
 import json
 from collections.abc import Iterator
@@ -7,37 +7,44 @@ from pathlib import Path
 
 import numpy as np
 
-from training.data.formats import Claim, Context
-from training.data.formats.shapes import Drawing
-from training.data.labels import LabelError, Labels, Shape, check_size
+from inspector.domain.pixels import Floats
+from training.data.formats import FormatContext, LabelSource
+from training.data.formats.drawing import LabelDrawing
+from training.data.labels import ImageShape, LabelError, Labels, check_size
 
-_LINE_PX = 5
+_LINE_WIDTH_PX = 5
 
 
-def claims(context: Context) -> Iterator[Claim]:
+def find_labels(context: FormatContext) -> Iterator[LabelSource]:
     for path in context.folder.files(".json"):
-        yield Claim(path, None, partial(_read, context, path))
+        yield LabelSource(path, partial(_read, context, path))
 
 
-def _read(context: Context, path: Path, shape: Shape) -> Labels:
+def _read(context: FormatContext, path: Path, shape: ImageShape) -> Labels:
     document = json.loads(path.read_bytes())
     check_size(document.get("imageWidth"), document.get("imageHeight"), shape)
-    drawing = Drawing(shape)
+    drawing = LabelDrawing(shape)
     for item in document["shapes"]:
-        number, points = context.number(item["label"]), np.array(item["points"], float)
+        type_number = context.class_map.type_number(item["label"])
+        points = np.array(item["points"], float)
         match item.get("shape_type") or "polygon":
             case "rectangle":
-                drawing.box(number, points)
+                drawing.add_box(type_number, points)
             case "polygon":
-                drawing.polygon(number, points)
+                drawing.add_polygon(type_number, points)
             case "line" | "linestrip":
-                drawing.polygon(number, points, _LINE_PX)
+                drawing.add_line(type_number, points, _LINE_WIDTH_PX)
             case "circle":
-                angle = np.linspace(0, 2 * np.pi, 64)
-                radius = np.linalg.norm(points[1] - points[0])
-                drawing.polygon(number, points[0] + radius * np.c_[np.cos(angle), np.sin(angle)])
+                drawing.add_polygon(type_number, _circle(centre=points[0], on_rim=points[1]))
             case other:
                 raise LabelError(
                     f"a '{other}' is not read; draw a polygon, rectangle, circle or line"
                 )
     return drawing.labels()
+
+
+def _circle(centre: Floats, on_rim: Floats) -> Floats:
+    angle = np.linspace(0, 2 * np.pi, 64)
+    radius = np.linalg.norm(on_rim - centre)
+    points: Floats = centre + radius * np.c_[np.cos(angle), np.sin(angle)]
+    return points

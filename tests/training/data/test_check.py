@@ -20,11 +20,8 @@ def test_check_names_each_fault_and_counts_the_classes(tmp_path, capsys):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         write_image(tmp_path / name, image)
     (tmp_path / "train" / "cut.png").write_bytes(b"\x89PNG")
-    for name, text in {
-        "one": "0 .5 .5 .1 .1\n0 .2 .2 .1 .1",
-        "two": "7 .5 .5 .1 .1",
-        "gone": "",
-    }.items():
+    labels = {"one": "0 .5 .5 .1 .1\n0 .2 .2 .1 .1", "two": "7 .5 .5 .1 .1", "gone": ""}
+    for name, text in labels.items():
         (tmp_path / "train" / f"{name}.txt").write_text(text)
     (tmp_path / "own.yaml").write_text(
         "types: [pit, dent]\nsets: [{name: S, format: yolo, classes: [pit]}]"

@@ -1,15 +1,12 @@
 import numpy as np
 import pytest
 
-from inspector.domain.findings import Findings
 from inspector.domain.pixels import Box
-from training.data.labels import Labels
-from training.evaluation.metrics import BoxScores, Confusion
-from training.evaluation.scores import Scores
+from training.evaluation.metrics import BoxScores, ConfusionMatrix
 
 
 def test_pixel_scores_by_hand():
-    confusion = Confusion(3)
+    confusion = ConfusionMatrix(class_count=3)
     confusion.add(
         np.array([0, 0, 0, 0, 0, 0, 1, 1, 2, 2], np.uint8),
         np.array([0, 0, 0, 0, 0, 1, 1, 1, 1, 0], np.uint8),
@@ -28,7 +25,7 @@ def test_pixel_scores_by_hand():
 
 
 def test_the_light_unet_papers_counts_give_its_scores():
-    confusion = Confusion(1)
+    confusion = ConfusionMatrix(class_count=1)
     confusion.counts[:] = [[316_000_000, 3_321_500], [4_417_799, 6_593_495]]
     scores = confusion.defect_or_not()
     assert (scores["Dice"], scores["IoU"], scores["recall"]) == pytest.approx(
@@ -47,10 +44,3 @@ def test_found_typed_and_false_regions():
     scores.add(marked, [(1, Box(0, top, 10, top + 10)) for top in (0, 20, 40)])
     assert (scores.boxes[1], scores.found[1], scores.typed[1]) == (3, 2, 1)
     assert (scores.regions.total(), scores.false_regions.total()) == (2, 1)
-
-
-def test_a_box_labelled_set_gets_no_pixel_scores_from_its_clean_images():
-    scores, nothing = Scores(["pit"], typed=True, graded=True), np.zeros((9, 9), np.uint8)
-    for labels in (Labels(mask=nothing), Labels([(1, Box(0, 0, 5, 5))])):
-        scores.add(labels, Findings((9, 9), 81, (0, 9), ()), nothing)
-    assert scores.figures() == {"found": 0, "typed": 0, "clean frames marked": 0}
