@@ -25,6 +25,7 @@ DEVELOPER_VARIABLES = ("INSPECTOR_DATA", "PYTHONPATH", "QT_QPA_PLATFORM", "VIRTU
 
 
 def readme_commands(readme: str) -> list[str]:
+    """Returns the content of each `sh` code block."""
     return re.findall(r"^```sh\n(.*?)\n```$", readme, re.MULTILINE | re.DOTALL)
 
 
@@ -71,7 +72,7 @@ class NewUser:
             require(not list(self._data.rglob("engine.address")), "the engine stopped")
         finally:
             if process.poll() is None:
-                end(process)
+                stop(process)
 
     def run_tests(self, command: str) -> list[str]:
         """Runs the tests, and returns those that were skipped."""
@@ -83,7 +84,7 @@ class NewUser:
                     print(line, end="", flush=True)
                     lines.append(line)
             except KeyboardInterrupt:
-                end(process)
+                stop(process)
                 raise
         require(process.returncode == 0, "the tests passed")
         return skipped_tests("".join(lines))
@@ -114,7 +115,7 @@ def find_window() -> str:
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
 
 
-def end(process: "subprocess.Popen[str]") -> None:
+def stop(process: "subprocess.Popen[str]") -> None:
     """Ends a command with Ctrl+C, which also stops its engine. Kills it if that fails."""
     os.killpg(process.pid, signal.SIGINT)
     with suppress(subprocess.TimeoutExpired):
@@ -126,6 +127,7 @@ def end(process: "subprocess.Popen[str]") -> None:
 def wait_until(
     process: "subprocess.Popen[str]", what: str, timeout_s: float, check: Callable[[], bool]
 ) -> None:
+    """Requires that `check` becomes true in time, and before the process ends."""
     deadline = time.monotonic() + timeout_s
     happened = False
     while not happened and process.poll() is None and time.monotonic() < deadline:

@@ -1,4 +1,4 @@
-"""Where the packaged app starts."""
+"""Starts the packaged app."""
 
 import multiprocessing
 import sys

@@ -1,4 +1,4 @@
-"""Puts an installed or packaged `inspector` through a day's work, outside the checkout.
+"""Tries the main commands of an installed or packaged `inspector`, outside the checkout.
 
 python bundle/try_installed.py PATH_TO_INSPECTOR [--images FOLDER] [--quick]
 
@@ -16,13 +16,25 @@ import sys
 import tempfile
 from pathlib import Path
 
+_MAX_COMMAND_S = 180
+_KEPT_VARIABLES = (
+    "DISPLAY",
+    "XAUTHORITY",
+    "SYSTEMROOT",
+    "USERNAME",
+    "TEMP",
+    "LOCALAPPDATA",
+    "USERPROFILE",
+)
+_SIMULATED_SOURCE = "{kind: simulator, defect_rate: 30}"
+_IMAGE_FOLDER = "Bilder ä"  # Its name checks that a space and a letter beyond ASCII work.
 _STATION = """\
 name: Trial
 cameras: [{{source: {source}}}]
 feeds:
-  - {{kind: serial, port: "socket://127.0.0.1:{serial}", fields: {{tension: tension}}}}
+  - {{kind: serial, port: "socket://127.0.0.1:{serial_port}", fields: {{tension: tension}}}}
   - kind: opcua
-    url: opc.tcp://127.0.0.1:{opcua}
+    url: opc.tcp://127.0.0.1:{opcua_port}
     server_certificate: plc/simulator.der
     tags: {{roll_force: "ns=2;s=Line.roll_force"}}
 """
@@ -35,23 +47,19 @@ def require(holds: object, what: str) -> None:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as taken:
-        return int(taken.getsockname()[1])
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        return int(server.getsockname()[1])
 
 
 class Trial:
+    """Runs the program in a folder of its own, with almost no environment variables."""
+
     def __init__(self, program: Path, folder: Path) -> None:
-        self._program, self.folder = program, folder
-        kept = (
-            "DISPLAY",
-            "XAUTHORITY",
-            "SYSTEMROOT",
-            "USERNAME",
-            "TEMP",
-            "LOCALAPPDATA",
-            "USERPROFILE",
-        )
-        self._environment = {name: os.environ[name] for name in kept if name in os.environ}
+        self._program = program
+        self.folder = folder
+        self._environment = {
+            name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ
+        }
         self._environment |= {"PATH": str(folder), "HOME": str(folder)}
 
     def start(self, *arguments: object) -> "subprocess.Popen[str]":
@@ -66,22 +74,35 @@ class Trial:
         )
 
     def run(self, *arguments: object) -> str:
+        """Runs a command that must succeed, and returns its output."""
         with self.start(*arguments) as process:
-            said = process.communicate(timeout=180)[0]
-        failed = process.returncode or "Traceback" in said
-        require(not failed, " ".join(map(str, arguments)) + f"\n{said}" * bool(failed))
-        return said
+            output, _ = process.communicate(timeout=_MAX_COMMAND_S)
+        succeeded = process.returncode == 0 and "Traceback" not in output
+        command = " ".join(map(str, arguments))
+        require(succeeded, command if succeeded else f"{command}\n{output}")
+        return output
 
-    def table(self, name: str) -> list[dict[str, str]]:
+    def exported_rows(self, name: str) -> list[dict[str, str]]:
         with (self.folder / "csv" / f"{name}.csv").open(encoding="utf-8-sig") as file:
             return list(csv.DictReader(file))
 
 
+def inspect_images(trial: Trial, images: Path) -> None:
+    shutil.copytree(images, trial.folder / _IMAGE_FOLDER)
+    trial.run("inspect", _IMAGE_FOLDER, "--out", "results")
+    results = json.loads((trial.folder / "results" / "results.json").read_bytes())["images"]
+    has_defects = any(result["defects"] for result in results)
+    require(has_defects, f"defects were found in {len(results)} images")
+
+
 def run_the_line(trial: Trial, source: str) -> None:
-    ports = {"serial": free_port(), "opcua": free_port()}
-    (trial.folder / "line.yaml").write_text(_STATION.format(source=source, **ports), "utf-8")
-    served = ("--serial-port", ports["serial"], "--opcua-port", ports["opcua"], "--secure", "plc")
-    with trial.start("simulate", *served) as plant:
+    """Runs the station against a simulated plant, and then uses the session that it recorded."""
+    serial_port = free_port()
+    opcua_port = free_port()
+    station = _STATION.format(source=source, serial_port=serial_port, opcua_port=opcua_port)
+    (trial.folder / "line.yaml").write_text(station, "utf-8")
+    ports = ("--serial-port", serial_port, "--opcua-port", opcua_port)
+    with trial.start("simulate", *ports, "--secure", "plc") as plant:
         try:
             assert plant.stdout is not None
             require("SIMULATED" in plant.stdout.readline(), "simulate")
@@ -90,9 +111,11 @@ def run_the_line(trial: Trial, source: str) -> None:
         finally:
             plant.terminate()
     trial.run("export", "sessions", "--out", "csv")
-    good = {row["name"] for row in trial.table("readings") if row["quality"] == "good"}
+    good = {row["name"] for row in trial.exported_rows("readings") if row["quality"] == "good"}
     require({"tension", "roll_force"} <= good, "both feeds were read and recorded")
-    require(trial.table("frames") and trial.table("defects"), "frames and defects were recorded")
+    frames = trial.exported_rows("frames")
+    defects = trial.exported_rows("defects")
+    require(frames and defects, "frames and defects were recorded")
     trial.run("replay", "sessions", "--duration", 2)
     trial.run("report", "sessions", "--out", "report.pdf")
     require((trial.folder / "report.pdf").read_bytes().startswith(b"%PDF"), "the report is a PDF")
@@ -109,22 +132,14 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         trial = Trial(options.program.resolve(), Path(folder))
-        source = "{kind: simulator, defect_rate: 30}"
         if options.images and options.images.is_dir():
-            shutil.copytree(options.images, trial.folder / "Bilder ä")
-            trial.run("inspect", "Bilder ä", "--out", "results")
-            images = json.loads((trial.folder / "results" / "results.json").read_bytes())["images"]
-            require(
-                any(image["defects"] for image in images),
-                f"defects were found in {len(images)} images",
-            )
-            source = "{kind: folder, path: Bilder ä, fps: 10, loop: true}"
+            inspect_images(trial, options.images)
+            source = f"{{kind: folder, path: {_IMAGE_FOLDER}, fps: 10, loop: true}}"
         else:
             print("note    no real images, so simulated strip is used")
-        require(
-            "Inspected 0 " not in trial.run("run", "--headless", "--duration", 2),
-            "frames were inspected",
-        )
+            source = _SIMULATED_SOURCE
+        output = trial.run("run", "--headless", "--duration", 2)
+        require("Inspected 0 " not in output, "frames were inspected")
         if not options.quick:
             run_the_line(trial, source)
 

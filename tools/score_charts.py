@@ -11,36 +11,44 @@ from inspector.analytics import spc
 from inspector.domain.pixels import Floats
 from inspector.simulation.line import SimulatedLine
 
-_SUBGROUP_M, _STEPS = 100, 4
-_WATCHED = 100
-_SOON = 10
+_SUBGROUP_M = 100
+_PLACES_PER_SUBGROUP = 4
+_SUBGROUPS_PER_COIL = 4
+# A run has a baseline, then subgroups that are in control, and then some at twice the defect rate.
+_MAX_BASELINE = 200
+_IN_CONTROL = 100
+_CAUGHT_WITHIN = 10
+_AFTER_BASELINE = _IN_CONTROL + _CAUGHT_WITHIN + _SUBGROUPS_PER_COIL
 
 
 def expected_counts(seed: int, subgroups: int) -> Floats:
-    line = SimulatedLine(seed, 512)
-    places_m = (np.arange(subgroups * _STEPS) + 0.5) * _SUBGROUP_M / _STEPS
+    """Returns the expected number of defects in each subgroup of one simulated line."""
+    line = SimulatedLine(seed, columns=512)
+    places = np.arange(subgroups * _PLACES_PER_SUBGROUP) + 0.5
+    places_m = places * _SUBGROUP_M / _PLACES_PER_SUBGROUP
     rates = [line.flaws_per_100_m(int(metres / line.frame_m)).sum() for metres in places_m]
-    return np.asarray(np.reshape(rates, (-1, _STEPS)).mean(axis=1))
+    return np.asarray(np.reshape(rates, (subgroups, _PLACES_PER_SUBGROUP)).mean(axis=1))
 
 
 def score(kind: spc.Kind, runs: list[Floats], baseline: int) -> tuple[float, float]:
-    """The share of in-control points that signal, and of doublings that are signalled soon."""
-    false, caught = [], []
-    for number, expected in enumerate(runs):
-        rng = np.random.default_rng(number)
-        # Each run doubles at another place in its coil.
-        watched = np.arange(len(expected)) < len(expected) - _SOON - number % 4
-        counts = rng.poisson(expected * np.where(watched, 1, 2)).astype(float)
-        series = spc.Series("count", counts, np.ones(len(counts)))[
-            -baseline - _WATCHED - _SOON - 4 :
-        ]
+    """Returns the share of in-control points that signal, and of doublings that are caught soon."""
+    false_signals = []
+    caught = []
+    for run_number, expected in enumerate(runs):
+        # Each run doubles its rate at another place in a coil.
+        doubled_subgroups = _CAUGHT_WITHIN + run_number % _SUBGROUPS_PER_COIL
+        rates = expected.copy()
+        rates[-doubled_subgroups:] *= 2
+        counts = np.random.default_rng(run_number).poisson(rates).astype(float)
+        counts = counts[-(baseline + _AFTER_BASELINE) :]
+        series = spc.Series("count", counts, np.ones(len(counts)))
         chart = spc.draw(kind, series, spc.fit_limits(series[:baseline]))
-        change = int(watched[-len(series.values) :].sum())
-        false += list(chart.broken[baseline:change] > 0)
-        caught.append(
-            ((chart.broken > 0) & (chart.points > chart.centre))[change : change + _SOON].any()
-        )
-    return float(np.mean(false)), float(np.mean(caught))
+        first_doubled = len(counts) - doubled_subgroups
+        signals = chart.broken > 0
+        false_signals += list(signals[baseline:first_doubled])
+        high_signals = signals & (chart.points > chart.centre)
+        caught.append(high_signals[first_doubled : first_doubled + _CAUGHT_WITHIN].any())
+    return float(np.mean(false_signals)), float(np.mean(caught))
 
 
 def main() -> None:
@@ -48,15 +56,15 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1000)
     options = parser.parse_args()
-    runs = [
-        expected_counts(options.seed + n, 200 + _WATCHED + _SOON + 4) for n in range(options.runs)
-    ]
+    seeds = range(options.seed, options.seed + options.runs)
+    runs = [expected_counts(seed, _MAX_BASELINE + _AFTER_BASELINE) for seed in seeds]
     for kind in (spc.Kind.DEFAULT, spc.Kind.LANEY_U, spc.Kind.U, spc.Kind.EWMA):
-        for baseline in (20, 50, 100, 200) if kind is spc.Kind.DEFAULT else (100,):
-            false, caught = score(kind, runs, baseline)
+        baselines = (20, 50, 100, _MAX_BASELINE) if kind is spc.Kind.DEFAULT else (100,)
+        for baseline in baselines:
+            false_share, caught_share = score(kind, runs, baseline)
             print(
                 f"{kind.value}, baseline {baseline}: "
-                f"{200 * false:.2f} false in 200, {caught:.1%} caught"
+                f"{200 * false_share:.2f} false in 200, {caught_share:.1%} caught"
             )
 
 

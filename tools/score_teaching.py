@@ -4,6 +4,7 @@ python tools/score_teaching.py DATA steel-without-severstal.onnx demo-without.on
 """
 
 import argparse
+from collections.abc import Collection, Iterable, Iterator
 from itertools import count, islice
 from pathlib import Path
 
@@ -18,77 +19,118 @@ from inspector.teaching.comparison import with_a_hole
 from inspector.vision.edges import find_strip
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
-from training.data.labels import Labelled
+from training.data.labels import LabelledImage
 from training.data.sets import read_set
+from training.data.severity import MAX_SEVERITY
 from training.recipe_file import load_recipe
 
+_CRITICAL_TYPES = ["hole"]
+_HOLES_PER_FRAME = 5
+_CLEAN_FRAMES = 400
+_SEVERE_FRAMES = 50
+_MIN_SEVERE_PX = 1500
 
-def _on(region: Region, truth: Mask) -> bool:
+
+def _touches(region: Region, truth: Mask) -> bool:
     return bool(truth[region.box.slices][region.mask].any())
 
 
-def _describe(model: Model, frames: list[Labelled]) -> str:
-    clean = [inspect_image(model, frame.image).regions for frame in frames if frame.labels.is_clean]
-    found = [
-        any(
-            _on(region, frame.labels.mask > 0)
-            for region in inspect_image(model, frame.image).regions
-        )
-        for frame in frames
-        if not frame.labels.is_clean and frame.labels.mask is not None
-    ]
-    holed = (
-        with_a_hole(f.image, 5 * i + n)
-        for i, f in enumerate(frames)
-        if f.labels.is_clean
-        for n in range(5)
-    )
-    holes = [
-        any(r.type == "hole" and r.overlap_px(hole) for r in inspect_image(model, image).regions)
-        for image, hole in filter(None, holed)
-    ]
+def _marks_defect(model: Model, image: Pixels, truth: Mask) -> bool:
+    return any(_touches(region, truth) for region in inspect_image(model, image).regions)
+
+
+def _drawn_holes_found(model: Model, items: list[LabelledImage]) -> list[bool]:
+    """Draws holes on the clean images, and says for each hole whether the model finds it."""
+    found = []
+    for index, item in enumerate(items):
+        if not item.labels.is_clean:
+            continue
+        first_seed = _HOLES_PER_FRAME * index
+        for seed in range(first_seed, first_seed + _HOLES_PER_FRAME):
+            if drawn := with_a_hole(item.image, seed):
+                image, hole = drawn
+                regions = inspect_image(model, image).regions
+                marked_holes = [region for region in regions if region.type == "hole"]
+                found.append(any(region.overlap_px(hole) for region in marked_holes))
+    return found
+
+
+def _describe(model: Model, items: list[LabelledImage]) -> str:
+    clean_marked = []
+    false_holes = 0
+    defects_found = []
+    for item in items:
+        if item.labels.is_clean:
+            regions = inspect_image(model, item.image).regions
+            clean_marked.append(bool(regions))
+            false_holes += sum(region.type == "hole" for region in regions)
+        elif item.labels.mask is not None:
+            defects_found.append(_marks_defect(model, item.image, item.labels.mask > 0))
+    holes_found = _drawn_holes_found(model, items)
     return (
-        f"clean frames marked {sum(map(bool, clean))} of {len(clean)}, "
-        f"false holes {sum(region.type == 'hole' for regions in clean for region in regions)}, "
-        f"drawn holes found {sum(holes)} of {len(holes)}, "
-        f"defective frames marked on a defect {sum(found)} of {len(found)}"
+        f"clean frames marked {sum(clean_marked)} of {len(clean_marked)}, "
+        f"false holes {false_holes}, "
+        f"drawn holes found {sum(holes_found)} of {len(holes_found)}, "
+        f"defective frames marked on a defect {sum(defects_found)} of {len(defects_found)}"
     )
 
 
-def score_real(data: Path, file: str) -> None:
+def _teach(model: Model, clean_images: Iterable[Pixels], false_alarm_percent: float) -> None:
+    frames: Iterable[tuple[Pixels, Readings]] = ((image, {}) for image in clean_images)
+    learnt = learn_clean_strip(model, frames, false_alarm_percent, _CRITICAL_TYPES)
+    model.card = model.card.model_copy(update={"baseline": learnt.baseline})
+
+
+def score_real(data_folder: Path, model_file: str) -> None:
     recipe = load_recipe("severstal-taught")
-    train, val = (list(read_set(recipe, recipe.sets[0], data, split)) for split in ("train", "val"))
-    print(f"Severstal val, before: {_describe(model := Model(file), val)}")
+    train = read_set(recipe, recipe.sets[0], data_folder, "train")
+    clean_images = [item.image for item in train if item.labels.is_clean]
+    val = list(read_set(recipe, recipe.sets[0], data_folder, "val"))
+    model = Model(model_file)
+    print(f"Severstal val, before: {_describe(model, val)}")
     for percent in (1, 15):
-        good: list[tuple[Pixels, Readings]] = [
-            (frame.image, {}) for frame in train if frame.labels.is_clean
-        ]
-        lesson = learn_clean_strip(model, good, percent, ["hole"])
-        model.card = model.card.model_copy(update={"baseline": lesson.baseline})
+        _teach(model, clean_images, false_alarm_percent=percent)
         print(f"At {percent}% false alarms: {_describe(model, val)}")
 
 
-def score_simulated(file: str) -> None:
-    model, clean = Model(file), SimulatedLine(5, 800, 1.28, 0)
-    left_out = sorted(set(TYPE_NAMES) - set(model.card.type_names))
-    baseline = learn_clean_strip(
-        model, ((clean.image(n), {}) for n in range(400)), 1, ["hole"]
-    ).baseline
-    model.card = model.card.model_copy(update={"baseline": baseline})
-    marked = sum(bool(inspect_image(model, clean.image(n)).regions) for n in range(1000, 1400))
-    print(f"Simulated: {marked} of 400 other clean frames are marked")
-    for name in left_out:
-        line = SimulatedLine(5, 800, 1.28, 60, left_out=set(TYPE_NAMES) - {name})
-        starts = (n for n in count(2000) if any(f.severity == 3 for f in line.flaws_starting_in(n)))
-        cases = list(islice((n for n in starts if (line.truth(n)[1] == 3).sum() > 1500), 50))
-        flagged = alone = 0
-        for number in cases:
-            image, truth = line.image(number), line.truth(number)[1] == 3
-            flagged += any(_on(region, truth) for region in inspect_image(model, image).regions)
-            spots = baseline.apply(image, find_strip(image), ())
-            alone += any(spot.type == UNKNOWN_TYPE and _on(spot, truth) for spot in spots)
+def _simulated_line(defect_rate: float, left_out: Collection[str] = ()) -> SimulatedLine:
+    return SimulatedLine(
+        seed=5, columns=800, coil_length_m=1.28, defect_rate=defect_rate, left_out=left_out
+    )
+
+
+def _severe_defects(type_name: str) -> Iterator[tuple[Pixels, Mask]]:
+    """Yields each image in which a large, severe defect of this type starts, with its mask."""
+    line = _simulated_line(defect_rate=60, left_out=set(TYPE_NAMES) - {type_name})
+    for number in count(start=2000):
+        if any(flaw.severity == MAX_SEVERITY for flaw in line.flaws_starting_in(number)):
+            _, severities = line.truth(number)
+            truth = severities == MAX_SEVERITY
+            if truth.sum() > _MIN_SEVERE_PX:
+                yield line.image(number), truth
+
+
+def score_simulated(model_file: str) -> None:
+    """Scores a model on the types that it was never trained on."""
+    model = Model(model_file)
+    clean_line = _simulated_line(defect_rate=0)
+    _teach(model, map(clean_line.image, range(_CLEAN_FRAMES)), false_alarm_percent=1)
+    clean_profile = model.card.baseline
+    assert clean_profile is not None
+    other_images = map(clean_line.image, range(1000, 1000 + _CLEAN_FRAMES))
+    marked = sum(bool(inspect_image(model, image).regions) for image in other_images)
+    print(f"Simulated: {marked} of {_CLEAN_FRAMES} other clean frames are marked")
+    for name in sorted(set(TYPE_NAMES) - set(model.card.type_names)):
+        flagged = 0
+        flagged_without_model = 0
+        for image, truth in islice(_severe_defects(name), _SEVERE_FRAMES):
+            flagged += _marks_defect(model, image, truth)
+            regions = clean_profile.apply(image, find_strip(image), regions=())
+            unknown = [region for region in regions if region.type == UNKNOWN_TYPE]
+            flagged_without_model += any(_touches(region, truth) for region in unknown)
         print(
-            f"{name}, severity 3: {flagged} of {len(cases)} flagged; {alone} by the baseline alone"
+            f"{name}, severity 3: {flagged} of {_SEVERE_FRAMES} flagged; "
+            f"{flagged_without_model} by the baseline alone"
         )
 
 

@@ -28,8 +28,9 @@ def main() -> None:
             inspect_image(model, read_image(path))
             times.append(1000 * (time.perf_counter() - started))
     for model, times in zip(models, times_ms, strict=True):
-        median, slow = np.percentile(times, (50, 99))
-        print(f"{model.card.name} on {model.provider}: median {median:.1f} ms, 99% {slow:.1f} ms")
+        median_ms, p99_ms = np.percentile(times, (50, 99))
+        title = f"{model.card.name} on {model.provider}"
+        print(f"{title}: median {median_ms:.1f} ms, 99% {p99_ms:.1f} ms")
 
 
 if __name__ == "__main__":
