@@ -7,6 +7,7 @@ from hypothesis import settings
 
 import inspector  # noqa: F401 - It sets up OpenCV and ONNX Runtime before they load.
 from inspector.ui.shell.system import QT, missing_packages
+from tests.leaks import LeakCheck
 
 QT_LOADS = sys.platform != "linux" or not missing_packages(QT)
 pytest_plugins = ["pytestqt.plugin"] if QT_LOADS else []
@@ -17,7 +18,16 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(autouse=True)
-def _own_state_folder(tmp_path, monkeypatch):
+def _no_leaks():
+    """Fails a test that leaves a thread, a child process, a timer or a widget behind."""
+    check = LeakCheck()
+    yield
+    if leaks := check.finish():
+        pytest.fail(f"The test left behind: {'; '.join(leaks)}", pytrace=False)
+
+
+@pytest.fixture(autouse=True)
+def _own_state_folder(_no_leaks, tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
     monkeypatch.setenv("XDG_DOCUMENTS_DIR", str(tmp_path / "documents"))
