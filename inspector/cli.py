@@ -19,55 +19,59 @@ from inspector import BACKGROUND, __version__
 from inspector.commands import files, hosting, running, stored, teaching, wiring
 from inspector.domain.errors import InspectorError
 from inspector.host.logs import FORMAT
+from inspector.jobs import channel
 from inspector.launcher.launch_request import REFUSED
+
+_INTERRUPTED = 130  # Shells give this exit status for Ctrl+C.
+_LOWEST_PRIORITY = 19
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    # A program with no console has no streams, and a console may lack some characters.
-    for name in ("stdout", "stderr"):
-        if (stream := getattr(sys, name)) is None:
-            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
-        elif isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    (console := logging.StreamHandler()).setFormatter(FORMAT)
+    _prepare_streams()
+    console = logging.StreamHandler()
+    console.setFormatter(FORMAT)
     logging.basicConfig(level=logging.INFO, handlers=[console])
     return run_command(_parser(), arguments)
 
 
 def run_command(parser: argparse.ArgumentParser, arguments: Sequence[str] | None) -> int:
     """Runs the chosen `command`, and turns a fault that the user can put right into one message."""
+    channel.open_if_wanted()
     options = parser.parse_args(arguments)
     if os.environ.get(BACKGROUND):
-        _give_way()
+        _lower_priority()
     command: Callable[[argparse.Namespace], int | None] = options.command
     try:
         return command(options) or 0
     except InspectorError as error:
-        print(f"{parser.prog}: {error}", file=sys.stderr)
+        channel.fail(parser.prog, str(error))
     except OSError as error:
-        print(
-            f"{parser.prog}: {error.filename or 'error'}: {error.strerror or error}",
-            file=sys.stderr,
-        )
+        channel.fail(parser.prog, f"{error.filename or 'error'}: {error.strerror or error}")
     except KeyboardInterrupt:
-        return 130
+        return _INTERRUPTED
     return REFUSED
 
 
-def _give_way() -> None:
-    """For work that a window has started: it reads the output, and inspection needs the cores."""
+def _prepare_streams() -> None:
+    """Makes printing safe with no console, and with a console that lacks some characters."""
+    for name in ("stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
+        elif isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+
+
+def _lower_priority() -> None:
+    """Leaves the cores to inspection, for work that a window has started."""
     if sys.platform == "win32":
         psutil.Process().nice(psutil.IDLE_PRIORITY_CLASS)
     else:
-        psutil.Process().nice(19)
-        with contextlib.suppress(
-            OSError
-        ):  # Linux may share the cores by session before that counts.
+        psutil.Process().nice(_LOWEST_PRIORITY)
+        # Linux may share the cores between sessions first, so the session needs the priority too.
+        with contextlib.suppress(OSError):
             os.setsid()
-            Path("/proc/self/autogroup").write_text("19")
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", line_buffering=True)
+            Path("/proc/self/autogroup").write_text(str(_LOWEST_PRIORITY))
 
 
 def _parser() -> argparse.ArgumentParser:

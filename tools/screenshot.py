@@ -94,17 +94,20 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "station.yaml")).write_text(json.dumps(_STATION))
         (station := EngineHandle(LaunchRequest(station=load_station(path), file=path))).start()
-        window = MainWindow(station, lambda _: station)
+        window = MainWindow(station)
         window.desktop.console.who, window.desktop.console.horn.fault = "Operator", ""
         window.resize(1600, 900)
         window.show()
         rest(70)
         take_pages(window.desktop, lambda name: save(window, name))
         window.leave()
+        window.wait_until_stopped()
         (dialog := SetupDialog(window, path, window.open_station)).show()
         dialog.try_it.click()
         wait(dialog.try_it.isEnabled)
-        dialog.answers.setPlainText(dialog.answers.toPlainText().replace(folder, "Line 1"))
+        dialog.trial.answers.setPlainText(
+            dialog.trial.answers.toPlainText().replace(folder, "Line 1")
+        )
         dialog.onward.click()
         rest(0.3)
         save(dialog, "set-up")

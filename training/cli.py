@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING
 from inspector.cli import run_command
 from inspector.commands.arguments import assignment
 from inspector.domain.errors import InspectorError
+from inspector.jobs.channel import send
+from inspector.jobs.messages import ModelWritten
 from inspector.vision.model import Model
 from training.recipe import Recipe
 from training.recipe_file import load_recipe
@@ -181,6 +183,7 @@ def _fit(options: Options) -> None:
     if trained.is_main_process:
         print(f"Model: {trained.model_path}")
         _report(Model(trained.model_path), options, options.out / "report.html")
+        send(ModelWritten(str(trained.model_path)))
 
 
 def _evaluate(options: Options) -> None:

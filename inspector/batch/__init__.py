@@ -1,1 +1,1 @@
-"""`inspector inspect`: files in; masks, overlays and results.json out."""
+"""Inspects files for `inspector inspect`, and writes masks, overlays and results.json."""

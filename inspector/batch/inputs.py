@@ -24,7 +24,7 @@ class Input:
 
 
 def list_inputs(paths: Iterable[Path]) -> tuple[list[Input], dict[str, str]]:
-    """The files, and for each folder that gave none, why."""
+    """Returns the files, and the reason for each folder that gave none."""
     depths: dict[Path, int] = {}  # How many of each path's last parts name it.
     errors = {}
     for given in paths:
@@ -45,15 +45,17 @@ def list_inputs(paths: Iterable[Path]) -> tuple[list[Input], dict[str, str]]:
 
 
 def _named(depths: dict[Path, int]) -> list[Input]:
-    """Equal stems from different folders gain folder names, and from one folder their endings."""
+    """Makes equal stems differ: by folder names, or within one folder by their suffixes."""
     while True:
         names = {path: PurePosixPath(*path.parts[-depth:]) for path, depth in depths.items()}
         stems = {path: str(name.with_suffix("")).casefold() for path, name in names.items()}
-        folders = Counter(stem for stem, _ in {(stems[path], path.parent) for path in names})
-        deeper = [p for p in names if folders[stems[p]] > 1 and depths[p] < len(p.parts) - 1]
-        if not deeper:
+        stems_in_folders = {(stems[path], path.parent) for path in names}
+        folder_counts = Counter(stem for stem, _ in stems_in_folders)
+        ambiguous = [path for path in names if folder_counts[stems[path]] > 1]
+        can_grow = [path for path in ambiguous if depths[path] < len(path.parts) - 1]
+        if not can_grow:
             break
-        for path in deeper:
+        for path in can_grow:
             depths[path] += 1
 
     uses = Counter(stems.values())

@@ -1,4 +1,6 @@
-"""Draws findings on their picture: filled by type, outlined by severity, and named."""
+"""Draws findings on their image: filled by type, outlined by severity, and named."""
+
+import math
 
 import cv2
 import numpy as np
@@ -9,12 +11,15 @@ from inspector.domain.palette import SEVERITY_COLOURS, type_style
 from inspector.domain.pixels import Pixels
 
 _OPACITY = 0.3
-_JPEG_SIDE_PX = 65_500
-_FONT, _FONT_SCALE = cv2.FONT_HERSHEY_SIMPLEX, 0.4
+_MAX_JPEG_SIDE_PX = 65_500
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+_FONT_SCALE = 0.4
+_LABEL_BGR = (24, 20, 18)
+_TEXT_BGR = (255, 255, 255)
 
 
 def draw_overlay(image: Pixels, findings: Findings, types: tuple[str, ...]) -> Pixels:
-    """In OpenCV's blue, green, red order, and made smaller only if a JPEG could not hold it."""
+    """Returns a blue, green, red image. It is reduced only if a JPEG could not hold it."""
     canvas = cv2.cvtColor(image, cv2.COLOR_GRAY2BGR)
     for region in findings.regions:
         window = canvas[region.box.slices]
@@ -27,7 +32,7 @@ def draw_overlay(image: Pixels, findings: Findings, types: tuple[str, ...]) -> P
         cv2.drawContours(canvas, outlines, -1, _bgr(SEVERITY_COLOURS[region.severity]))
     for region in findings.regions:
         _label(canvas, region)
-    step = -(-max(image.shape) // _JPEG_SIDE_PX)
+    step = math.ceil(max(image.shape) / _MAX_JPEG_SIDE_PX)
     return canvas[::step, ::step]
 
 
@@ -37,10 +42,9 @@ def _label(canvas: Pixels, region: Region) -> None:
     left = max(min(region.box.left, canvas.shape[1] - width - 4), 0)
     below = min(region.box.bottom + height + 6, canvas.shape[0] - 1)
     bottom = region.box.top - 1 if region.box.top > height + 6 else below
-    cv2.rectangle(canvas, (left, bottom - height - 4), (left + width + 4, bottom), (24, 20, 18), -1)
-    cv2.putText(
-        canvas, text, (left + 2, bottom - 3), _FONT, _FONT_SCALE, (255, 255, 255), 1, cv2.LINE_AA
-    )
+    top = bottom - height - 4
+    cv2.rectangle(canvas, (left, top), (left + width + 4, bottom), _LABEL_BGR, cv2.FILLED)
+    cv2.putText(canvas, text, (left + 2, bottom - 3), _FONT, _FONT_SCALE, _TEXT_BGR, 1, cv2.LINE_AA)
 
 
 def _bgr(colour: str) -> tuple[int, ...]:

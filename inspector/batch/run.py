@@ -8,11 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from tqdm import tqdm
-
 from inspector.batch.inputs import Input, list_inputs
 from inspector.batch.overlay import draw_overlay
-from inspector.batch.progress import progress_bar
+from inspector.batch.progress import ProgressBar, progress_bar
 from inspector.batch.reading import ImageReader
 from inspector.cameras.video import VideoFile
 from inspector.domain.findings import Findings, Region
@@ -24,6 +22,7 @@ from inspector.imaging.files import UnreadableError, write_image
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 
+RESULTS_FILE = "results.json"
 Json = dict[str, Any]
 
 
@@ -31,6 +30,21 @@ Json = dict[str, Any]
 class BatchResults:
     images: list[Json] = field(default_factory=list)
     errors: list[Json] = field(default_factory=list)
+
+    @property
+    def faulty_images(self) -> list[Json]:
+        """Returns the images that show strip, but are too poor to inspect."""
+        return [image for image in self.images if image["strip_px"] and "fault" in image]
+
+    @property
+    def summary(self) -> str:
+        defects = sum(len(image["defects"]) for image in self.images)
+        text = f"Images: {len(self.images)}. Defects: {defects}. Unreadable: {len(self.errors)}."
+        if blank := sum(not image["strip_px"] for image in self.images):
+            text += f" No strip in view: {blank}."
+        if self.faulty_images:
+            text += f" Not inspected: {len(self.faulty_images)}."
+        return text
 
 
 def inspect_files(
@@ -42,15 +56,18 @@ def inspect_files(
     overlays: bool,
     bits: int | None = None,
 ) -> BatchResults:
-    """`bits` is how many bits of each 16-bit file are used. With None, that is guessed."""
+    """Inspects the files, and writes the results to the folder `out`.
+
+    `bits` is how many bits of each 16-bit file are used. With None, that is guessed.
+    """
     model.card.encode(readings)  # Refuses a wrong parameter before any work is done.
     inputs, empty_folders = list_inputs(paths)
     results = BatchResults(
         errors=[{"file": name, "error": why} for name, why in empty_folders.items()]
     )
     out.mkdir(parents=True, exist_ok=True)
-    # Or a run that is cut short would pass for done.
-    (out / "results.json").unlink(missing_ok=True)
+    # An old file would make a run that is cut short look complete.
+    (out / RESULTS_FILE).unlink(missing_ok=True)
     reader = ImageReader(inputs, bits)
     types = model.card.type_names
     progress = progress_bar("Inspecting", len(inputs))
@@ -63,9 +80,8 @@ def inspect_files(
                     entry = _entry(source, findings)
                     if source.is_video:
                         entry |= {"stem": f"{source.stem}.{number:06d}", "frame": number}
-                        for defect, track in zip(
-                            entry["defects"], joiner.add(findings), strict=True
-                        ):
+                        tracks = joiner.add(findings)
+                        for defect, track in zip(entry["defects"], tracks, strict=True):
                             defect["id"] = track.id
                     writer.write(entry["stem"], image, findings)
                     results.images.append(entry)
@@ -73,18 +89,22 @@ def inspect_files(
             except UnreadableError as error:
                 results.errors.append({"file": source.name, "error": str(error)})
                 progress.update()
-    document = {
-        "model": model.card.name,
-        **({"simulated_model": True} if model.card.simulated else {}),
-        "provider": model.provider,
-        "types": types,
-        **vars(results),
-    }
-    (out / "results.json").write_text(json.dumps(document, indent=1), "utf-8")
+    _write_results(out / RESULTS_FILE, model, results)
     return results
 
 
-def _images(source: Input, reader: ImageReader, progress: "tqdm[Any]") -> Iterator[Pixels]:
+def _write_results(file: Path, model: Model, results: BatchResults) -> None:
+    document: Json = {"model": model.card.name}
+    if model.card.simulated:
+        document["simulated_model"] = True
+    document["provider"] = model.provider
+    document["types"] = model.card.type_names
+    document["images"] = results.images
+    document["errors"] = results.errors
+    file.write_text(json.dumps(document, indent=1), "utf-8")
+
+
+def _images(source: Input, reader: ImageReader, progress: ProgressBar) -> Iterator[Pixels]:
     if not source.is_video:
         yield reader.read(source.path)
         return

@@ -1,4 +1,4 @@
-"""What the commands share in reading their arguments."""
+"""Helps the commands to declare and read their arguments."""
 
 import argparse
 import contextlib
@@ -25,12 +25,14 @@ def add_command(
 
 def positive(text: str) -> float:
     with contextlib.suppress(ValueError):
-        if 0 < (number := float(text)) < math.inf:
+        number = float(text)
+        if 0 < number < math.inf:
             return number
     raise argparse.ArgumentTypeError("give a number above 0")
 
 
 def assignment(text: str) -> tuple[str, str]:
+    """Reads NAME=VALUE."""
     name, equals, value = text.partition("=")
     if not equals:
         raise argparse.ArgumentTypeError(f"write '{text}' as NAME=VALUE")

@@ -1,9 +1,10 @@
 """`inspect`, for images, folders and videos."""
 
-import sys
 from pathlib import Path
 
 from inspector.commands.arguments import Commands, Options, add_command, assignment
+from inspector.jobs.channel import send, warn
+from inspector.jobs.messages import FilesInspected
 
 
 def add_to(commands: Commands) -> None:
@@ -33,20 +34,17 @@ def add_to(commands: Commands) -> None:
 
 
 def _inspect(options: Options) -> int:
-    from inspector.batch.run import inspect_files
+    from inspector.batch.run import RESULTS_FILE, inspect_files
     from inspector.vision.card import SIMULATED_MODEL
     from inspector.vision.model import Model
 
     model = Model(options.model, options.device)
     if model.card.simulated:
-        print(f"inspector: {SIMULATED_MODEL}", file=sys.stderr)
+        warn(SIMULATED_MODEL)
     readings = dict(options.param)
     for parameter in model.card.parameters:
         if parameter.is_outside(readings.get(parameter.name)):
-            print(
-                f"inspector: the model knows {parameter.name} only from {parameter.span}",
-                file=sys.stderr,
-            )
+            warn(f"the model knows {parameter.name} only from {parameter.span}")
     results = inspect_files(
         options.paths,
         options.out,
@@ -56,18 +54,10 @@ def _inspect(options: Options) -> int:
         bits=options.bits,
     )
     for error in results.errors:
-        print(f"inspector: {error['file']}: {error['error']}", file=sys.stderr)
-    defects = sum(len(image["defects"]) for image in results.images)
-    blank = sum(not image["strip_px"] for image in results.images)
-    faulty = [image for image in results.images if image["strip_px"] and "fault" in image]
-    for image in faulty:
-        print(
-            f"inspector: {image['stem']}: not inspected. {image['fault_detail']}", file=sys.stderr
-        )
-    print(
-        f"Images: {len(results.images)}. Defects: {defects}. Unreadable: {len(results.errors)}. "
-        + (f"No strip in view: {blank}. " if blank else "")
-        + (f"Not inspected: {len(faulty)}. " if faulty else "")
-        + f"Results: {options.out / 'results.json'}"
-    )
+        warn(f"{error['file']}: {error['error']}")
+    for image in results.faulty_images:
+        warn(f"{image['stem']}: not inspected. {image['fault_detail']}")
+    results_file = options.out / RESULTS_FILE
+    print(f"{results.summary} Results: {results_file}")
+    send(FilesInspected(str(results_file)))
     return 1 if results.errors else 0

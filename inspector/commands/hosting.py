@@ -7,6 +7,8 @@ from pathlib import Path
 from inspector.commands.arguments import Commands, Options, add_command, positive
 from inspector.config.targets import load_station
 from inspector.domain.errors import InspectorError
+from inspector.jobs.channel import send
+from inspector.jobs.messages import ModelDescribed
 
 
 def add_to(commands: Commands) -> None:
@@ -57,13 +59,15 @@ def _bench(options: Options) -> int:
     )
     result = bench(workload, options.seconds)
     print(json.dumps(asdict(result), indent=1) if options.json else result)
-    return int(result.agrees_with_cpu is False)
+    return 1 if result.agrees_with_cpu is False else 0
 
 
 def _model(options: Options) -> None:
     from inspector.vision.model import Model
 
-    print(Model(options.model, "cpu").card.model_dump_json(indent=1, ensure_ascii=True))
+    card = Model(options.model, "cpu").card
+    print(card.model_dump_json(indent=1, ensure_ascii=True))
+    send(ModelDescribed(card.type_names))
 
 
 def _autostart(options: Options) -> None:
@@ -83,4 +87,5 @@ def _support(options: Options) -> None:
 
     if options.out.suffix.lower() != ".zip":
         raise InspectorError(f"--out {options.out}: give a file that ends in .zip")
-    print(f"{options.out}: {', '.join(write_support_bundle(options.station, options.out))}")
+    names = write_support_bundle(options.station, options.out)
+    print(f"{options.out}: {', '.join(names)}")

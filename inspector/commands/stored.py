@@ -1,6 +1,5 @@
 """`export`, `copy` and `report`, which work on stored sessions."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import datetime, tzinfo
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from inspector.commands.arguments import Commands, Options, add_command
 from inspector.domain.errors import InspectorError
+from inspector.jobs.channel import warn
 
 if TYPE_CHECKING:
     from inspector.sessions.session import Sessions
@@ -40,7 +40,7 @@ def opened(place: Path) -> Iterator["Sessions"]:
 
     with closing(Sessions.required(place)) as sessions:
         for fault in sessions.faults:
-            print(f"inspector: {fault}", file=sys.stderr)
+            warn(str(fault))
         yield sessions
 
 

@@ -10,6 +10,10 @@ from inspector.commands.arguments import Commands, Options, add_command, assignm
 from inspector.commands.stored import PLACE, opened
 from inspector.config.targets import load_station
 from inspector.domain.errors import InspectorError
+from inspector.jobs.channel import send
+from inspector.jobs.messages import DataSetWritten, ModelsCompared, ModelWritten, SessionReinspected
+
+_MAX_FALSE_ALARMS_PERCENT = 50
 
 
 def add_to(commands: Commands) -> None:
@@ -58,7 +62,7 @@ def add_to(commands: Commands) -> None:
 
 
 def _model_of(options: Options) -> str:
-    """The one that was last used at the place, found by its checksum."""
+    """Returns --model, or else the model that was last used at the place, or else steel."""
     from inspector.sessions.folders import session_folders
     from inspector.sessions.model_choice import find_used
 
@@ -75,8 +79,11 @@ def _learn(options: Options) -> None:
     from inspector.vision.metadata import save_with_card
     from inspector.vision.model import Model
 
-    if options.out.suffix.lower() != ".onnx" or options.false_alarms > 50:
-        raise InspectorError("give an --out that ends in .onnx, and --false-alarms of at most 50")
+    if options.out.suffix.lower() != ".onnx" or options.false_alarms > _MAX_FALSE_ALARMS_PERCENT:
+        raise InspectorError(
+            "give an --out that ends in .onnx, "
+            f"and --false-alarms of at most {_MAX_FALSE_ALARMS_PERCENT}"
+        )
     model = Model(_model_of(options))
     frames = good_frames(options.place, options.coil, options.from_m, options.to_m, MAX_FRAMES)
     lesson = learn_clean_strip(
@@ -91,6 +98,7 @@ def _learn(options: Options) -> None:
         f"Model: {options.out}",
         sep="\n",
     )
+    send(ModelWritten(str(options.out)))
 
 
 def _dataset(options: Options) -> None:
@@ -108,6 +116,7 @@ def _dataset(options: Options) -> None:
         str(options.out / "run"),
     ]
     print(f"To fine-tune, where the training extra is installed:\n  {shlex.join(fit)}")
+    send(DataSetWritten(str(options.out)))
 
 
 def _compare(options: Options) -> int:
@@ -115,7 +124,8 @@ def _compare(options: Options) -> int:
     from inspector.teaching.results import comparison_path, save
     from inspector.vision.model import Model
 
-    old, new = Model(options.old), Model(options.new)
+    old = Model(options.old)
+    new = Model(options.new)
     result = compare(options.data_set, old, new)
     if Path(options.new).is_file():
         save(result, comparison_path(new.path))
@@ -123,7 +133,8 @@ def _compare(options: Options) -> int:
     for label, before, after in [("", "old", "new"), *result.rows()]:
         print(f"  {label:<30} {before:>12} {after:>12}")
     print(result.verdict)
-    return int(bool(result.objection))
+    send(ModelsCompared(is_better=not result.objection))
+    return 1 if result.objection else 0
 
 
 def _use(options: Options) -> None:
@@ -136,10 +147,9 @@ def _use(options: Options) -> None:
         raise InspectorError("the station is not running; set `model` in its file instead")
     name = str(Path(options.model).resolve()) if Path(options.model).is_file() else options.model
     pin = getpass.getpass("Engineer's PIN: ") if station.engineer_pin else ""
+    command = UseModel(None if name == "previous" else name, pin)
     with closing(LinkClient(station.data_dir, status_only=True)) as link:
-        update = link.carry_out(
-            UseModel(None if name == "previous" else name, pin), getpass.getuser()
-        )
+        update = link.carry_out(command, getpass.getuser())
     print(f"In use: {update.setup.model.label}")
 
 
@@ -154,7 +164,10 @@ def _reinspect(options: Options) -> None:
     with opened(options.place) as sessions:
         if len(sessions) > 1:
             raise InspectorError(f"{options.place} holds several sessions; name one")
-        session, model = sessions[0], Model(_model_of(options))
+        session = sessions[0]
+        model = Model(_model_of(options))
         result = reinspect(session, counted(session.frames.kept(), "Inspecting"), model, thresholds)
-    save(result, out := options.out or reinspection_path(session.folder))
+    out = options.out or reinspection_path(session.folder)
+    save(result, out)
     print(result.summary, f"Each change: {out}", sep="\n")
+    send(SessionReinspected(str(out)))

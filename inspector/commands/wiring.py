@@ -8,6 +8,8 @@ from inspector.commands.arguments import Commands, Options, add_command, positiv
 from inspector.commands.running import stop_on_signals
 from inspector.config.targets import load_station
 from inspector.domain.errors import InspectorError
+from inspector.jobs.channel import send
+from inspector.jobs.messages import PartChecked, StationChecked
 
 
 def add_to(commands: Commands) -> None:
@@ -16,7 +18,6 @@ def add_to(commands: Commands) -> None:
     check.add_argument(
         "--wait", type=positive, default=5, metavar="SECONDS", help="for each device"
     )
-
     check.add_argument(
         "--picture", type=Path, metavar="FILE.png", help="save the first camera's frame"
     )
@@ -58,17 +59,22 @@ def _check(options: Options) -> int:
     from inspector.diagnostics.check import CheckResult, check_station
     from inspector.imaging.files import write_image
 
-    results = [CheckResult("ok", "station file", str(options.station))]
     station = load_station(options.station)
-    print(results[0])
+    print(CheckResult("ok", "station file", str(options.station)))
+    image_file = options.picture
+    failed = 0
     for result in check_station(station, options.wait):
         print(result, flush=True)
-        if options.picture and result.image is not None and all(r.image is None for r in results):
-            write_image(options.picture, result.image)
-        results.append(result)
-    failed = sum(result.state == "FAILED" for result in results)
-    print(f"{failed} failed." if failed else "Everything answers.")
-    return int(failed > 0)
+        send(PartChecked(result.state, result.subject, result.text))
+        if result.state == "FAILED":
+            failed += 1
+        if image_file and result.image is not None:
+            write_image(image_file, result.image)
+            image_file = None  # Only the first camera's frame is saved.
+    checked = StationChecked(failed)
+    print(checked.summary)
+    send(checked)
+    return 1 if failed else 0
 
 
 def _simulate(options: Options) -> None:
@@ -79,7 +85,14 @@ def _simulate(options: Options) -> None:
         raise InspectorError("--user needs a password in the variable SIMULATOR_PASSWORD")
     if options.pty and os.name == "nt":
         raise InspectorError("Windows has no pseudo-terminals; use the socket:// port")
-    ports = options.opcua_port, options.serial_port, options.pty
     login = (options.user, password) if options.user and password else None
-    stand_in = PlantSimulator(*ports, abs(options.seed), options.speed, options.secure, login)
-    stand_in.run(stop_on_signals(), options.duration)
+    simulator = PlantSimulator(
+        options.opcua_port,
+        options.serial_port,
+        options.pty,
+        abs(options.seed),
+        options.speed,
+        options.secure,
+        login,
+    )
+    simulator.run(stop_on_signals(), options.duration)

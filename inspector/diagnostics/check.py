@@ -10,7 +10,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from inspector.cameras.factory import open_source
@@ -27,6 +27,7 @@ from inspector.engine.api.station_info import station_info_of
 from inspector.engine.clock import Clock
 from inspector.engine.inputs.line_state import LineState
 from inspector.files import free_bytes
+from inspector.jobs.messages import CheckState
 from inspector.launcher.locks import AlreadyRunningError, claim
 from inspector.link.messages import ShownReading
 from inspector.plant.certificates import read_certificate
@@ -46,7 +47,7 @@ _SIMULATED = [parameter.name for parameter in PARAMETERS]
 
 
 class CheckResult(NamedTuple):
-    state: Literal["ok", "note", "FAILED"]
+    state: CheckState
     subject: str
     text: str
     image: Pixels | None = None
@@ -62,14 +63,14 @@ def check_station(station: Station, wait_s: float = WAIT_S) -> Iterator[CheckRes
             yield _data_folder(station)
             yield from _devices(station, station.cameras, parameters, wait_s)
     except AlreadyRunningError:
-        # Only what two programs can have at once.
+        # The running station holds its devices, so only those that can be shared are tried.
         cameras = [
             camera for camera in station.cameras if not isinstance(camera.source, DeviceSource)
         ]
         feeds = [feed for feed in station.feeds if feed.kind == "opcua"]
         shared = station.model_copy(update={"feeds": feeds, "outputs": [], "publish": None})
         yield from _devices(shared, cameras, parameters, wait_s)
-        if station.outputs or len(cameras) + len(feeds) < len(station.cameras) + len(station.feeds):
+        if station.outputs or cameras != list(station.cameras) or feeds != list(station.feeds):
             text = "live cameras, serial ports and outputs are not tried: the station is running"
             yield CheckResult("FAILED", "devices", text)
     except InspectorError as error:
@@ -83,7 +84,7 @@ def _model(station: Station) -> Generator[CheckResult, None, tuple[Parameter, ..
     except InspectorError as error:
         yield CheckResult("FAILED", "model", str(error))
         return ()
-    why = model.no_gpu_reason and f" ({model.no_gpu_reason})"
+    why = f" ({model.no_gpu_reason})" if model.no_gpu_reason else ""
     yield CheckResult("ok", "model", f"{model.identity.label} on {model.provider}{why}")
     for notice in setup.notices:
         yield CheckResult("note", "settings", notice)
@@ -108,15 +109,15 @@ def _devices(
         while time.monotonic() < deadline and not all(map(_has_answered, connections)):
             time.sleep(0.05)
         if station.feeds:
-            time.sleep(0.5)  # For devices that send their values in turns.
+            time.sleep(0.5)  # Some devices send their values in turns.
         for connection in connections:
             yield from _connection(connection, wait_s)
         notes = {name: why for c in connections for name, why in c.health.notes.items()}
         fed = any(connection.feeds and connection.health.messages for connection in connections)
-        rights_mm: dict[str, float] = {}
+        right_edges_mm: dict[str, float] = {}
         for camera in cameras:
-            yield _camera(camera, station, line, wait_s, rights_mm)
-        yield from _bands(station, rights_mm)
+            yield _camera(camera, station, line, wait_s, right_edges_mm)
+        yield from _bands(station, right_edges_mm)
         for reading in line.shown():
             limited = reading.name.lower() in station.alarms.limited
             simulated = station.is_simulated and not station.feeds and reading.name in _SIMULATED
@@ -130,9 +131,11 @@ def _devices(
         yield _publishing(station.publish)
 
 
-def _bands(station: Station, rights_mm: dict[str, float]) -> Iterator[CheckResult]:
-    for one, other in pairwise(sorted(station.cameras, key=lambda c: (c.side, c.offset_mm.across))):
-        band_mm = one.view.unseen_band_mm(rights_mm.get(one.name, math.inf), other.view)
+def _bands(station: Station, right_edges_mm: dict[str, float]) -> Iterator[CheckResult]:
+    """Yields a failure for each band between two cameras that neither of them sees."""
+    cameras = sorted(station.cameras, key=lambda camera: (camera.side, camera.offset_mm.across))
+    for one, other in pairwise(cameras):
+        band_mm = one.view.unseen_band_mm(right_edges_mm.get(one.name, math.inf), other.view)
         if one.side == other.side and band_mm:
             text = f"none sees the {band_mm:.0f} mm between {one.name} and {other.name}"
             yield CheckResult("FAILED", "cameras", f"{text}; check offset_mm")
@@ -176,27 +179,27 @@ def _feed(connection: Connection, wait_s: float) -> CheckResult:
 
 
 def _connection(connection: Connection, wait_s: float) -> Iterator[CheckResult]:
-    health, silence = connection.health, f"no answer within {wait_s:g} s"
+    health = connection.health
     if connection.feeds:
         yield _feed(connection, wait_s)
     if connection.outputs:
         subject = f"outputs {connection.address}"
-        if fault := health.fault or health.output_fault or ("" if health.connected else silence):
+        if fault := health.fault or health.output_fault:
             yield CheckResult("FAILED", subject, fault)
+        elif not health.connected:
+            yield CheckResult("FAILED", subject, f"no answer within {wait_s:g} s")
         else:
             signals = ", ".join(output.signal for output in connection.outputs)
             yield CheckResult("ok", subject, f"open for {signals}; nothing was written")
 
 
 def _reading(reading: ShownReading, note: str | None) -> CheckResult:
-    subject, value = (
-        f"reading {reading.name}",
-        f"{format_value(reading.value)} {reading.unit}".strip(),
-    )
+    subject = f"reading {reading.name}"
+    value = f"{format_value(reading.value)} {reading.unit}".strip()
     if reading.quality is ReadingQuality.MISSING:
         return CheckResult("note", subject, "no value has come, so it counts as missing")
     if not reading.quality.usable:
-        shown = f": {value}" * (reading.value is not None)
+        shown = "" if reading.value is None else f": {value}"
         return CheckResult("FAILED", subject, note or reading.quality.replace("_", " ") + shown)
     if reading.trained:
         return CheckResult("note", subject, f"{value}; the model knows only {reading.trained}")
@@ -204,21 +207,16 @@ def _reading(reading: ShownReading, note: str | None) -> CheckResult:
 
 
 def _camera(
-    camera: Camera, station: Station, line: LineState, wait_s: float, rights_mm: dict[str, float]
+    camera: Camera,
+    station: Station,
+    line: LineState,
+    wait_s: float,
+    right_edges_mm: dict[str, float],
 ) -> CheckResult:
-    """Notes in `rights_mm` how far across the line it sees."""
+    """Tries a camera, and notes in `right_edges_mm` how far across the line it sees."""
     subject = f"camera {camera.name}"
-    images: list[Pixels] = []
-    deadline = time.monotonic() + wait_s
     try:
-        with closing(open_source(camera, station.line.speed_m_per_min, line)) as source:
-            while (
-                len(images) < 1 + source.live and not source.ended and time.monotonic() < deadline
-            ):
-                if frame := source.read():
-                    if (image := upright(frame, camera).image) is None:
-                        raise CameraError(frame.origin)
-                    images.append(image)
+        images = _take_images(camera, station, line, wait_s)
     except CameraError as error:
         return CheckResult("FAILED", subject, f"{camera.description}: {error}")
     if not images:
@@ -228,9 +226,9 @@ def _camera(
             "note" if stopped else "FAILED", subject, f"it opens, but gives no frame {why}"
         )
     rows, columns = images[-1].shape
-    rights_mm[camera.name] = camera.offset_mm.across + columns * camera.mm_per_px.across
+    right_edges_mm[camera.name] = camera.offset_mm.across + columns * camera.mm_per_px.across
     text = f"{camera.description}: {columns}×{rows}"
-    if fault := _picture_fault(images, moving=not line.is_stopped()):
+    if fault := _image_fault(images, moving=not line.is_stopped()):
         return CheckResult("FAILED", subject, f"{text}, but {fault}", images[-1])
     width_mm = find_strip(images[-1]).area_px / rows * camera.mm_per_px.across
     return CheckResult(
@@ -238,7 +236,24 @@ def _camera(
     )
 
 
-def _picture_fault(images: list[Pixels], *, moving: bool) -> str:
+def _take_images(camera: Camera, station: Station, line: LineState, wait_s: float) -> list[Pixels]:
+    """Returns one image, or two from a live camera to show whether it is frozen."""
+    images: list[Pixels] = []
+    deadline = time.monotonic() + wait_s
+    with closing(open_source(camera, station.line.speed_m_per_min, line)) as source:
+        wanted = 2 if source.live else 1
+        while len(images) < wanted and not source.ended and time.monotonic() < deadline:
+            if frame := source.read():
+                image = upright(frame, camera).image
+                if image is None:
+                    raise CameraError(frame.origin)
+                images.append(image)
+    return images
+
+
+def _image_fault(images: list[Pixels], *, moving: bool) -> str | None:
     if fault := check_image(images[-1]).fault:
         return fault.detail[0].lower() + fault.detail[1:]
-    return "the picture is frozen" * (moving and len(images) > 1 and is_repeat(*images))
+    if moving and len(images) > 1 and is_repeat(*images):
+        return "the picture is frozen"
+    return None

@@ -1,4 +1,4 @@
-"""A window's hold on a station that runs apart from it, and outlives it."""
+"""Lets a window start and stop a station, which runs in other processes and can outlive it."""
 
 import subprocess
 import sys
@@ -14,6 +14,9 @@ from inspector.launcher.watchdog import WatchdogLimits
 from inspector.link.client import LinkClient
 from inspector.link.messages import Activity
 
+_STOP_S = 10.0
+_MAX_REASON_CHARACTERS = 2000
+
 if sys.platform == "win32":
     _DETACHED = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW}
 else:
@@ -21,13 +24,22 @@ else:
 
 
 class EngineHandle:
-    """With no `file` it is a trial: the simulated line, or a folder or video opened as it is."""
+    """Reaches one station. `start` and `stop` wait, so a window calls them on another thread.
 
-    def __init__(self, job: LaunchRequest) -> None:
-        self._job = job.model_copy(update={"for_window": True})
+    A station with no `file` is a trial: the simulated line, a folder or a video, with default
+    settings. A trial ends with its window.
+    """
+
+    def __init__(self, request: LaunchRequest) -> None:
+        self._request = request.model_copy(update={"for_window": True})
         self._launcher: subprocess.Popen[bytes] | None = None
-        self.settings, self.file = job.station, job.file
-        self._data_dir = job.station.data_dir
+        self.settings = request.station
+        self.file = request.file
+        self._data_dir = request.station.data_dir
+
+    @classmethod
+    def for_target(cls, target: Path | None) -> "EngineHandle":
+        return cls(LaunchRequest.for_target(target))
 
     @property
     def started_here(self) -> bool:
@@ -38,27 +50,28 @@ class EngineHandle:
 
     def start(self) -> None:
         """Returns once an engine answers, and raises with the engine's own reason if it refuses."""
-        with self._job.blaming_the_file():
+        with self._request.naming_the_file():
             if self.is_running() and self._can_attach():
                 return
         log_path = self._start_log_path()
         with log_path.open("wb") as log:
-            self._launcher = launcher = self._job.start(
-                "launcher", stdout=log, stderr=log, **_DETACHED
-            )
+            launcher = self._request.start("launcher", stdout=log, stderr=log, **_DETACHED)
+        self._launcher = launcher
         assert launcher.stdin is not None
         launcher.stdin.close()
         deadline = time.monotonic() + WatchdogLimits().start_s
         with closing(LinkClient(self._data_dir, status_only=True)) as link:
             while link.poll(0.03) is None and time.monotonic() < deadline:
                 if launcher.poll():
-                    said = log_path.read_bytes().decode(errors="replace").strip()
-                    raise InspectorError(said.removeprefix("inspector: ")[-2000:])
+                    reason = log_path.read_bytes().decode(errors="replace").strip()
+                    raise InspectorError(
+                        reason.removeprefix("inspector: ")[-_MAX_REASON_CHARACTERS:]
+                    )
                 if launcher.returncode == 0:
                     return
 
     def stop(self) -> None:
-        deadline = time.monotonic() + 10
+        deadline = time.monotonic() + _STOP_S
         with closing(LinkClient(self._data_dir, status_only=True)) as link:
             while self.is_running() and time.monotonic() < deadline:
                 link.stop_engine()
@@ -81,7 +94,7 @@ class EngineHandle:
         return path
 
     def _can_attach(self) -> bool:
-        """A trial that has played out and has nothing left to show is stopped, to play again."""
+        """Returns False after it stops a finished trial with no alarms, to run that again."""
         with closing(LinkClient(self._data_dir, status_only=True)) as link:
             update = link.poll(1.0)
         if update and update.setup.station != self.settings.name:

@@ -34,7 +34,7 @@ def claim(data_dir: Path, role: Role, wait_s: float) -> Iterator[None]:
 
 def is_running(data_dir: Path) -> bool:
     try:
-        with claim(data_dir, "launcher", 0):
+        with claim(data_dir, "launcher", wait_s=0):
             return False
     except AlreadyRunningError:
         return True

@@ -1,4 +1,4 @@
-"""Keeps an engine running: restarts one that dies or sticks, within a budget."""
+"""Keeps an engine running: restarts one that dies or hangs, a limited number of times."""
 
 import logging
 import subprocess
@@ -15,6 +15,8 @@ from inspector.link.client import LinkClient
 
 log = logging.getLogger(__name__)
 
+_STOP_S = 5.0
+
 
 @dataclass(frozen=True)
 class WatchdogLimits:
@@ -26,61 +28,63 @@ class WatchdogLimits:
 
 class Watchdog:
     def __init__(
-        self, job: LaunchRequest, stop: threading.Event, patience: WatchdogLimits | None = None
+        self, request: LaunchRequest, stop: threading.Event, limits: WatchdogLimits | None = None
     ) -> None:
-        self._job = job
+        self._request = request
         self._stop = stop
-        self._patience = patience or WatchdogLimits()
+        self._limits = limits or WatchdogLimits()
         self._first_heard_at: float | None = None
 
+    @property
+    def has_heard_engine(self) -> bool:
+        return self._first_heard_at is not None
+
     def run(self) -> int:
-        """Returns the exit status."""
-        patience = self._patience
-        restarts: deque[float] = deque(maxlen=patience.restarts)
-        with claim(self._job.station.data_dir, "launcher", wait_s=0.5):
+        """Runs engines until one ends normally or `stop` is set. Returns the exit status."""
+        limits = self._limits
+        restarts: deque[float] = deque(maxlen=limits.restarts)
+        with claim(self._request.station.data_dir, "launcher", wait_s=0.5):
             while True:
                 status = self._run_engine()
                 if status == 0 or self._stop.is_set():
                     return 0
-                if status == REFUSED and self._first_heard_at is None:
-                    return REFUSED  # It has said why.
-                if (
-                    len(restarts) == patience.restarts
-                    and time.monotonic() - restarts[0] < patience.within_s
-                ):
+                if status == REFUSED and not self.has_heard_engine:
+                    return REFUSED  # The engine has printed the reason.
+                is_full = len(restarts) == limits.restarts
+                if is_full and time.monotonic() - restarts[0] < limits.within_s:
                     raise InspectorError(
-                        f"the engine failed {patience.restarts + 1} times within "
-                        f"{patience.within_s / 60:.0f} minutes, and is not being restarted"
+                        f"the engine failed {limits.restarts + 1} times within "
+                        f"{limits.within_s / 60:.0f} minutes, and is not being restarted"
                     )
                 restarts.append(time.monotonic())
                 log.error("The engine stopped with status %d; restarting it", status)
 
     def _run_engine(self) -> int:
-        job = self._job
-        if job.duration_s and self._first_heard_at is not None:
-            left_s = job.duration_s - (time.monotonic() - self._first_heard_at)
-            job = job.model_copy(update={"duration_s": max(left_s, 1e-3)})
-        engine = job.start("engine")
+        request = self._request
+        if request.duration_s and self._first_heard_at is not None:
+            left_s = request.duration_s - (time.monotonic() - self._first_heard_at)
+            request = request.model_copy(update={"duration_s": max(left_s, 1e-3)})
+        engine = request.start("engine")
         try:
             self._watch(engine)
         finally:
             assert engine.stdin is not None
             with suppress(OSError), engine.stdin:
-                engine.stdin.write(b".")  # Which tells it to stop.
+                engine.stdin.write(b".")  # Any byte tells the engine to stop.
             try:
-                engine.wait(5)
+                engine.wait(_STOP_S)
             except subprocess.TimeoutExpired:
                 engine.kill()
         return engine.wait()
 
     def _watch(self, engine: subprocess.Popen[bytes]) -> None:
-        """An engine is alive while its inspection loop comes round, not while it merely answers."""
-        deadline = time.monotonic() + self._patience.start_s
-        with closing(LinkClient(self._job.station.data_dir, status_only=True)) as link:
+        """Returns when the engine must stop. It kills one whose inspection loop has hung."""
+        deadline = time.monotonic() + self._limits.start_s
+        with closing(LinkClient(self._request.station.data_dir, status_only=True)) as link:
             while engine.poll() is None and not self._stop.wait(0.2):
                 if update := link.poll(0.05):
                     self._first_heard_at = self._first_heard_at or time.monotonic()
-                    deadline = time.monotonic() + self._patience.stuck_s - update.status.stalled_s
+                    deadline = time.monotonic() + self._limits.stuck_s - update.status.stalled_s
                 if time.monotonic() > deadline:
                     log.error("The engine is stuck")
                     engine.kill()

@@ -56,6 +56,7 @@ class Address:
 
 
 def withdraw(data_dir: Path) -> None:
+    """Removes the address file, from both places where it can be."""
     (data_dir / _FILE).unlink(missing_ok=True)
     with suppress(OSError):
         spare_path(data_dir / _FILE).unlink()

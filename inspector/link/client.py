@@ -1,4 +1,4 @@
-"""The asking end of the link. It finds the engine again by itself after a restart."""
+"""The client's end of the link. It finds the engine again by itself after a restart."""
 
 import contextlib
 import time
@@ -16,11 +16,11 @@ from inspector.link.outbox import Outbox, SentCommand
 
 MAX_NO_ANSWER_S = 10.0
 NO_ANSWER = "The station does not answer, so it is not known whether this was done"
-_PATIENCE_S = 1.0
+_RECONNECT_S = 1.0
 
 
 class LinkClient:
-    """For one thread. No call blocks for longer than it is told to."""
+    """Asks the engine for updates. Use it from one thread. No call waits beyond its time-out."""
 
     def __init__(self, data_dir: Path, *, status_only: bool = False) -> None:
         self._data_dir = data_dir
@@ -30,13 +30,13 @@ class LinkClient:
         self._asked_at: float | None = None
 
     def poll(self, timeout_s: float = 0.0) -> Update | None:
-        """What is new since the last update. The first from any engine is its whole state."""
+        """Returns what is new, or None. The first update from an engine is its whole state."""
         self.ask()
         if self._socket is None:
             time.sleep(timeout_s)
             return None
         if not self._socket.poll(round(timeout_s * 1000)):
-            if self._asked_at is not None and time.monotonic() - self._asked_at > _PATIENCE_S:
+            if self._asked_at is not None and time.monotonic() - self._asked_at > _RECONNECT_S:
                 self.close()  # The engine may have been restarted, at another address.
             return None
         update = msgspec.msgpack.decode(self._socket.recv(), type=Update)
@@ -48,7 +48,7 @@ class LinkClient:
         return update
 
     def ask(self) -> None:
-        """Has the next update made ready, so that the next `poll` need not wait for it."""
+        """Requests the next update now, so that the next `poll` need not wait for it."""
         if self._asked_at is None:
             self._ask()
 
@@ -87,7 +87,8 @@ class LinkClient:
     def close(self) -> None:
         if self._socket is not None:
             self._socket.close()
-        self._socket = self._asked_at = None
+        self._socket = None
+        self._asked_at = None
 
     def _ask(self) -> None:
         if self._socket is None:
@@ -103,7 +104,8 @@ class LinkClient:
         self._asked_at = time.monotonic()
 
     def _connect(self) -> None:
-        if (address := Address.find(self._data_dir)) is None:
+        address = Address.find(self._data_dir)
+        if address is None:
             return
         socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
         self._socket = socket

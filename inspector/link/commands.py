@@ -1,4 +1,4 @@
-"""What a person can ask of the engine. Each is recorded, with who asked."""
+"""The commands that a person can give to the engine. Each is recorded, with who asked."""
 
 from uuid import uuid4
 
@@ -14,7 +14,7 @@ class _Command(Struct, frozen=True, tag=True, kw_only=True):
 
 class Acknowledge(_Command, frozen=True):
     key: str
-    total: int  # As the operator saw it.
+    total: int  # This is the alarm's total when the operator saw it.
 
 
 class Silence(_Command, frozen=True):
@@ -33,7 +33,7 @@ class Unshelve(_Command, frozen=True):
 
 
 class Enter(_Command, frozen=True):
-    """A parameter or a coil's id. No text clears an earlier entry."""
+    """Enters a parameter or a coil's id, as it was typed. A blank field removes the entry."""
 
     name: str
     text: str
@@ -46,20 +46,20 @@ class KeepFrames(_Command, frozen=True):
 
 
 class UseModel(_Command, frozen=True):
-    """No path goes back to the model before."""
+    """Switches to a model. If `path` is None, it goes back to the previous model."""
 
     path: str | None
     pin: str = ""
 
 
 class AcceptView(_Command, frozen=True):
-    """What the cameras see now becomes their reference, as after a change of lamp or lens."""
+    """Makes the cameras' present view their reference, as after a change of lamp or lens."""
 
     pin: str = ""
 
 
 class LogAction(_Command, frozen=True):
-    """Something that was done elsewhere, and belongs in the session."""
+    """Records in the session something that was done outside the engine."""
 
     action: str
     detail: str

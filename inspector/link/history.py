@@ -1,4 +1,4 @@
-"""The newest slices of strip, in bounded memory. The engine keeps a few, and a window more."""
+"""Keeps the newest slices of strip, in bounded memory."""
 
 from collections import deque
 
@@ -6,13 +6,14 @@ from inspector.link.messages import Slice
 
 
 class SliceHistory:
-    def __init__(self, most_bytes: int, most_slices: int) -> None:
-        self._most_bytes, self._most_slices = most_bytes, most_slices
+    def __init__(self, max_bytes: int, max_slices: int) -> None:
+        self._max_bytes = max_bytes
+        self._max_slices = max_slices
         self._bytes = 0
         self.slices: deque[Slice] = deque()
 
     def add(self, piece: Slice) -> None:
         self.slices.append(piece)
         self._bytes += piece.size_bytes
-        while self._bytes > self._most_bytes or len(self.slices) > self._most_slices:
+        while self._bytes > self._max_bytes or len(self.slices) > self._max_slices:
             self._bytes -= self.slices.popleft().size_bytes

@@ -1,4 +1,4 @@
-"""What crosses the link. The window asks, and the engine answers with all that is new to it."""
+"""The link's messages. The window asks, and the engine answers with all that is new to it."""
 
 from dataclasses import dataclass, field
 from enum import Enum
@@ -31,7 +31,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Preview:
-    """Grey bytes that stand for `width` by `height` camera pixels: fewer than those, or none."""
+    """Holds a reduced grey copy of `width` by `height` camera pixels. `data` may be empty."""
 
     rows: int
     columns: int
@@ -46,7 +46,7 @@ class Preview:
 
 @dataclass(frozen=True)
 class Mark:
-    """A region's outlines, each as int32 pairs of x and y in its picture's camera pixels."""
+    """Holds a region's outlines, each as int32 pairs of x and y in its image's camera pixels."""
 
     defect_id: int
     type: str
@@ -56,7 +56,7 @@ class Mark:
 
 @dataclass(frozen=True)
 class Slice:
-    """One camera's frame, or with no picture a gap, for which `note` gives the reason."""
+    """Holds one camera's frame. With no preview it is a gap, and `note` gives the reason."""
 
     camera: int
     stretch: Stretch
@@ -72,7 +72,7 @@ class Slice:
 
 @dataclass(frozen=True)
 class CloseUp:
-    """A defect as it now stands. It replaces any with its id or with one in `absorbed`."""
+    """Holds a defect's latest state. It replaces any with its id or with one in `absorbed`."""
 
     defect: Defect
     picture: Preview
@@ -82,7 +82,7 @@ class CloseUp:
 
 @dataclass(frozen=True)
 class TrendPoint:
-    """About a second. `area_percent` is None if no strip was inspected in it."""
+    """Covers about a second. `area_percent` is None if no strip was inspected in it."""
 
     time: float
     area_percent: float | None
@@ -93,7 +93,7 @@ class TrendPoint:
 
 @dataclass(frozen=True)
 class StationInfo:
-    """What holds while this engine runs, unless its model is changed."""
+    """Holds the facts that stay the same while this engine runs, unless its model is changed."""
 
     run_id: str
     station: str
@@ -111,7 +111,7 @@ class StationInfo:
 class Activity(Enum):
     STARTING = "starting"
     INSPECTING = "inspecting"
-    STOPPED = "stopped"  # The line stands.
+    STOPPED = "stopped"  # The line is not moving.
     BLIND = "blind"  # Strip goes by, and a camera's part of it is not being inspected.
     FINISHED = "finished"
 

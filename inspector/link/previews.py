@@ -1,4 +1,4 @@
-"""Pictures and outlines as a window takes them, from the engine and from a replay alike."""
+"""Makes the previews and outlines that a window shows, both live and in replay."""
 
 import cv2
 import numpy as np
@@ -10,11 +10,13 @@ from inspector.link.messages import Mark, Preview
 FRAME_PIXELS = 2_500_000
 
 
-def preview_of(image: Pixels, most_pixels: int = FRAME_PIXELS) -> Preview:
+def preview_of(image: Pixels, max_pixels: int = FRAME_PIXELS) -> Preview:
     height, width = image.shape
-    if (step := int(np.ceil(np.sqrt(image.size / most_pixels)))) > 1:
+    step = int(np.ceil(np.sqrt(image.size / max_pixels)))
+    if step > 1:
         # A whole-number step takes OpenCV's fast path.
-        columns, rows = max(width // step, 1), max(height // step, 1)
+        columns = max(width // step, 1)
+        rows = max(height // step, 1)
         image = cv2.resize(
             image[: rows * step, : columns * step], (columns, rows), interpolation=cv2.INTER_AREA
         )
@@ -22,14 +24,14 @@ def preview_of(image: Pixels, most_pixels: int = FRAME_PIXELS) -> Preview:
 
 
 def no_preview(rows: int, columns: int) -> Preview:
-    """For strip that was inspected, and whose picture was not kept."""
+    """Returns the preview for strip that was inspected, but whose image was not kept."""
     return Preview(0, 0, b"", columns, rows)
 
 
 def outlines_of(mask: Mask, corner: tuple[int, int] = (0, 0)) -> tuple[bytes, ...]:
     binary = np.ascontiguousarray(mask).view(np.uint8)
     contours, _ = cv2.findContours(binary, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner)
-    # Takes out the stairs of the network's grid.
+    # This smooths the steps that the network's grid leaves.
     return tuple(cv2.approxPolyDP(contour, 1.0, closed=True).tobytes() for contour in contours)
 
 

@@ -28,9 +28,8 @@ class LinkServer:
         self._socket.maxmsgsize = MAX_REQUEST_BYTES
         self._socket.sndhwm = 2  # Past this, answers to a client that does not read are dropped.
         self._socket.linger = 200
-        Address(self._socket.bind_to_random_port("tcp://127.0.0.1"), public.decode()).publish(
-            data_dir
-        )
+        port = self._socket.bind_to_random_port("tcp://127.0.0.1")
+        Address(port, public.decode()).publish(data_dir)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="link", daemon=True)
         self._thread.start()

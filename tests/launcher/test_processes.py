@@ -23,7 +23,7 @@ from tests.support import command, frames, run_inspector, strip, wait_for, write
 def station(tmp_path):
     path = write_station(tmp_path, [strip(), strip(holes=[(300, 100)]), strip()])
     yield path
-    EngineHandle(LaunchRequest(station=load_station(path))).stop()
+    EngineHandle.for_target(path).stop()
 
 
 @contextlib.contextmanager
@@ -105,9 +105,10 @@ def test_a_killed_engine_is_restarted_with_its_alarms_and_a_second_is_refused(st
 
 
 def test_a_stuck_engine_is_restarted_until_the_budget_is_spent(station):
+    stop = threading.Event()
     launcher = Watchdog(
         LaunchRequest(station=load_station(station)),
-        threading.Event(),
+        stop,
         WatchdogLimits(stuck_s=1, restarts=1),
     )
     runs = [""]
@@ -118,7 +119,7 @@ def test_a_stuck_engine_is_restarted_until_the_budget_is_spent(station):
                 station,
                 lambda u: (
                     u.setup.run_id not in runs
-                    and launcher._first_heard_at
+                    and launcher.has_heard_engine
                     and u.status.frames_per_s
                 ),
             )
@@ -127,7 +128,8 @@ def test_a_stuck_engine_is_restarted_until_the_budget_is_spent(station):
 
     thread = threading.Thread(target=freeze_twice)
     thread.start()
-    (way_out := threading.Timer(120, launcher._stop.set)).start()
+    way_out = threading.Timer(120, stop.set)
+    way_out.start()
     with pytest.raises(InspectorError, match="failed 2 times"):
         launcher.run()
     thread.join()

@@ -29,7 +29,7 @@ class Rig(Line):
         self.open()
 
     def open(self):
-        self.window = add_window(self._qtbot, MainWindow(self.station, None))
+        self.window = add_window(self._qtbot, MainWindow(self.station))
         self.window.resize(1366, 700)
         self.window.show()
         self.desktop = self.window.desktop

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from inspector.config.secrets import pin_opens
 from inspector.domain.alarms import Alarm
 from inspector.domain.errors import InspectorError
+from inspector.launcher.engine_handle import EngineHandle
 from inspector.link.client import MAX_NO_ANSWER_S, LinkClient
 from inspector.link.commands import Acknowledge, Command, LogAction, Silence
 from inspector.sessions.model_choice import ModelChoice
@@ -19,7 +20,6 @@ from inspector.ui.client.state import LiveState
 from inspector.ui.common.widgets import ask
 from inspector.ui.dialogs.waiting import wait_until
 from inspector.ui.shell.horn import Horn
-from inspector.ui.shell.station import Station
 
 _FRAME_MS = 33
 
@@ -31,7 +31,7 @@ class Console(QObject):
     replay_wanted = Signal(object)
     closed = Signal()
 
-    def __init__(self, parent: QWidget, station: Station | None, place: Path) -> None:
+    def __init__(self, parent: QWidget, station: EngineHandle | None, place: Path) -> None:
         super().__init__(parent)
         self.station, self.place = station, place
         self.state = LiveState()

@@ -1,4 +1,4 @@
-"""What the window knows of the engine. No Qt."""
+"""Holds what the window knows of the engine. It does not use Qt."""
 
 import time
 from collections import deque
@@ -11,15 +11,16 @@ from inspector.link.messages import CloseUp, Slice, StationInfo, Status, TrendPo
 
 ENGINE_LOST = Cause("engine", "engine", "Engine lost")
 TREND_S = 300
-_SILENCE_S = 2.0
-_STALL_S = 3.0
+_MAX_NO_UPDATE_S = 2.0
+_MAX_STALL_S = 3.0
+_MAX_TICK_GAP_S = 1.0
 _HISTORY_BYTES = 64_000_000
 _HISTORY_SLICES = 1_000
-_CLOSE_UPS = 24
+_MAX_CLOSE_UPS = 24
 
 
 class LiveState:
-    """`status` is None when it cannot be vouched for, so that old figures never look current."""
+    """Collects updates. `status` is None while the engine is lost, so no old figure looks new."""
 
     def __init__(
         self,
@@ -31,7 +32,8 @@ class LiveState:
         self.is_replay = is_replay
         self._clock = clock
         self._wall_clock = wall_clock
-        self._heard_at = self._ticked_at = clock()
+        self._ticked_at = clock()
+        self._heard_at = self._ticked_at
         self._own_alarms = AlarmList()  # The engine cannot report its own death.
         self._engine_alarms: tuple[Alarm, ...] = ()
         self._histories: dict[Side, SliceHistory] = {}
@@ -43,7 +45,7 @@ class LiveState:
 
     @property
     def alarms(self) -> tuple[Alarm, ...]:
-        """While the engine is away nothing matters more, and its alarms cannot be acknowledged."""
+        """Returns the most urgent first. If the engine is lost, that alarm leads."""
         alarms = (*self._own_alarms.listed, *self._engine_alarms)
         return alarms if self.engine_lost else most_urgent_first(alarms)
 
@@ -66,9 +68,10 @@ class LiveState:
     def apply(self, update: Update) -> None:
         if self.setup is None or update.setup.run_id != self.setup.run_id:
             sides = sorted({camera.side for camera in update.setup.cameras}, reverse=True)
-            most_bytes = _HISTORY_BYTES // len(sides)
-            self._histories = {side: SliceHistory(most_bytes, _HISTORY_SLICES) for side in sides}
-            self.last_critical = None if self.is_replay else self.last_critical
+            max_bytes = _HISTORY_BYTES // len(sides)
+            self._histories = {side: SliceHistory(max_bytes, _HISTORY_SLICES) for side in sides}
+            if self.is_replay:
+                self.last_critical = None
             self.trend.clear()
             self.close_ups = []
         self.setup = update.setup
@@ -78,7 +81,7 @@ class LiveState:
             self._histories[update.setup.cameras[piece.camera].side].add(piece)
         for close_up in update.close_ups:
             self._add_close_up(close_up)
-        if update.status.stalled_s < _STALL_S:
+        if update.status.stalled_s < _MAX_STALL_S:
             self.status = update.status
             self._heard_at = self._clock()
             self._own_alarms.end(ENGINE_LOST.key, self._wall_clock())
@@ -87,15 +90,15 @@ class LiveState:
 
     def tick(self) -> None:
         now = self._clock()
-        if now - self._ticked_at > 1.0:
-            self._heard_at = now  # It was this window that stood still.
+        if now - self._ticked_at > _MAX_TICK_GAP_S:
+            self._heard_at = now  # This window was paused, so the engine is not to blame.
         self._ticked_at = now
         self._own_alarms.tick(self._wall_clock())
-        if now - self._heard_at > _SILENCE_S:
+        if now - self._heard_at > _MAX_NO_UPDATE_S:
             self._lose_engine()
 
     def acknowledge(self, alarm: Alarm) -> bool:
-        """False if the alarm is the engine's to acknowledge."""
+        """Acknowledges the window's own alarm. Returns False for one that the engine holds."""
         self._own_alarms.acknowledge(alarm.key, alarm.total, "", self._wall_clock())
         return alarm.key == ENGINE_LOST.key
 
@@ -113,6 +116,7 @@ class LiveState:
     def _add_close_up(self, close_up: CloseUp) -> None:
         replaced = {close_up.defect.id, *close_up.absorbed}
         others = [other for other in self.close_ups if other.defect.id not in replaced]
-        self.close_ups = sorted([close_up, *others], key=lambda c: -c.defect.id)[:_CLOSE_UPS]
+        newest_first = sorted([close_up, *others], key=lambda each: -each.defect.id)
+        self.close_ups = newest_first[:_MAX_CLOSE_UPS]
         if close_up.defect.critical:
             self.last_critical = close_up

@@ -42,7 +42,7 @@ class Text(QLabel):
 
 
 class ElidedText(Text):
-    """Takes the width that it is given, however long its text."""
+    """A label that shortens its text to fit the width that it is given."""
 
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__(text, role)
@@ -77,7 +77,7 @@ class Paragraph(Text):
 
 
 class Button(QPushButton):
-    """It never takes the keyboard's focus, so that Space and Enter keep their own meanings."""
+    """A button that never takes the focus, so that Space and Enter keep their own meanings."""
 
     def __init__(
         self, text: str, action: Callable[[], object], key: str = "", role: str = ""
@@ -99,7 +99,7 @@ class Button(QPushButton):
 
 
 class Choice(QComboBox):
-    """Each label stands for a value."""
+    """A drop-down list in which each label has a value."""
 
     def __init__(
         self, options: Mapping[str, Any], changed: Callable[[], object] | None = None
@@ -117,7 +117,7 @@ class Choice(QComboBox):
         return self._options.get(self.currentText())
 
     def offer(self, options: Mapping[str, Any]) -> None:
-        """What was chosen stays so, if it is still among them."""
+        """Replaces the options. The chosen one stays chosen, if it is still among them."""
         if list(options) != list(self._options):
             chosen = self.currentText()
             self.clear()
@@ -126,32 +126,37 @@ class Choice(QComboBox):
         self._options = dict(options)
 
     def choose(self, value: Any) -> None:
-        self.setCurrentText(next((k for k, v in self._options.items() if v == value), ""))
+        for label, option in self._options.items():
+            if option == value:
+                self.setCurrentText(label)
+                return
 
 
-def row(*parts: Part, spacing: int = 8) -> QHBoxLayout:
-    _fill(layout := QHBoxLayout(), parts, spacing)
+def row(*parts: Part, spacing: int = 8, margin: int = 0) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    _fill(layout, parts, spacing=spacing, margin=margin)
     return layout
 
 
-def column(*parts: Part, spacing: int = 8) -> QVBoxLayout:
-    _fill(layout := QVBoxLayout(), parts, spacing)
+def column(*parts: Part, spacing: int = 8, margin: int = 0) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, parts, spacing=spacing, margin=margin)
     return layout
 
 
 def card(heading: str, *parts: Part, tools: tuple[Part, ...] = ()) -> Panel:
-    """A panel with a heading, and `tools` to the right of that."""
-    panel = Panel()
-    panel.setLayout(
-        layout := column(row((ElidedText(heading, "heading"), 1), *tools, spacing=6), *parts)
-    )
+    """Returns a panel with a heading, and `tools` to the right of that."""
+    top = row((ElidedText(heading, "heading"), 1), *tools, spacing=6)
+    layout = column(top, *parts)
     layout.setContentsMargins(12, 9, 12, 10)
+    panel = Panel()
+    panel.setLayout(layout)
     return panel
 
 
-def _fill(layout: QBoxLayout, parts: tuple[Part, ...], spacing: int) -> None:
+def _fill(layout: QBoxLayout, parts: tuple[Part, ...], *, spacing: int, margin: int) -> None:
     layout.setSpacing(spacing)
-    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setContentsMargins(margin, margin, margin, margin)
     for part in parts:
         item, stretch = part if isinstance(part, tuple) else (part, 0)
         if isinstance(item, int):
@@ -169,11 +174,12 @@ def ask(
     act: Callable[[], object],
     intro: str = "",
 ) -> bool:
-    """A small form. It stays open, with the reason, for as long as `act` refuses what is in it."""
+    """Shows a small form. It stays open, with the reason, while `act` refuses what is in it."""
     dialog = QDialog(parent)
     dialog.setWindowTitle(title)
     dialog.setMinimumWidth(460)
-    form, fault = QFormLayout(dialog), Paragraph(role="notice")
+    form = QFormLayout(dialog)
+    fault = Paragraph(role="notice")
     form.setSpacing(10)
     if intro:
         form.addRow(Paragraph(intro))
@@ -213,9 +219,7 @@ class MessageDialog(QDialog):
         for answer, button in self.buttons.items():
             button.clicked.connect(partial(self._give, answer))
         self.buttons[answers[0]].setObjectName("primary")
-        layout = column(self.text, row(1, *self.buttons.values()), spacing=16)
-        layout.setContentsMargins(14, 14, 14, 14)
-        self.setLayout(layout)
+        self.setLayout(column(self.text, row(1, *self.buttons.values()), spacing=16, margin=14))
         self.buttons[answers[0]].setDefault(True)
 
     def _give(self, answer: str) -> None:
@@ -248,9 +252,10 @@ def reporting(parent: QWidget) -> Iterator[None]:
 
 
 def tip(text: str) -> str:
-    """A tool tip takes markup, and cannot be told not to."""
-    return text and f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>"
+    """Escapes text for a tool tip, which always reads its text as markup."""
+    return f"<p style='white-space: pre-wrap'>{html.escape(text)}</p>" if text else ""
 
 
 def local(time: float, form: str = "%Y-%m-%d %H:%M:%S") -> str:
+    """Formats a Unix time in this PC's time zone."""
     return format(datetime.fromtimestamp(time).astimezone(), form)

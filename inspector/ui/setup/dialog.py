@@ -1,41 +1,29 @@
 """Sets a station up in four steps, tries each, and writes its file."""
 
-import json
 import re
-import subprocess
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from platformdirs import user_documents_path
-from PySide6.QtWidgets import (
-    QCheckBox,
-    QDialog,
-    QFormLayout,
-    QLineEdit,
-    QPlainTextEdit,
-    QTabWidget,
-    QWidget,
-)
+from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QTabWidget, QWidget
 
-from inspector import own_command
 from inspector.config.cameras import FileSource
 from inspector.config.loading import check_settings, read_yaml
 from inspector.config.secrets import hash_pin
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
 from inspector.host.autostart import set_autostart, starts_by_itself
-from inspector.imaging.files import read_image
+from inspector.jobs.messages import ModelDescribed
+from inspector.jobs.run import result_of
 from inspector.plant.factory import certificates_folder
 from inspector.sessions.model_choice import ModelChoice
-from inspector.ui.client.jobs import JobProcess
 from inspector.ui.common.widgets import Button, Paragraph, Part, Text, column, reporting, row
-from inspector.ui.dialogs.waiting import run_in_thread
+from inspector.ui.dialogs.waiting import read_in_thread, run_in_thread
 from inspector.ui.setup.forms import ScaleForm, TypeList, Values, camera_form, feed_form
 from inspector.ui.setup.saving import draft_of, save_and_start, write_draft
-from inspector.ui.teach.frame_view import FrameView
-from inspector.vision.edges import find_strip
+from inspector.ui.setup.trial import TrialPanel
 
 
 class SetupDialog(QDialog):
@@ -45,66 +33,80 @@ class SetupDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Station settings" if file else "Set up a station")
         self.resize(1040, 600)
-        self.file, self._start = file, start
-        self._identified: Path | None = None
+        self.file = file
+        self._start = start
+        self._fixed_target = file
         self._given: Values = read_yaml(file) if file else {}
-        self._scratch = tempfile.TemporaryDirectory()
-        self._strip_px, self._types_of = 0.0, ""
+        self._model_of_types: str | None = None
         camera = self._given.get("cameras", [{}])[0]
+        feeds = self._given.get("feeds") or [{}]
+        self.trial = TrialPanel()
+        self.trial.ended.connect(self._end_trial)
         self.name = QLineEdit(str(self._given.get("name", "Line 1")), maxLength=100)
         self.camera = camera_form(camera.get("source", {}))
-        self.scale = ScaleForm(camera, self._given.get("line", {}), self._seen_strip_px)
-        self.feed, self.types = feed_form([*self._given.get("feeds", []), {}][0]), TypeList()
+        self.scale = ScaleForm(camera, self._given.get("line", {}), self.trial.strip_px)
+        self.feed = feed_form(feeds[0])
+        self.types = TypeList()
         self.pin = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
         self.pin.setPlaceholderText("Unchanged" if self._given.get("engineer_pin") else "None")
         self.autostart = QCheckBox("Open this station when the PC starts")
         self.autostart.setChecked(bool(file and starts_by_itself(file)))
-        self.folder = QLineEdit(
-            str(file.parent if file else user_documents_path() / "Inspector"), readOnly=bool(file)
-        )
-        self.picture, self.answers = FrameView(), QPlainTextEdit(readOnly=True)
-        self.answers.setPlaceholderText(
-            "Try it shows a picture, and what the camera and the feed answer."
-        )
-        self.process = JobProcess(self)
-        self.process.readyRead.connect(self._read)
-        self.process.finished.connect(self._tried)
-        self.try_it, self.onward = (
-            Button("Try it", self._try),
-            Button("Next", self._onward, role="primary"),
-        )
+        folder = file.parent if file else user_documents_path() / "Inspector"
+        self.folder = QLineEdit(str(folder), readOnly=bool(file))
+        self.try_it = Button("Try it", self._start_trial)
+        self.onward = Button("Next", self._onward, role="primary")
         self._lay_out()
 
     def values(self) -> Values:
+        """Returns the content of the station file, with the keys that the dialog does not show."""
         given = self._given
-        first, *others = given.get("cameras", [{}])
+        first_camera, *other_cameras = given.get("cameras", [{}])
         scale = {"across": self.scale.across.value(), "along": self.scale.along.value()}
-        feeds = [feed for feed in [self.feed.values] if feed["kind"]] + given.get("feeds", [])[1:]
+        first_camera = first_camera | {"source": self.camera.values, "mm_per_px": scale}
+        feeds = given.get("feeds", [])[1:]
+        if self.feed.values["kind"]:
+            feeds.insert(0, self.feed.values)
         values = given | {
             "name": self.name.text().strip(),
             "line": {"speed_m_per_min": self.scale.speed.value()},
-            "cameras": [first | {"source": self.camera.values, "mm_per_px": scale}, *others],
+            "cameras": [first_camera, *other_cameras],
             "feeds": feeds,
         }
         if self.types.count():
             values["alarms"] = given.get("alarms", {}) | {"critical_types": self.types.checked}
-        return values | ({"engineer_pin": hash_pin(self.pin.text())} if self.pin.text() else {})
+        if self.pin.text():
+            values["engineer_pin"] = hash_pin(self.pin.text())
+        return values
 
     def done(self, result: int) -> None:
-        self.process.abandon()
+        self.trial.clean_up()
         with suppress(OSError):
             draft_of(self._target).unlink()
-        self._scratch.cleanup()
         super().done(result)
 
     def _lay_out(self) -> None:
-        first, last = QFormLayout(), QFormLayout()
-        first.addRow(Text("Station name"), self.name)
-        first.addRow(Text("Keep it in"), self.folder)
-        last.addRow(Text("Engineer's PIN"), self.pin)
-        steps: dict[str, tuple[Part, ...]] = {
+        self.tabs = QTabWidget()
+        self.tabs.tabBar().setDrawBase(False)
+        for name, parts in self._steps().items():
+            page = QWidget()
+            page.setLayout(column(*parts, spacing=10))
+            self.tabs.addTab(page, name)
+        self.tabs.currentChanged.connect(self._show_step)
+        buttons = row(Button("Cancel", self.reject), 1, self.try_it, self.onward)
+        left = column((self.tabs, 1), buttons)
+        layout = row((left, 1), (self.trial, 1), spacing=16)
+        layout.setContentsMargins(14, 10, 14, 14)
+        self.setLayout(layout)
+
+    def _steps(self) -> dict[str, tuple[Part, ...]]:
+        station_form = QFormLayout()
+        station_form.addRow(Text("Station name"), self.name)
+        station_form.addRow(Text("Keep it in"), self.folder)
+        pin_form = QFormLayout()
+        pin_form.addRow(Text("Engineer's PIN"), self.pin)
+        return {
             "1  Pictures": (
-                first,
+                station_form,
                 Paragraph("Where do pictures come from? The strip must run down them."),
                 self.camera,
                 1,
@@ -121,65 +123,65 @@ class SetupDialog(QDialog):
             "4  Alarms": (
                 Paragraph("These types are critical: they alarm, and hold their coil."),
                 (self.types, 1),
-                last,
+                pin_form,
                 Paragraph(
                     "A PIN guards these settings, the model, and the shelving of critical alarms."
                 ),
                 self.autostart,
             ),
         }
-        self.tabs = QTabWidget()
-        self.tabs.tabBar().setDrawBase(False)
-        for name, parts in steps.items():
-            (page := QWidget()).setLayout(column(*parts, spacing=10))
-            self.tabs.addTab(page, name)
-        self.tabs.currentChanged.connect(self._turned)
-        left = column(
-            (self.tabs, 1), row(Button("Cancel", self.reject), 1, self.try_it, self.onward)
-        )
-        self.setLayout(
-            layout := row((left, 1), (column((self.picture, 1), (self.answers, 1)), 1), spacing=16)
-        )
-        layout.setContentsMargins(14, 10, 14, 14)
 
     @property
     def _target(self) -> Path:
-        slug = re.sub(r"[^\w -]+", "", self.name.text()).strip() or "Station"
-        return (
-            self.file
-            or self._identified
-            or Path(self.folder.text()).expanduser() / slug / "station.yaml"
-        )
+        """Returns where the station file is to be saved."""
+        if self._fixed_target:
+            return self._fixed_target
+        folder_name = re.sub(r"[^\w -]+", "", self.name.text()).strip() or "Station"
+        return Path(self.folder.text()).expanduser() / folder_name / "station.yaml"
 
-    def _checked(self) -> Station:
+    @property
+    def _is_last_step(self) -> bool:
+        return self.tabs.currentIndex() == self.tabs.count() - 1
+
+    def _station(self) -> Station:
+        """Returns the settings, or raises an error that says what to correct."""
         self.camera.require_filled()
         self.feed.require_filled()
         try:
-            station = check_settings(self.values(), Station, self._target)
+            return check_settings(self.values(), Station, self._target)
         except InspectorError as error:
             raise InspectorError(str(error).replace(f"{self._target}: ", "")) from error
-        source = station.cameras[0].source
-        if isinstance(source, FileSource) and not source.path.exists():
-            raise InspectorError(f"{source.path} is not there.")
-        return station
 
-    def _turned(self, index: int) -> None:
-        is_last = index == self.tabs.count() - 1
-        self.onward.setText(
-            "Next" if not is_last else "Save and restart" if self.file else "Save and start"
-        )
+    def _check(self) -> None:
+        source = self._station().cameras[0].source
+        if not isinstance(source, FileSource):
+            return
+        # The path may lie on a network drive that does not answer.
+        if not read_in_thread(self, f"Looking for {source.path}", source.path.exists):
+            raise InspectorError(f"{source.path} is not there.")
+
+    def _show_step(self) -> None:
+        if not self._is_last_step:
+            self.onward.setText("Next")
+            return
+        self.onward.setText("Save and restart" if self.file else "Save and start")
         with reporting(self):
-            if (
-                is_last
-                and (model := ModelChoice(station := self._checked()).current()) != self._types_of
-            ):
-                types = run_in_thread(self, "The model is being read.", lambda: _read_types(model))
-                self.types.offer(types, list(station.alarms.critical_types))
-                self._types_of = model
+            self._check()
+            self._offer_types(self._station())
+
+    def _offer_types(self, station: Station) -> None:
+        model = ModelChoice(station).current()
+        if model == self._model_of_types:
+            return
+        # Another process reads the model, because the window never loads ONNX Runtime.
+        describe = partial(result_of, ModelDescribed, "model", model)
+        described = run_in_thread(self, "The model is being read.", describe)
+        self.types.offer(described.type_names, station.alarms.critical_types)
+        self._model_of_types = model
 
     def _onward(self) -> None:
-        self._checked()
-        if self.tabs.currentIndex() < self.tabs.count() - 1:
+        self._check()
+        if not self._is_last_step:
             self.tabs.setCurrentIndex(self.tabs.currentIndex() + 1)
             return
         target = self._target
@@ -192,45 +194,16 @@ class SetupDialog(QDialog):
         if self.autostart.isChecked() != starts_by_itself(target):
             set_autostart(target if self.autostart.isChecked() else None)
 
-    def _try(self) -> None:
-        self._checked()
+    def _start_trial(self) -> None:
+        self._check()
         draft = write_draft(self.values(), self._target)
-        self.answers.setPlainText("Trying…")
         self.try_it.setEnabled(False)
-        (picture := Path(self._scratch.name, "frame.png")).unlink(missing_ok=True)
-        command = own_command("check", draft, "--picture", picture)
-        self.process.start(command[0], command[1:])
+        self.trial.start(draft)
 
-    def _read(self) -> None:
-        lines = self.process.take_text().splitlines()
-        for line in (line for line in lines if line and draft_of(self._target).name not in line):
-            said = line.replace("set server_certificate to", "give as its certificate")
-            self.answers.appendPlainText(" ".join(said.split()))
-
-    def _tried(self) -> None:
+    def _end_trial(self) -> None:
         self.try_it.setEnabled(True)
-        draft_of(self._target).unlink(missing_ok=True)
         with suppress(InspectorError):
             # A PLC may now be told to trust the certificate there, so the station must not move.
-            if certificates_folder(self._checked()).is_dir():
-                self._identified = self._target
+            if certificates_folder(self._station()).is_dir():
+                self._fixed_target = self._target
                 self.folder.setReadOnly(True)
-        picture = Path(self._scratch.name, "frame.png")
-        image = read_image(picture) if picture.is_file() else None
-        self.picture.show_frame(image)
-        left, right = (0, 0) if image is None else find_strip(image).columns
-        has_edges = image is not None and left > 0 and right < image.shape[1]
-        self._strip_px = right - left if has_edges else 0
-
-    def _seen_strip_px(self) -> float:
-        if not self._strip_px:
-            raise InspectorError("Press Try it first, with both edges of the strip in view.")
-        return self._strip_px
-
-
-def _read_types(model: str) -> list[str]:
-    """Reads a model's defect types in another process, since the window loads no model."""
-    result = subprocess.run(own_command("model", model), capture_output=True, check=False)
-    if result.returncode:
-        raise InspectorError(result.stderr.decode(errors="replace"))
-    return [kind["name"] for kind in json.loads(result.stdout)["types"]]

@@ -1,6 +1,7 @@
 """The parts of the set-up dialog. Each shows some keys of a station file, and keeps the rest."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt
@@ -17,10 +18,12 @@ from serial.tools.list_ports import comports
 from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
 from inspector.ui.common.number import Number
+from inspector.ui.common.task import Task
 from inspector.ui.common.widgets import Button, Choice, Paragraph, Text, row
 from inspector.ui.dialogs.files import pick_file, pick_folder
 
 Values = dict[str, Any]
+# Each label has its `kind`, and then the keys that it shows.
 _SOURCES = {
     "A folder of images": ("folder", "path"),
     "A video": ("video", "path"),
@@ -35,10 +38,13 @@ _FEEDS = {
     "Serial": ("serial", "port", "baud", "format", "fields"),
     "OPC UA": ("opcua", "url", "security", "server_certificate", "user", "password", "tags"),
 }
+_PATH_KEYS = ("path", "producer", "server_certificate")
+_REQUIRED_KEYS = {"path", "producer", "url", "port"}
+_MAX_PORT_EXAMPLES = 3
 
 
 class _Device(QWidget):
-    """A choice of kinds, each with its own fields."""
+    """Offers a choice of kinds of device, and shows the fields of the chosen kind."""
 
     def __init__(
         self,
@@ -49,23 +55,21 @@ class _Device(QWidget):
         super().__init__()
         self.fields = {key: field for key, (_, field) in fields.items()}
         self.kind = Choice(kinds, self._show_fields)
-        self.kind.choose(
-            next((keys for keys in kinds.values() if keys[0] == given.get("kind")), None)
-        )
-        self._given, self._rows = given, {}
+        keys_of_kind = {keys[0]: keys for keys in kinds.values()}
+        self.kind.choose(keys_of_kind.get(given.get("kind", "")))
+        self._given = given
+        self._rows: dict[str, int] = {}
         self._labels = {key: label for key, (label, _) in fields.items()}
-        self.form = form = QFormLayout(self)
-        form.setContentsMargins(0, 0, 0, 0)
-        form.addRow(Text("Kind"), self.kind)
+        self.form = QFormLayout(self)
+        self.form.setContentsMargins(0, 0, 0, 0)
+        self.form.addRow(Text("Kind"), self.kind)
         for key, (label, field) in fields.items():
-            browse = Button("Browse…", lambda key=key: self._browse(key))  # type: ignore[misc]
-            self._rows[key] = form.rowCount()
-            form.addRow(
-                Text(label),
-                row((field, 1), browse)
-                if key in ("path", "producer", "server_certificate")
-                else field,
-            )
+            self._rows[key] = self.form.rowCount()
+            if key in _PATH_KEYS:
+                browse = Button("Browse…", partial(self._browse, key))
+                self.form.addRow(Text(label), row((field, 1), browse))
+            else:
+                self.form.addRow(Text(label), field)
             if key in given:
                 _show(field, given[key])
         self._show_fields()
@@ -73,20 +77,17 @@ class _Device(QWidget):
     @property
     def values(self) -> Values:
         kind, *keys = self.kind.value
-        kept = (
-            {k: v for k, v in self._given.items() if k not in keys}
-            if self._given.get("kind") == kind
-            else {}
-        )
-        read = {key: _read(self.fields[key], self._given.get(key)) for key in keys}
-        return {
-            "kind": kind,
-            **{key: value for key, value in read.items() if value not in ("", {})},
-            **kept,
-        }
+        values = {"kind": kind}
+        for key in keys:
+            value = _read(self.fields[key], self._given.get(key))
+            if value not in ("", {}):
+                values[key] = value
+        if self._given.get("kind") == kind:
+            values |= {key: value for key, value in self._given.items() if key not in keys}
+        return values
 
     def require_filled(self) -> None:
-        needed = {"path", "producer", "url", "port"}.intersection(self.kind.value[1:])
+        needed = _REQUIRED_KEYS.intersection(self.kind.value[1:])
         if empty := needed.difference(self.values):
             raise InspectorError(f"Fill in '{self._labels[empty.pop()]}'.")
 
@@ -105,38 +106,50 @@ def _show(field: QWidget, value: Any) -> None:
     if isinstance(field, Choice):
         field.choose(value)
     elif isinstance(field, QPlainTextEdit):
-        plain = {
-            name: of.get("node") or of.get("field") if isinstance(of, dict) else of
-            for name, of in value.items()
-        }
-        field.setPlainText("\n".join(f"{name} = {place}" for name, place in plain.items()))
+        lines = [f"{name} = {_place_of(setting)}" for name, setting in value.items()]
+        field.setPlainText("\n".join(lines))
     elif isinstance(field, QLineEdit):
         field.setText(str(value))
+
+
+def _place_of(setting: Any) -> Any:
+    """Returns a reading's node or field, whether or not its setting also has a scale."""
+    if isinstance(setting, dict):
+        return setting.get("node") or setting.get("field")
+    return setting
 
 
 def _read(field: QWidget, before: Any) -> Any:
     if isinstance(field, Choice):
         return field.value
     if isinstance(field, QLineEdit):
-        text = (
-            field.text()
-            if field.echoMode() == QLineEdit.EchoMode.Password
-            else field.text().strip().strip('"')  # As Windows copies a path.
-        )
-        return int(text) if text.isdecimal() and str(int(text)) == text else text
+        return _read_line(field)
     assert isinstance(field, QPlainTextEdit)
-    named = {}
-    for line in filter(str.strip, field.toPlainText().splitlines()):
+    return _read_readings(field.toPlainText(), before or {})
+
+
+def _read_line(field: QLineEdit) -> str | int:
+    text = field.text()
+    if field.echoMode() != QLineEdit.EchoMode.Password:
+        text = text.strip().strip('"')  # Windows puts quotes around a copied path.
+    is_whole_number = text.isdecimal() and str(int(text)) == text
+    return int(text) if is_whole_number else text
+
+
+def _read_readings(text: str, before: Values) -> Values:
+    """Reads lines of NAME = PLACE. A reading keeps the scale and offset that it had before."""
+    readings: Values = {}
+    for line in filter(str.strip, text.splitlines()):
         name, equals, place = (part.strip() for part in line.partition("="))
         if not (name and equals and place):
             raise InspectorError(f"Write '{line}' as NAME = WHERE IT IS.")
-        scaled = (before or {}).get(name)  # Its scale and offset stay.
-        named[name] = (
-            {**scaled, ("node" if "node" in scaled else "field"): place}
-            if isinstance(scaled, dict)
-            else place
-        )
-    return named
+        setting = before.get(name)
+        if isinstance(setting, dict):
+            key = "node" if "node" in setting else "field"
+            readings[name] = {**setting, key: place}
+        else:
+            readings[name] = place
+    return readings
 
 
 def camera_form(given: Values) -> _Device:
@@ -153,11 +166,13 @@ def camera_form(given: Values) -> _Device:
 
 
 def feed_form(given: Values) -> _Device:
-    ports = ", ".join(port.device for port in comports()[:3]) or "COM3, /dev/ttyUSB0"
+    port = QLineEdit()
+    # Windows can take seconds to list its ports.
+    Task(port).start(_port_examples, port.setPlaceholderText)
     formats = {"name=value pairs": "key_value", "JSON lines": "json", "Columns": "columns"}
     security = {"Signed and encrypted": "sign_and_encrypt", "None": "none"}
     fields: dict[str, tuple[str, QWidget]] = {
-        "port": ("Port", QLineEdit(placeholderText=f"{ports} or socket://host:port")),
+        "port": ("Port", port),
         "baud": ("Baud", QLineEdit("9600")),
         "format": ("Format", Choice(formats)),
         "fields": (
@@ -184,20 +199,21 @@ def feed_form(given: Values) -> _Device:
     return _Device(_FEEDS, fields, given)
 
 
+def _port_examples() -> str:
+    ports = ", ".join(port.device for port in comports()[:_MAX_PORT_EXAMPLES])
+    return f"{ports or 'COM3, /dev/ttyUSB0'} or socket://host:port"
+
+
+def _pixel_size_field(size_mm: float) -> Number:
+    return Number(decimals=4, minimum=0.001, maximum=100, suffix=" mm", value=float(size_mm))
+
+
 class ScaleForm(QWidget):
     def __init__(self, camera: Values, line: Values, strip_px: Callable[[], float]) -> None:
         super().__init__()
         scale = camera.get("mm_per_px", {})
-        self.across, self.along = (
-            Number(
-                decimals=4,
-                minimum=0.001,
-                maximum=100,
-                suffix=" mm",
-                value=float(scale.get(way, 0.5)),
-            )
-            for way in ("across", "along")
-        )
+        self.across = _pixel_size_field(scale.get("across", 0.5))
+        self.along = _pixel_size_field(scale.get("along", 0.5))
         self.strip = Number(decimals=0, minimum=1, maximum=10_000, suffix=" mm", value=1000)
         self.speed = Number(
             decimals=0,
@@ -220,7 +236,7 @@ class ScaleForm(QWidget):
 
 
 class TypeList(QListWidget):
-    def offer(self, types: list[str], critical: list[str]) -> None:
+    def offer(self, types: Sequence[str], critical: Sequence[str]) -> None:
         self.clear()
         for name in sorted({*types, *critical}, key=lambda name: (name not in critical, name)):
             item = QListWidgetItem(type_label(name), self)
@@ -232,8 +248,5 @@ class TypeList(QListWidget):
     @property
     def checked(self) -> list[str]:
         items = map(self.item, range(self.count()))
-        return [
-            i.data(Qt.ItemDataRole.UserRole)
-            for i in items
-            if i.checkState() == Qt.CheckState.Checked
-        ]
+        checked = [item for item in items if item.checkState() == Qt.CheckState.Checked]
+        return [item.data(Qt.ItemDataRole.UserRole) for item in checked]

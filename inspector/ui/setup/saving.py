@@ -11,23 +11,25 @@ from inspector.ui.setup.forms import Values
 
 
 def draft_of(target: Path) -> Path:
-    """Beside the station file, since paths in it start from there."""
+    """Returns the draft's path. It lies beside the station file, since paths start from there."""
     return target.with_name(".trial.yaml")
 
 
 def write_draft(values: Values, target: Path) -> Path:
-    """For its owner alone, since it may hold a password."""
+    """Writes a draft that only its owner can read, since it may hold a password."""
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = draft_of(target)
-    with open(draft, "w", encoding="utf-8", opener=lambda p, how: os.open(p, how, 0o600)) as file:
+    with open(draft, "w", encoding="utf-8", opener=_open_for_owner) as file:
         yaml.safe_dump(values, file, sort_keys=False, allow_unicode=True)
     return draft
 
 
 def save_and_start(values: Values, target: Path, start: Callable[[Path], None]) -> None:
-    draft, backup = write_draft(values, target), target.with_suffix(".yaml.bak")
-    if existed := target.exists():
-        shutil.copy2(target, backup)  # Its comments are not carried over.
+    draft = write_draft(values, target)
+    backup = target.with_suffix(".yaml.bak")
+    existed = target.exists()
+    if existed:
+        shutil.copy2(target, backup)  # The new file lacks the old one's comments.
     draft.replace(target)
     try:
         start(target)
@@ -37,3 +39,7 @@ def save_and_start(values: Values, target: Path, start: Callable[[Path], None]) 
         else:
             target.unlink()
         raise
+
+
+def _open_for_owner(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)

@@ -14,7 +14,10 @@ from inspector.ui.dialogs.waiting import run_in_thread
 # These are function keys, because no text that is typed anywhere contains one.
 ACKNOWLEDGE_KEY = "F9"
 SILENCE_KEY = "F8"
-_READING_S = 0.7  # So that a double press cannot take the alarm that was behind the first.
+_READING_S = 0.7  # A double press must not acknowledge the alarm that was behind the first.
+_MAX_TITLE_CHARACTERS = 48
+_FLASHES_PER_S = 1
+# With no alarm to show, each activity has a look, a title and a detail.
 _QUIET = {
     None: ("unknown", "CONNECTING", "Waiting for the engine."),
     Activity.STARTING: ("unknown", "STARTING", "Waiting for the first frame."),
@@ -40,16 +43,17 @@ class Banner(Panel):
         self.detail = ElidedText(role="bannerDetail")
         self.others = ElidedText(role="bannerDetail")
         self.restart = Button("Start engine", self._start_engine)
-        self.picture = Button("Show", lambda: self.opened.emit(self._alarm), role="second")
+        self.show_image = Button("Show", lambda: self.opened.emit(self._alarm), role="second")
         self.silence = Button(f"Silence ({SILENCE_KEY})", console.silence, SILENCE_KEY, "second")
         self.button = Button(f"Acknowledge ({ACKNOWLEDGE_KEY})", self._acknowledge, ACKNOWLEDGE_KEY)
         for button in (self.silence, self.button):
             button.key.setAutoRepeat(False)
             button.key.setContext(Qt.ShortcutContext.ApplicationShortcut)
-        buttons = (self.restart, self.picture, self.silence, self.button)
+        buttons = (self.restart, self.show_image, self.silence, self.button)
         lines = column(self.detail, self.others, spacing=0)
-        self.setLayout(layout := row(self.title, (lines, 1), row(*buttons), spacing=18))
+        layout = row(self.title, (lines, 1), row(*buttons), spacing=18)
         layout.setContentsMargins(18, 6, 10, 6)
+        self.setLayout(layout)
         for button in buttons:
             button.hide()
 
@@ -58,7 +62,7 @@ class Banner(Panel):
         activity = state.status.activity if state.status else None
         alarms = [alarm for alarm in state.alarms if not alarm.shelved]
         others = list(dict.fromkeys(map(_headline, alarms)))
-        # What has been acknowledged, and is not urgent, leaves the headline to the line's state.
+        # An acknowledged alarm keeps the headline only if its priority is high.
         first = alarms[0] if alarms else None
         alarm = first if first and (first.needs_ack or first.priority == "high") else None
         if alarm and self._alarm and alarm.key != self._alarm.key:
@@ -66,20 +70,21 @@ class Banner(Panel):
         self._alarm = alarm
         if alarm is None:
             look, title, detail = _QUIET[activity]
-            detail = (
-                "No new alarms." if state.alarms and activity is Activity.INSPECTING else detail
-            )
+            if state.alarms and activity is Activity.INSPECTING:
+                detail = "No new alarms."
         else:
-            look, title = _look(alarm), others.pop(0).upper()
+            look = _look(alarm)
+            title = others.pop(0).upper()
             detail = f"{local(alarm.raised_at, '%H:%M:%S')}   {alarm.detail}"
         shelved = [alarm.title for alarm in state.alarms if alarm.shelved]
-        listed = {"Also" if alarm else "Standing": others, "Shelved": shelved}
+        groups = {"Also" if alarm else "Standing": others, "Shelved": shelved}
+        lists = [f"{label}: {', '.join(titles)}" for label, titles in groups.items() if titles]
         restyle(self, "look", look)
-        self.title.setText(title[:48])
+        self.title.setText(title[:_MAX_TITLE_CHARACTERS])
         self.detail.setText(detail)
-        self.others.setText("     ".join(f"{k}: {', '.join(v)}" for k, v in listed.items() if v))
-        self.others.setVisible(bool(others or shelved))
-        self.picture.setVisible(bool(alarm and alarm.evidence))
+        self.others.setText("     ".join(lists))
+        self.others.setVisible(bool(lists))
+        self.show_image.setVisible(bool(alarm and alarm.evidence))
         self.silence.setVisible(state.horn_sounds)
         self.button.setVisible(bool(alarm and alarm.needs_ack))
 
@@ -102,9 +107,11 @@ def _look(alarm: Alarm) -> str:
         return "acknowledged"
     if alarm.priority != "high":
         return alarm.priority
-    return ("alarm", "flash")[int(2 * time.monotonic()) % 2]
+    phase = time.monotonic() * _FLASHES_PER_S % 1
+    return "alarm" if phase < 0.5 else "flash"
 
 
 def _headline(alarm: Alarm) -> str:
     count = f" × {alarm.count}" if alarm.count > 1 else ""
-    return f"{alarm.title}{count}{' (cleared)' if alarm.cleared else ''}"
+    cleared = " (cleared)" if alarm.cleared else ""
+    return f"{alarm.title}{count}{cleared}"

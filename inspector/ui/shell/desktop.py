@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from inspector.domain.alarms import Alarm
 from inspector.domain.timing import Every
+from inspector.launcher.engine_handle import EngineHandle
 from inspector.link.commands import KeepFrames
 from inspector.ui.alarms.page import AlarmsPage
 from inspector.ui.client.console import Console
@@ -20,7 +21,6 @@ from inspector.ui.quality.page import QualityPage
 from inspector.ui.replay.page import ReplayPage
 from inspector.ui.shell.banner import Banner
 from inspector.ui.shell.header import Header
-from inspector.ui.shell.station import Station
 from inspector.ui.teach.page import TeachPage
 from inspector.ui.teach.steps import KEPT_FRAMES
 
@@ -35,22 +35,23 @@ _PAGES: dict[str, Callable[[Console], Page]] = {
 
 
 class Desktop(QWidget):
-    """The banner is above every page, so live alarms break through whatever is on show."""
+    """Holds the pages. The banner is above them all, so live alarms are always in view."""
 
-    def __init__(self, station: Station | None, place: Path) -> None:
+    def __init__(self, station: EngineHandle | None, place: Path) -> None:
         super().__init__()
-        self.console = console = Console(self, station, place)
+        console = Console(self, station, place)
+        self.console = console
         self._kinds = [kind for kind in _PAGES.values() if station or kind is not LivePage]
         self._pages: dict[object, Page] = {}
         name = station.settings.name if station else place.name
-        self.header = Header(
-            console, name, [n for n, kind in _PAGES.items() if kind in self._kinds]
-        )
+        titles = [title for title, kind in _PAGES.items() if kind in self._kinds]
+        self.header = Header(console, name, titles)
         self.banner = Banner(console)
         self.pages = QWidget()
         self._stack = QStackedLayout(self.pages)
-        self.setLayout(layout := column(self.header, self.banner, (self.pages, 1)))
+        layout = column(self.header, self.banner, (self.pages, 1))
         layout.setContentsMargins(10, 8, 10, 10)
+        self.setLayout(layout)
         self.banner.setVisible(station is not None)
         self._readable = Every(READABLE_S, time.monotonic)
         self.header.tabs.currentChanged.connect(lambda index: self._show(self._kinds[index]))
@@ -60,7 +61,7 @@ class Desktop(QWidget):
         self._show(self._kinds[0])
 
     def page(self, kind: type[P]) -> P:
-        """Turns to it."""
+        """Shows the page of this kind, and returns it."""
         self.header.tabs.setCurrentIndex(self._kinds.index(kind))
         page = self._pages[kind]
         assert isinstance(page, kind)
@@ -71,7 +72,7 @@ class Desktop(QWidget):
             self.page(ReplayPage).play(bookmark)
 
     def begin_teaching(self) -> None:
-        """A new station's first frames are kept, to learn its clean strip from."""
+        """Keeps a new station's first frames, to learn its clean strip from."""
         self.console.send(KeepFrames(KEPT_FRAMES))
         self.page(TeachPage)
 
@@ -88,7 +89,11 @@ class Desktop(QWidget):
         self.banner.refresh()
         if self._readable.due():
             self.header.refresh()
-            state, station = self.console.state, self.console.station
-            is_down = bool(state.engine_lost and station and not station.is_running())
-            # While the window is busy, it may be starting the station itself.
-            self.banner.restart.setVisible(is_down and not DialogHost.of(self).is_busy)
+            self.banner.restart.setVisible(self._can_start_engine())
+
+    def _can_start_engine(self) -> bool:
+        station = self.console.station
+        # While the window is busy, it may be starting the station itself.
+        if station is None or not self.console.state.engine_lost or DialogHost.of(self).is_busy:
+            return False
+        return not station.is_running()

@@ -1,4 +1,4 @@
-"""Which station this is, its pages, and anything that is amiss without being an alarm."""
+"""Shows the station's name, its pages, and any problem that is not an alarm."""
 
 import time
 from collections.abc import Sequence
@@ -7,9 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QTabBar, QWidget
 
 from inspector.domain.errors import InspectorError
+from inspector.link.messages import StationInfo
 from inspector.ui.client.console import Console
 from inspector.ui.common.theme import UNKNOWN
 from inspector.ui.common.widgets import Button, ElidedText, Text, ask, local, row, tip
+
+_MAX_NAME_PX = 170
+_MAX_MODEL_CHARACTERS = 22
+_MAX_WHO_CHARACTERS = 16
 
 
 class Header(QWidget):
@@ -17,7 +22,9 @@ class Header(QWidget):
         super().__init__()
         self._console = console
         self.station = Text(role="station")
-        self.station.setText(self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, 170))
+        self.station.setText(
+            self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _MAX_NAME_PX)
+        )
         self.simulated = Text("SIMULATED", "badge")
         self.tabs = QTabBar(drawBase=False, usesScrollButtons=False)
         self.tabs.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -33,30 +40,39 @@ class Header(QWidget):
         self.menu_button.setMenu(self.menu)
         self._clock = Text(role="station")
         parts = (self.station, self.simulated, self.tabs, (self.notices, 1), self.model, self.who)
-        self.setLayout(
-            layout := row(*parts, self.set_up, self.menu_button, self._clock, spacing=10)
-        )
+        layout = row(*parts, self.set_up, self.menu_button, self._clock, spacing=10)
         layout.setContentsMargins(4, 0, 4, 0)
+        self.setLayout(layout)
         self.simulated.hide()
         self.set_up.setVisible(bool(console.station and console.station.file is None))
         self.model.setVisible(console.station is not None)
 
     def refresh(self) -> None:
-        setup, notices = self._console.state.setup, self._notices()
+        setup = self._console.state.setup
+        notices = self._notices()
         self.simulated.setVisible(bool(setup and setup.simulated))
         self.notices.setText("  ·  ".join(notices))
         self.notices.setToolTip(tip("\n".join(notices)))
-        provider = setup and setup.provider.removesuffix("ExecutionProvider")
-        name = setup and setup.model.name[:22] + "…" * (len(setup.model.name) > 22)
-        self.model.setText(f"{name} on {provider}" if setup else UNKNOWN)
         if setup:
-            reason = setup.no_gpu_reason and f"\nNot on the GPU: {setup.no_gpu_reason}"
-            self.model.setToolTip(tip(f"Model {setup.model.label}{reason}"))
-        self.who.setText(self._console.who[:16].replace("&", "&&"))
+            self._show_model(setup)
+        else:
+            self.model.setText(UNKNOWN)
+        # A button takes a single ampersand for the mark of a shortcut.
+        self.who.setText(self._console.who[:_MAX_WHO_CHARACTERS].replace("&", "&&"))
         self._clock.setText(local(time.time(), "%H:%M:%S"))
 
+    def _show_model(self, setup: StationInfo) -> None:
+        name = setup.model.name
+        if len(name) > _MAX_MODEL_CHARACTERS:
+            name = f"{name[:_MAX_MODEL_CHARACTERS]}…"
+        provider = setup.provider.removesuffix("ExecutionProvider")
+        self.model.setText(f"{name} on {provider}")
+        reason = f"\nNot on the GPU: {setup.no_gpu_reason}" if setup.no_gpu_reason else ""
+        self.model.setToolTip(tip(f"Model {setup.model.label}{reason}"))
+
     def _notices(self) -> list[str]:
-        station, setup = self._console.station, self._console.state.setup
+        station = self._console.station
+        setup = self._console.state.setup
         if station is None:
             return []
         notices = [*(setup.notices if setup else ()), self._console.horn.fault]

@@ -16,14 +16,15 @@ log = logging.getLogger(__name__)
 
 
 class Horn(QObject):
-    """A PC without sound still inspects. `fault` then says why nothing can be heard."""
+    """Plays the alarm sound. On a PC without sound, `fault` says why nothing can be heard."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.sounding = False
         self._effect: QSoundEffect | None = None
         self.fault = ""
-        if sys.platform == "linux" and (missing := missing_packages(SOUND)):
+        missing = missing_packages(SOUND) if sys.platform == "linux" else []
+        if missing:
             self.fault = f"No alarm sound: install {' '.join(debian for debian, _ in missing)}"
             log.warning(
                 "The alarm sound needs system libraries that are missing.\n%s", remedy(SOUND)
@@ -36,7 +37,10 @@ class Horn(QObject):
 
     def set_sounding(self, sounding: bool) -> None:
         if self._effect is not None and sounding != self.sounding:
-            (self._effect.play if sounding else self._effect.stop)()
+            if sounding:
+                self._effect.play()
+            else:
+                self._effect.stop()
         self.sounding = sounding
 
     def _open(self) -> None:
@@ -46,7 +50,8 @@ class Horn(QObject):
             self._effect.stop()
             self._effect.deleteLater()
         device = QMediaDevices.defaultAudioOutput()
-        self._effect, self.sounding = None, False
+        self._effect = None
+        self.sounding = False
         self.fault = "No alarm sound: no audio device" if device.isNull() else ""
         if not self.fault:
             self._effect = QSoundEffect(device, self)

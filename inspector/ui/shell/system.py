@@ -46,16 +46,16 @@ SOUND: Packages = {
 def require_desktop() -> None:
     if sys.platform != "linux":
         return
-    platform = os.environ.get("QT_QPA_PLATFORM") or (
-        "wayland" if "WAYLAND_DISPLAY" in os.environ else "xcb"
-    )
+    default_platform = "wayland" if "WAYLAND_DISPLAY" in os.environ else "xcb"
+    platform = os.environ.get("QT_QPA_PLATFORM") or default_platform
     require_qt(X11 if platform == "xcb" else {})
     if platform == "xcb" and not os.environ.get("DISPLAY"):
         raise InspectorError("there is no display for a window; use 'inspector run --headless'")
 
 
 def require_qt(also: Packages | None = None) -> None:
-    if sys.platform == "linux" and missing_packages(needed := {**QT, **(also or {})}):
+    needed = {**QT, **(also or {})}
+    if sys.platform == "linux" and missing_packages(needed):
         raise InspectorError(
             f"Qt needs system libraries that are missing.\n{remedy({**needed, **SOUND})}"
         )
@@ -67,7 +67,8 @@ def missing_packages(libraries: Packages) -> list[tuple[str, str]]:
 
 def remedy(libraries: Packages) -> str:
     missing = missing_packages(libraries)
-    debian, fedora = (" ".join(sorted({pair[system] for pair in missing})) for system in (0, 1))
+    debian = " ".join(sorted({package for package, _ in missing}))
+    fedora = " ".join(sorted({package for _, package in missing}))
     return (
         f"  Debian, Ubuntu: sudo apt-get install {debian}\n"
         f"  Fedora, RHEL:   sudo dnf install {fedora}"

@@ -1,5 +1,7 @@
 """The window: opens, sets up, switches and closes stations."""
 
+from collections.abc import Callable
+from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
 
@@ -10,15 +12,20 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QPlainTextEdit
 from inspector import __version__
 from inspector.domain.errors import InspectorError
 from inspector.host.notices import notices
+from inspector.launcher.engine_handle import EngineHandle
 from inspector.link.commands import LogAction
 from inspector.ui.client.jobs import run_job
+from inspector.ui.common.task import Task
 from inspector.ui.common.widgets import Text, choose_answer, column, reporting
 from inspector.ui.dialogs.files import pick_file, pick_file_to_save, pick_folder
 from inspector.ui.dialogs.host import DialogHost, run_dialog, show_dialog
-from inspector.ui.dialogs.waiting import run_in_thread
+from inspector.ui.dialogs.waiting import run_in_thread, start_thread
+from inspector.ui.setup.dialog import SetupDialog
 from inspector.ui.shell.desktop import Desktop
 from inspector.ui.shell.dropped import inspect_dropped
-from inspector.ui.shell.station import OpenStation, Station
+
+# It takes a station file, a folder, a video, or None for the simulated line.
+OpenStation = Callable[[Path | None], EngineHandle]
 
 _KEEP_INSPECTING = "Keep inspecting"
 _STOP_INSPECTION = "Stop inspection"
@@ -28,11 +35,14 @@ _RETRY_CLOSE_MS = 200
 class MainWindow(QMainWindow):
     """It shows a running station, or else the sessions that are stored at a place."""
 
-    def __init__(self, subject: Station | Path, open_station: OpenStation) -> None:
+    def __init__(
+        self, subject: EngineHandle | Path, open_station: OpenStation = EngineHandle.for_target
+    ) -> None:
         super().__init__()
         self._open_station = open_station
         self._stop_on_close: bool | None = None  # It is None until that has been decided.
         self._is_asking_to_close = False
+        self._stopping: Future[None] | None = None
         self.dialogs = DialogHost(self)
         self.full_screen = QAction("Full screen", self)
         self.full_screen.setShortcut("F11")
@@ -48,15 +58,14 @@ class MainWindow(QMainWindow):
             self._start(target)
 
     def set_up(self) -> None:
-        from inspector.ui.setup.dialog import SetupDialog
-
         file = self._station.file if self._station else None
 
         def start(target: Path) -> None:
             # The engine records what has changed. This records who changed it.
-            if file and (console := self.desktop.console).state.status:
-                pin = "with a new PIN" * bool(dialog.pin.text())
-                console.carry_out(LogAction("Settings saved", pin))
+            console = self.desktop.console
+            if file and console.state.status:
+                detail = "with a new PIN" if dialog.pin.text() else ""
+                console.carry_out(LogAction("Settings saved", detail))
             self._start(target)
 
         with reporting(self):
@@ -66,10 +75,27 @@ class MainWindow(QMainWindow):
             if run_dialog(dialog) and file is None:
                 self.desktop.begin_teaching()
 
+    def show_about(self) -> None:
+        dialog = QDialog(self)
+        dialog.setWindowTitle("About Inspector")
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        version = Text(f"Inspector {__version__}", "station")
+        licences = QPlainTextEdit(readOnly=True)
+        intro = Text("It is built on these:", "muted")
+        dialog.setLayout(column(version, intro, licences, margin=14))
+        dialog.resize(760, 560)
+        Task(dialog).start(notices, licences.setPlainText)
+        show_dialog(dialog)
+
     def leave(self) -> None:
         """Closes without a question, and stops the station if this window started it."""
         self._stop_on_close = bool(self._station and self._station.started_here)
         self.close()
+
+    def wait_until_stopped(self) -> None:
+        """Waits for the station that closing the window has begun to stop, if there is one."""
+        if self._stopping:
+            self._stopping.result()
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.dialogs.is_busy:
@@ -88,8 +114,8 @@ class MainWindow(QMainWindow):
             stop = station is not None and station.file is None
         self.desktop.console.close()
         self.dialogs.close_all()
-        if station and stop:
-            station.stop()
+        if station and stop and self._stopping is None:
+            self._stopping = start_thread(station.stop)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -97,22 +123,24 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        setup, console = self.desktop.console.state.setup, self.desktop.console
-        # The simulator's own model is not for real pictures.
+        console = self.desktop.console
+        setup = console.state.setup
+        # The simulator's own model is not for real images.
         model = console.model_in_use() if setup and not setup.model.simulated else None
         inspect_dropped(self, paths, model or "steel")
 
-    def _show(self, subject: Station | Path) -> None:
-        station = self._station = None if isinstance(subject, Path) else subject
+    def _show(self, subject: EngineHandle | Path) -> None:
+        station = None if isinstance(subject, Path) else subject
+        self._station = station
         place = subject if isinstance(subject, Path) else subject.settings.data_dir
         self.desktop = Desktop(station, place)
         self.desktop.header.set_up.clicked.connect(lambda: QTimer.singleShot(0, self.set_up))
-        self._fill(self.desktop.header.menu, station.file if station else None)
+        self._fill_menu(self.desktop.header.menu, station.file if station else None)
         self.setCentralWidget(self.desktop)
         self.dialogs.set_content(self.desktop.pages, [self.desktop.header, self.desktop.pages])
         self.setWindowTitle(f"{station.settings.name if station else place.name} – Inspector")
 
-    def _fill(self, menu: QMenu, file: Path | None) -> None:
+    def _fill_menu(self, menu: QMenu, file: Path | None) -> None:
         menu.addAction("Settings…" if file else "Set up a station…", self.set_up)
         if file is None:
             menu.addAction(
@@ -123,21 +151,19 @@ class MainWindow(QMainWindow):
             menu.addAction("Open the simulated line", lambda: self.open_station(None))
         menu.addSeparator()
         menu.addAction(self.full_screen)
-        menu.addAction("Save a support bundle…", lambda: self._support(file))
-        menu.addAction("About Inspector", self._about)
+        menu.addAction("Save a support bundle…", lambda: self._save_support_bundle(file))
+        menu.addAction("About Inspector", self.show_about)
 
     def _start(self, target: Path | None) -> None:
-        """A trial ends when another station has started. One in the same folder is restarted."""
-        station, before = self._open_station(target), self._station
-        same_folder = before is not None and before.settings.data_dir == station.settings.data_dir
-        replaced = before if same_folder else None
-        start = partial(_start_in_place_of, station, replaced)
-        run_in_thread(self, "The station is starting.", start)
+        """Starts a station, and shows it. An earlier trial ends once that has succeeded."""
+        before = self._station
+        start = partial(_open_and_start, self._open_station, target, before)
+        station = run_in_thread(self, "The station is starting.", start)
         who = self.desktop.console.who
         self.desktop.console.close()
         self._show(station)
         self.desktop.console.who = who
-        if before and not same_folder and before.file is None:
+        if before and before.file is None and not _share_folder(before, station):
             run_in_thread(self, "The earlier trial is stopping.", before.stop)
 
     def _choose_folder(self) -> None:
@@ -148,28 +174,13 @@ class MainWindow(QMainWindow):
         if file := pick_file(self, title, f"{title} ({patterns})"):
             self.open_station(file)
 
-    def _support(self, file: Path | None) -> None:
+    def _save_support_bundle(self, file: Path | None) -> None:
         out = pick_file_to_save(
             self, "Save a support bundle", "inspector-support.zip", "Zip (*.zip)"
         )
         if out:
             station = [file] if file else []
             run_job(self, "Support bundle", "support", *station, "--out", out.with_suffix(".zip"))
-
-    def _about(self) -> None:
-        dialog, text = QDialog(self), QPlainTextEdit(notices(), readOnly=True)
-        dialog.setWindowTitle("About Inspector")
-        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.setLayout(
-            layout := column(
-                Text(f"Inspector {__version__}", "station"),
-                Text("It is built on these:", "muted"),
-                text,
-            )
-        )
-        layout.setContentsMargins(14, 14, 14, 14)
-        dialog.resize(760, 560)
-        show_dialog(dialog)
 
     def _ask_whether_to_stop(self) -> None:
         if self._is_asking_to_close:
@@ -188,8 +199,15 @@ class MainWindow(QMainWindow):
             self.close()
 
 
-def _start_in_place_of(station: Station, replaced: Station | None) -> None:
-    """Stops `replaced` and starts `station`. If that fails, `replaced` is started again."""
+def _open_and_start(
+    open_station: OpenStation, target: Path | None, before: EngineHandle | None
+) -> EngineHandle:
+    """Starts a station, in place of `before` if they share a data folder.
+
+    If the new station refuses to start, the one that it replaced is started again.
+    """
+    station = open_station(target)
+    replaced = before if before and _share_folder(before, station) else None
     was_running = replaced is not None and replaced.is_running()
     if replaced:
         replaced.stop()
@@ -199,3 +217,8 @@ def _start_in_place_of(station: Station, replaced: Station | None) -> None:
         if replaced and was_running:
             replaced.start()
         raise
+    return station
+
+
+def _share_folder(one: EngineHandle, other: EngineHandle) -> bool:
+    return one.settings.data_dir == other.settings.data_dir

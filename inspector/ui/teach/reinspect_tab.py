@@ -1,5 +1,6 @@
 """Tries another model or other thresholds on a session, and shows what would change."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,12 +8,14 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
+from inspector.jobs.messages import SessionReinspected
 from inspector.resources import bundled_models
 from inspector.sessions.session import Session
 from inspector.teaching.results import Difference, Reinspection, load, reinspection_path
 from inspector.ui.client.jobs import run_job
 from inspector.ui.common import theme
 from inspector.ui.common.table import Table
+from inspector.ui.common.task import Task
 from inspector.ui.common.widgets import Button, Choice, Paragraph, card, row
 from inspector.ui.teach.frame_view import FrameView, Outline
 
@@ -21,7 +24,10 @@ class ReinspectTab(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._session: Session | None = None
-        self.model, self.frame, self.summary = Choice({}), FrameView(), Paragraph(role="answer")
+        self._loading = Task(self)
+        self.model = Choice({})
+        self.frame = FrameView()
+        self.summary = Paragraph(role="answer")
         self.thresholds = QLineEdit(placeholderText="Thresholds, such as: scratches=0.9 pit=0.8")
         self.changes: Table[Difference] = Table(
             {
@@ -41,9 +47,8 @@ class ReinspectTab(QWidget):
             self.summary,
             (self.changes, 1),
         )
-        self.setLayout(
-            row((left, 1), (card("ITS FRAME, WITH THE ORIGINAL MARKS IN GREY", (self.frame, 1)), 1))
-        )
+        right = card("ITS FRAME, WITH THE ORIGINAL MARKS IN GREY", (self.frame, 1))
+        self.setLayout(row((left, 1), (right, 1)))
 
     def offer_models(self, made: list[Path]) -> None:
         bundled = {name: name for name in bundled_models()}
@@ -51,7 +56,12 @@ class ReinspectTab(QWidget):
 
     def open(self, session: Session | None) -> None:
         self._session = session
-        result = load(reinspection_path(session.folder), Reinspection) if session else None
+        self._show_result(None)
+        # A long session can have very many changes, so they are read on another thread.
+        read = partial(_last_result, session.folder if session else None)
+        self._loading.start(read, self._show_result)
+
+    def _show_result(self, result: Reinspection | None) -> None:
         self.summary.setText(
             result.summary if result else "The session's own results are never changed."
         )
@@ -60,18 +70,14 @@ class ReinspectTab(QWidget):
         self.changes.selectRow(0)
 
     def _start(self) -> None:
-        if (session := self._session) is None:
+        session = self._session
+        if session is None:
             raise InspectorError("Nothing has been recorded yet.")
         options = [f"--threshold={pair.strip(',;')}" for pair in self.thresholds.text().split()]
-        options += [f"--model={self.model.value}"] * bool(self.model.value)
-        run_job(
-            self,
-            "Re-inspecting",
-            "reinspect",
-            session.folder,
-            *options,
-            done=lambda: self.open(self._session),
-        )
+        if self.model.value:
+            options.append(f"--model={self.model.value}")
+        dialog = run_job(self, "Re-inspecting", "reinspect", session.folder, *options)
+        dialog.on_result(SessionReinspected, lambda _: self.open(self._session))
 
     def _show(self, difference: Difference) -> None:
         assert self._session is not None
@@ -81,9 +87,11 @@ class ReinspectTab(QWidget):
             Outline(r.box, r.mask, theme.MUTED)
             for _, r in self._session.regions.of_frame(difference.frame)
         ]
-        label = (
-            f"{difference.change.capitalize()}: {type_label(difference.after or difference.before)}"
-        )
-        self.frame.show_outlines(
-            [*marks, Outline(box, np.ones((box.height, box.width), bool), theme.ACCENT, label)]
-        )
+        type_name = difference.after or difference.before
+        label = f"{difference.change.capitalize()}: {type_label(type_name)}"
+        changed = Outline(box, np.ones((box.height, box.width), bool), theme.ACCENT, label)
+        self.frame.show_outlines([*marks, changed])
+
+
+def _last_result(session_folder: Path | None) -> Reinspection | None:
+    return load(reinspection_path(session_folder), Reinspection) if session_folder else None

@@ -9,6 +9,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFormLayout, QSpinBox, QWidget
 
 from inspector.domain.errors import InspectorError
+from inspector.jobs.messages import DataSetWritten, ModelWritten
 from inspector.link.commands import KeepFrames
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
@@ -19,6 +20,8 @@ from inspector.ui.common.widgets import Button, Choice, Paragraph, Text, card, l
 from inspector.ui.dialogs.host import show_dialog
 
 KEPT_FRAMES = 400
+TRAINING_COMMAND = (sys.executable, "-P", "-m", "training")
+_COIL_END_M = 1e9  # No coil is this long.
 Made = Callable[[Path], None]
 
 
@@ -32,7 +35,8 @@ def _form(fields: dict[str, QWidget]) -> QFormLayout:
 
 
 def _model_option(console: Console) -> tuple[str, ...]:
-    return ("--model", in_use) if (in_use := console.model_in_use()) else ()
+    in_use = console.model_in_use()
+    return ("--model", in_use) if in_use else ()
 
 
 def _stamp() -> str:
@@ -42,7 +46,8 @@ def _stamp() -> str:
 class LearnStep(QWidget):
     def __init__(self, console: Console, made: Made) -> None:
         super().__init__()
-        self._console, self._made = console, made
+        self._console = console
+        self._made = made
         self._session: Session | None = None
         self.coil = Choice({}, self.refresh)
         self.from_m = Number(maximum=1e7, decimals=0, suffix=" m")
@@ -71,22 +76,9 @@ class LearnStep(QWidget):
         )
         keep.setEnabled(console.station is not None)
         self.learn = Button("Learn clean strip", self._learn, role="primary")
-        self.setLayout(
-            row(
-                (
-                    card(
-                        "LEARN CLEAN STRIP",
-                        intro,
-                        _form(fields),
-                        self.kept,
-                        row(self.learn, keep, 1),
-                        1,
-                    ),
-                    3,
-                ),
-                2,
-            )
-        )
+        buttons = row(self.learn, keep, 1)
+        panel = card("LEARN CLEAN STRIP", intro, _form(fields), self.kept, buttons, 1)
+        self.setLayout(row((panel, 3), 2))
 
     def open(self, session: Session | None) -> None:
         self._session = session
@@ -108,44 +100,39 @@ class LearnStep(QWidget):
 
     @property
     def _span(self) -> tuple[float, float]:
-        return self.from_m.value(), self.to_m.value() or 1e9
+        return self.from_m.value(), self.to_m.value() or _COIL_END_M
 
     def _learn(self) -> None:
-        if (session := self._session) is None or self.coil.value is None:
+        session = self._session
+        if session is None or self.coil.value is None:
             raise InspectorError("Nothing has been recorded yet.")
         out = self._console.place / "models" / f"learnt-{_stamp()}.onnx"
-        stretch = ("--coil", self.coil.value, "--from-m", self._span[0], "--to-m", self._span[1])
-        options = (
-            "--false-alarms",
-            self.rate.value(),
-            "--critical",
-            *(session.settings.critical_types or ["hole"]),
-        )
+        from_m, to_m = self._span
+        stretch = ("--coil", self.coil.value, "--from-m", from_m, "--to-m", to_m)
+        critical_types = session.settings.critical_types or ["hole"]
+        options = ("--false-alarms", self.rate.value(), "--critical", *critical_types)
         model = _model_option(self._console)
         arguments = ("learn", session.folder, "--out", out, *stretch, *model, *options)
-        run_job(self, "Learning clean strip", *arguments, done=lambda: self._made(out))
+        dialog = run_job(self, "Learning clean strip", *arguments)
+        dialog.on_result(ModelWritten, lambda model: self._made(Path(model.file)))
 
 
 class TuneStep(QWidget):
     def __init__(self, console: Console, made: Made) -> None:
         super().__init__()
-        self._console, self._made = console, made
+        self._console = console
+        self._made = made
         self._can_train = not getattr(sys, "frozen", False) and find_spec("lightning") is not None
         self.minutes = QSpinBox(minimum=1, maximum=600, value=8, suffix=" min")
         self.reviewed = Text(role="muted")
+        if self._can_train:
+            how = "It runs at the lowest priority, so inspection goes on."
+        else:
+            how = "This installation cannot train, so it writes the data set and gives the command."
         intro = Paragraph(
-            "This teaches the model in use the frames that you have reviewed, in all "
-            "sessions, with "
-            "their recorded parameters, your new types and this line's scale. About a quarter of "
-            "the coils are held out, to compare old and new on. "
-            + (
-                "It runs at the lowest priority, so inspection goes on."
-                if self._can_train
-                else (
-                    "This installation cannot train, so it writes the data set and gives the "
-                    "command."
-                )
-            ),
+            "This teaches the model in use the frames that you have reviewed, in all sessions, "
+            "with their recorded parameters, your new types and this line's scale. About a "
+            f"quarter of the coils are held out, to compare old and new on. {how}",
             "",
         )
         self.start = Button(
@@ -154,9 +141,8 @@ class TuneStep(QWidget):
         # The field is always in the form, because a widget with no parent is a window of its own.
         form = _form({"Time": self.minutes})
         form.setRowVisible(self.minutes, self._can_train)
-        self.setLayout(
-            row((card("FINE-TUNE", intro, form, self.reviewed, row(self.start, 1), 1), 3), 2)
-        )
+        panel = card("FINE-TUNE", intro, form, self.reviewed, row(self.start, 1), 1)
+        self.setLayout(row((panel, 3), 2))
 
     def refresh(self) -> None:
         books = [Notebook(session) for session in self._console.sessions()]
@@ -172,28 +158,23 @@ class TuneStep(QWidget):
         folder = self._console.place / "models" / _stamp()
         model = _model_option(self._console)
         arguments = ("dataset", self._console.place, "--out", folder, *model)
+        dialog = run_job(self, "Writing the data set", *arguments)
 
-        def train() -> None:
-            job.close()
-            self._train(folder)
+        def train(data_set: DataSetWritten) -> None:
+            dialog.close()
+            self._train(Path(data_set.folder))
 
-        done = train if self._can_train else None
-        job = run_job(self, "Writing the data set", *arguments, done=done)
+        if self._can_train:
+            dialog.on_result(DataSetWritten, train)
 
     def _train(self, folder: Path) -> None:
-        fit = (
-            "fit",
-            folder / "recipe.yaml",
-            "--out",
-            folder / "run",
-            "--minutes",
-            self.minutes.value(),
-        )
-        command = [sys.executable, "-P", "-m", "training", *map(str, fit)]
+        fit = ["fit", str(folder / "recipe.yaml"), "--out", str(folder / "run")]
+        minutes = ["--minutes", str(self.minutes.value())]
+        dialog = JobDialog(self, "Fine-tuning", [*TRAINING_COMMAND, *fit, *minutes])
 
-        def trained() -> None:
-            job.close()
-            self._made(next((folder / "run").glob("*.onnx")))
+        def offer(model: ModelWritten) -> None:
+            dialog.close()
+            self._made(Path(model.file))
 
-        job = JobDialog(self, "Fine-tuning", command, trained)
-        show_dialog(job)
+        dialog.on_result(ModelWritten, offer)
+        show_dialog(dialog)

@@ -5,6 +5,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from inspector.domain.errors import InspectorError
+from inspector.jobs.messages import ModelsCompared
 from inspector.link.commands import UseModel
 from inspector.teaching.results import ABOUT, Comparison, comparison_path, load
 from inspector.ui.client.console import Console
@@ -31,17 +32,21 @@ class SwitchTab(QWidget):
             {"": lambda line: line[0], "In use": lambda line: line[1], "New": lambda line: line[2]},
             lambda line: line[0],
         )
-        self.in_use, self.verdict = Text(role="muted"), Paragraph(role="answer")
+        self.in_use = Text(role="muted")
+        self.verdict = Paragraph(role="answer")
         self.switch = Button("Switch to it", self._switch)
-        tools = (Button("Add a file…", self._add), Button("Roll back", lambda: self._use(None)))
+        tools = (
+            Button("Add a file…", self._add),
+            Button("Roll back", lambda: self.use_model(None)),
+        )
         left = card("MODELS", self.in_use, (self.models, 1), tools=tools)
         actions = (Button("Compare on held-out coils", self.compare), self.switch)
-        self.setLayout(
-            row((left, 2), (card("OLD AND NEW", self.verdict, (self.scores, 1), tools=actions), 3))
-        )
+        right = card("OLD AND NEW", self.verdict, (self.scores, 1), tools=actions)
+        self.setLayout(row((left, 2), (right, 3)))
 
     def refresh(self) -> None:
-        folder, setup = self._console.place / "models", self._console.state.setup
+        folder = self._console.place / "models"
+        setup = self._console.state.setup
         made = [path for pattern in ("*.onnx", "*/run/*.onnx") for path in folder.glob(pattern)]
         made = [path for path in made if not path.name.startswith("used-")]
         self.models.show_items(
@@ -55,24 +60,28 @@ class SwitchTab(QWidget):
         self.models.select(model)
 
     def compare(self) -> None:
-        model, in_use = self._selected(), self._console.model_in_use()
-        if not (in_use and (data_set := self._data_set(model))):
+        model = self._selected()
+        in_use = self._console.model_in_use()
+        data_set = self._data_set(model)
+        if not (in_use and data_set):
             raise InspectorError(
                 "Comparing needs a running station, and the data set from step 3. Until "
                 "then, Re-inspect shows what a model would gain and lose."
             )
-        job = run_job(self, "Comparing", "compare", data_set, in_use, model)
-        # Its results are shown on the page. Status 1 is a model that is no better.
-        job.process.finished.connect(lambda status: status in (0, 1) and job.close())
+        dialog = run_job(self, "Comparing", "compare", data_set, in_use, model)
+        # The page shows the result, so the dialog stays open only after a failure.
+        dialog.on_result(ModelsCompared, lambda _: dialog.close())
 
     def _data_set(self, model: Path) -> Path | None:
-        """Its own, whose held-out coils it has not seen. For any other model, the latest."""
+        """Returns the data set that the model was trained from, or else the latest one."""
         latest = sorted((self._console.place / "models").glob(f"*/{ABOUT}"), reverse=True)
-        return next((p.parent for p in (model.parent.parent / ABOUT, *latest) if p.is_file()), None)
+        files = (model.parent.parent / ABOUT, *latest)
+        return next((file.parent for file in files if file.is_file()), None)
 
     def _comparison(self) -> Comparison | None:
-        """Only one with the model that is in use now says anything."""
-        model, setup = self.models.selected, self._console.state.setup
+        """Returns the chosen model's comparison, if it was made with the model now in use."""
+        model = self.models.selected
+        setup = self._console.state.setup
         found = load(comparison_path(model), Comparison) if model else None
         return found if found and setup and found.old.sha256 == setup.model.sha256 else None
 
@@ -80,7 +89,7 @@ class SwitchTab(QWidget):
         found = self._comparison()
         self.scores.show_items(found.rows() if found else [])
         if found:
-            unsure = " No real critical defect was among them." * (not found.there.critical)
+            unsure = "" if found.there.critical else " No real critical defect was among them."
             self.verdict.setText(
                 f"{found.verdict} Frames tried: {found.frames}, from {found.held_out}.{unsure}"
             )
@@ -93,7 +102,8 @@ class SwitchTab(QWidget):
         restyle(self.switch, "better", self.switch.objectName())
 
     def _selected(self) -> Path:
-        if (model := self.models.selected) is None:
+        model = self.models.selected
+        if model is None:
             raise InspectorError("Choose a model first.")
         return model
 
@@ -103,13 +113,16 @@ class SwitchTab(QWidget):
             self.offer(file)
 
     def _switch(self) -> None:
-        model, found = self._selected(), self._comparison()
+        model = self._selected()
+        found = self._comparison()
         doubt = found.verdict if found else "It has not been compared with the model in use."
         if (found and not found.objection) or ask(self, "Switch anyway", {}, lambda: None, doubt):
-            self._use(str(model))
+            self.use_model(str(model))
 
-    def _use(self, path: str | None) -> None:
-        if (pin := self._console.engineer_pin("changing the model")) is not None:
+    def use_model(self, path: str | None) -> None:
+        """Switches the station to a model. With None, it goes back to the previous one."""
+        pin = self._console.engineer_pin("changing the model")
+        if pin is not None:
             text = "The model is being loaded. Inspection goes on with the one that is in use."
             self._console.carry_out(UseModel(path, pin), text)
             self.refresh()

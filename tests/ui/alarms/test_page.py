@@ -15,9 +15,9 @@ def test_one_click_shows_an_alarms_picture_and_place_even_long_after(rig):
     rig.feed(CLEAN, HOLED, CLEAN, HOLED)
     rig.close()
     rig.open()
-    until(rig.desktop.banner.picture.isVisible)
+    until(rig.desktop.banner.show_image.isVisible)
     rig.console.state.close_ups, rig.console.state.last_critical = [], None
-    QTest.mouseClick(rig.desktop.banner.picture, Qt.MouseButton.LeftButton)
+    QTest.mouseClick(rig.desktop.banner.show_image, Qt.MouseButton.LeftButton)
     panel = rig.desktop.page(AlarmsPage).defect
     assert (panel.title.text(), panel.coil.length_m) == ("Hole", 0.512)
     assert "At 0.45 m" in panel.facts.text()
@@ -36,8 +36,8 @@ def test_the_picture_is_of_the_latest_defect_that_the_row_counts(rig):
         QTest.mouseClick(table.viewport(), Qt.MouseButton.LeftButton, pos=middle)
 
     rig.feed(CLEAN, HOLED)
-    until(rig.desktop.banner.picture.isVisible)
-    rig.desktop.banner.picture.click()
+    until(rig.desktop.banner.show_image.isVisible)
+    rig.desktop.banner.show_image.click()
     page = rig.desktop.page(AlarmsPage)
     assert "At 0.20 m" in page.defect.facts.text()
     feed_hole(2)
@@ -50,7 +50,7 @@ def test_the_picture_is_of_the_latest_defect_that_the_row_counts(rig):
     click_first_row(page.history)
     feed_hole(4)
     assert "At 0.20 m" in page.defect.facts.text()
-    rig.desktop.banner.picture.click()
+    rig.desktop.banner.show_image.click()
     assert "At 0.97 m" in page.defect.facts.text()
     rig.desktop.banner.button.click()
     until(lambda: not page.standing.items)

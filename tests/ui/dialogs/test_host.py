@@ -90,7 +90,7 @@ DIALOGS = {
     "folder": lambda rig: pick_folder(rig.live, "Folder"),
     "save": lambda rig: pick_file_to_save(rig.live, "Save", "a.csv", "CSV (*.csv)"),
     "job": lambda rig: run_job(rig.live, "Job", "--version"),
-    "about": lambda rig: rig.window._about(),
+    "about": lambda rig: rig.window.show_about(),
     "close": ask_to_close,
 }
 
@@ -162,7 +162,7 @@ def test_a_message_from_the_tick_does_not_stop_the_banner(rig):
 
 
 def test_a_dialog_cannot_be_dragged_over_the_banner(rig):
-    rig.window._about()
+    rig.window.show_about()
     frame, pages = rig.window.findChild(DialogFrame), rig.desktop.pages
     area = QRect(pages.mapTo(rig.window, QPoint()), pages.size())
     QTest.mousePress(frame, LEFT, pos=QPoint(200, 10))
@@ -186,7 +186,7 @@ def test_a_form_takes_the_keyboard_and_disables_the_pages_until_it_ends(rig):
 
 
 def test_keys_in_a_dialog_do_not_reach_the_page_behind_it(rig):
-    rig.window._about()
+    rig.window.show_about()
     press(rig, Qt.Key.Key_Space)
     assert not rig.live.strip.hold.isChecked()
     press(rig, Qt.Key.Key_Escape)
@@ -209,6 +209,7 @@ def test_the_close_question_is_asked_once_and_obeyed(rig, answer, stays_open, st
         dialog.buttons[answer].click()
 
     while_open(lambda: ask_to_close(rig), close_again_and_answer)
+    rig.window.wait_until_stopped()
     assert (rig.window.isVisible(), stopped) == (stays_open, stops)
 
 
@@ -233,7 +234,7 @@ def test_a_slow_model_switch_blocks_nothing_and_is_reported_truly(rig, monkeypat
     loading = SlowLoading(monkeypatch)
     monkeypatch.setattr(rig.console, "engineer_pin", lambda for_what: "4711")
     tab = rig.desktop.page(TeachPage).switch
-    monkeypatch.setattr(tab.switch, "_action", lambda: tab._use(model))
+    monkeypatch.setattr(tab.switch, "_action", lambda: tab.use_model(model))
 
     def acknowledge(dialog):
         try:

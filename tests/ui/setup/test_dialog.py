@@ -6,7 +6,6 @@ import pytest
 import yaml
 from PySide6.QtCore import Qt, QTimer
 
-from inspector.commands.running import _job
 from inspector.config.secrets import pin_opens
 from inspector.config.targets import load_station
 from inspector.launcher.engine_handle import EngineHandle
@@ -26,7 +25,7 @@ def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qtbot
         settings = yaml.safe_load(target.read_text("utf-8"))
         settings["cameras"][0]["source"]["loop"] = True
         target.write_text(yaml.safe_dump(settings), "utf-8")
-        return EngineHandle(_job(target))
+        return EngineHandle.for_target(target)
 
     window = add_window(qtbot, MainWindow(tmp_path, open_looping))
     window.show()
@@ -38,7 +37,7 @@ def test_a_station_is_set_up_tried_started_and_ready_to_learn_with_no_yaml(qtbot
             dialog.camera.fields["path"].setText(str(tmp_path / "frames"))
             dialog.try_it.click()
             until(dialog.try_it.isEnabled)
-            assert "640×256" in dialog.answers.toPlainText()
+            assert "640×256" in dialog.trial.answers.toPlainText()
             dialog.onward.click()
             dialog.scale.strip.setValue(1200)
             dialog.scale.speed.setValue(300)
@@ -101,11 +100,11 @@ def test_settings_that_do_not_start_are_undone_and_the_station_runs_on(
     path = write_station(tmp_path, frames(30))
     (tmp_path / "empty").mkdir()
     before = path.read_bytes()
-    station = EngineHandle(_job(path))
+    station = EngineHandle.for_target(path)
     said = Mock()
     monkeypatch.setattr("inspector.ui.common.widgets.message", said)
     station.start()
-    window = add_window(qtbot, MainWindow(station, lambda target: EngineHandle(_job(target))))
+    window = add_window(qtbot, MainWindow(station))
     window.show()
     seen = []
 
@@ -114,7 +113,7 @@ def test_settings_that_do_not_start_are_undone_and_the_station_runs_on(
         try:
             dialog.try_it.click()
             until(dialog.try_it.isEnabled)
-            seen.append(dialog.answers.toPlainText())
+            seen.append(dialog.trial.answers.toPlainText())
             dialog.camera.fields["path"].setText(f'"{tmp_path / "empty"}"')
             for _ in range(4):
                 dialog.onward.click()

@@ -11,7 +11,7 @@ IMAGES = frames(24, [(300, 900), (200, 4000)])
 
 @pytest.mark.parametrize("has_station", [False, True])
 def test_no_page_makes_a_widget_that_belongs_to_no_window(rig, qapp, qtbot, tmp_path, has_station):
-    window = add_window(qtbot, MainWindow(rig.station if has_station else tmp_path, None))
+    window = add_window(qtbot, MainWindow(rig.station if has_station else tmp_path))
     for index in range(window.desktop.header.tabs.count()):
         window.desktop.header.tabs.setCurrentIndex(index)
     # pyqtgraph keeps a plain QWidget with no parent for each plot.

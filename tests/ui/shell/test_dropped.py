@@ -16,4 +16,4 @@ def test_dropped_images_are_inspected(rig, tmp_path):
     rig.window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, files, *keys))
     dialog = until(lambda: rig.window.findChild(ResultsDialog))
     assert [dialog.table.cell(row, 2)[:13] for row in (0, 1)] == ["1 × hole", "Not inspected"]
-    assert dialog.overlay.image.width() == 640
+    until(lambda: dialog.overlay.image.width() == 640)
