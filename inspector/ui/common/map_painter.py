@@ -1,4 +1,4 @@
-"""Paints a coil from head to tail, for the window and for a certificate alike."""
+"""Paints a coil from head to tail, both for the window and for a certificate."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -14,8 +14,14 @@ from inspector.domain.pixels import Floats
 from inspector.ui.common import theme
 from inspector.ui.live.viewport import tick_step, ticks
 
-_LEFT_PX, _BOTTOM_PX, _BETWEEN_PX, _PIECES_PX = 62, 22, 10, 9
-_MAX_SHAPES = 1500  # More defects than this are drawn as cells of a picture.
+_LEFT_PX = 62
+_BOTTOM_PX = 22
+_BETWEEN_PX = 10
+_PIECES_PX = 9
+_MIN_TICK_GAP_PX = 80
+_HATCH_PX = 8
+_PIECE_COLOUR = "#00a878"
+_MAX_SHAPES = 1500  # More defects than this are drawn as cells of an image.
 _CELL_PX = 3
 RANK_COLOURS = {**SEVERITY_COLOURS, sheets.CRITICAL_RANK: SEVERITY_COLOURS[3]}
 
@@ -32,7 +38,7 @@ PAPER = Ink("#8d96a1", "#444b54", "#000000")
 
 @dataclass(frozen=True)
 class MapView:
-    """Each side is a band, with the strip's left edge at its top."""
+    """Places a coil in a box. Each side is a band, with the strip's left edge at its top."""
 
     sheet: CoilSheet
     box: QRectF
@@ -48,7 +54,8 @@ class MapView:
         return self.area.width() / (self.to_m - self.from_m)
 
     def band(self, side: str) -> QRectF:
-        area, sides = self.area, list(self.sheet.gaps)
+        area = self.area
+        sides = list(self.sheet.gaps)
         height = (area.height() + _BETWEEN_PX) / len(sides)
         return QRectF(
             area.left(), area.top() + sides.index(side) * height, area.width(), height - _BETWEEN_PX
@@ -61,17 +68,21 @@ class MapView:
         return self.from_m + (x - self.area.left()) / self.px_per_m
 
     def placed(self, side: str) -> tuple[Floats, Floats]:
-        """The rows of the defects in view, and for each its left, top, width and height."""
-        rows, band = self.sheet.defects, self.band(side)
+        """Returns the row numbers of the defects in view, and each one's box on the screen.
+
+        A box is its left, top, width and height.
+        """
+        rows = self.sheet.defects
+        band = self.band(side)
         rows = rows[: np.searchsorted(rows[:, sheets.POSITION_M], self.to_m)]
         seen = rows[:, sheets.POSITION_M] + rows[:, sheets.LENGTH_MM] / 1000 >= self.from_m
         index = np.flatnonzero(seen & (rows[:, sheets.IS_TOP] == (side == "top")))
         position_m, length_mm, across_mm, width_mm = rows[index, :4].T
-        down = band.height() / self.sheet.width_mm
+        px_per_mm = band.height() / self.sheet.width_mm
         left = band.left() + (position_m - self.from_m) * self.px_per_m
-        top = band.top() + (across_mm - width_mm / 2) * down
+        top = band.top() + (across_mm - width_mm / 2) * px_per_mm
         return index, np.column_stack(
-            [left, top, length_mm / 1000 * self.px_per_m, width_mm * down]
+            [left, top, length_mm / 1000 * self.px_per_m, width_mm * px_per_mm]
         )
 
 
@@ -99,14 +110,14 @@ def paint_map(painter: QPainter, view: MapView, ink: Ink) -> None:
         piece = QRectF(
             QPointF(view.x(from_m), view.box.top()), QPointF(view.x(to_m), view.box.top() + 5)
         )
-        painter.fillRect(piece, QColor("#00a878"))
+        painter.fillRect(piece, QColor(_PIECE_COLOUR))
     painter.restore()
 
 
 def _paint_ruler(painter: QPainter, view: MapView, ink: Ink) -> None:
     painter.setPen(QColor(ink.text))
     bottom = view.area.bottom()
-    for metres, whole in ticks(view.from_m, view.to_m, tick_step(80 / view.px_per_m)):
+    for metres, whole in ticks(view.from_m, view.to_m, tick_step(_MIN_TICK_GAP_PX / view.px_per_m)):
         x = view.x(metres)
         painter.drawLine(QLineF(x, bottom + 1, x, bottom + (6 if whole else 3)))
         if whole and x < view.area.right() - 22:
@@ -115,28 +126,25 @@ def _paint_ruler(painter: QPainter, view: MapView, ink: Ink) -> None:
 
 
 def _paint_gaps(painter: QPainter, view: MapView, band: QRectF, gaps: Floats) -> None:
-    """By whole pixels, so that the shortest shows, and any number of them costs the same."""
+    """Paints gaps in whole pixels, so that the shortest shows, and many cost no more than few."""
     columns = int(band.width())
-    spans = (
-        gaps[(gaps[:, 1] > view.from_m) & (gaps[:, 0] < view.to_m)] - view.from_m
-    ) * view.px_per_m
+    in_view = gaps[(gaps[:, 1] > view.from_m) & (gaps[:, 0] < view.to_m)]
+    spans = (in_view - view.from_m) * view.px_per_m
     first, last = np.clip(spans, 0, columns - 1).astype(int).T
-    starts, ends = (np.bincount(at, minlength=columns + 1) for at in (first, last + 1))
+    starts = np.bincount(first, minlength=columns + 1)
+    ends = np.bincount(last + 1, minlength=columns + 1)
     covered = np.cumsum(starts - ends) > 0
-    for left, right in np.flatnonzero(np.diff(covered, prepend=False)).reshape(-1, 2).tolist():
+    borders = np.flatnonzero(np.diff(covered, prepend=False))
+    for left, right in borders.reshape(-1, 2).tolist():
         box = QRectF(band.left() + left, band.top(), right - left, band.height())
         painter.fillRect(box, QColor(theme.RAISED if box.width() > 5 else theme.WARNING))
         painter.save()
         painter.setClipRect(box, Qt.ClipOperation.IntersectClip)
         painter.setPen(QColor(theme.WARNING))
-        # Lines, since a PDF draws a pattern at its own resolution.
+        # The hatching is drawn as lines, since a PDF draws a pattern at its own resolution.
         slant = box.height()
-        painter.drawLines(
-            [
-                QLineF(x, box.bottom(), x + slant, box.top())
-                for x in range(int(box.left() - slant), int(box.right()), 8)
-            ]
-        )
+        feet = range(int(box.left() - slant), int(box.right()), _HATCH_PX)
+        painter.drawLines([QLineF(x, box.bottom(), x + slant, box.top()) for x in feet])
         painter.restore()
 
 
@@ -147,13 +155,16 @@ def _paint_defects(painter: QPainter, view: MapView, side: str, ink: Ink) -> Non
         _paint_cells(painter, view.band(side), boxes, ranks)
         critical = np.flatnonzero(ranks == sheets.CRITICAL_RANK)
         critical = critical[:: 1 + len(critical) // _MAX_SHAPES]
-        boxes, ranks = boxes[critical], ranks[critical]
+        boxes = boxes[critical]
+        ranks = ranks[critical]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for place in np.argsort(ranks, kind="stable"):
-        box, rank = QRectF(*boxes[place].tolist()), int(ranks[place])
+        box = QRectF(*boxes[place].tolist())
+        rank = int(ranks[place])
         box = box.intersected(view.band(side).adjusted(-9, 0, 9, 0)) or box
-        middle, least = box.center(), 2.5 + rank
-        box.setSize(box.size().expandedTo(QSizeF(least, least)))
+        middle = box.center()
+        min_side_px = 2.5 + rank
+        box.setSize(box.size().expandedTo(QSizeF(min_side_px, min_side_px)))
         box.moveCenter(middle)
         painter.fillRect(box, QColor(RANK_COLOURS[rank]))
         if rank == sheets.CRITICAL_RANK:
@@ -163,13 +174,13 @@ def _paint_defects(painter: QPainter, view: MapView, side: str, ink: Ink) -> Non
 
 
 def _paint_cells(painter: QPainter, band: QRectF, boxes: Floats, ranks: Floats) -> None:
-    """Each cell takes the colour of the worst defect in it."""
-    rows, columns = (max(int(side / _CELL_PX), 1) for side in (band.height(), band.width()))
+    """Paints a grid in which each cell has the colour of its worst defect."""
+    rows = max(int(band.height() / _CELL_PX), 1)
+    columns = max(int(band.width() / _CELL_PX), 1)
     x = np.clip((boxes[:, 0] - band.left()) / band.width() * columns, 0, columns - 1)
     y = np.clip((boxes[:, 1] + boxes[:, 3] / 2 - band.top()) / band.height() * rows, 0, rows - 1)
     worst = np.zeros(rows * columns, np.uint8)
     np.maximum.at(worst, y.astype(int) * columns + x.astype(int), ranks)
     colours = np.array([0, *(QColor(colour).rgba() for colour in RANK_COLOURS.values())], np.uint32)
-    painter.drawImage(
-        band, QImage(colours[worst].tobytes(), columns, rows, QImage.Format.Format_ARGB32).copy()
-    )
+    pixels = colours[worst].tobytes()
+    painter.drawImage(band, QImage(pixels, columns, rows, QImage.Format.Format_ARGB32).copy())

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDoubleSpinBox
 
 
 class Number(QDoubleSpinBox):
-    """Qt would drop the other sign as a thousands separator, and read 0,25 as 25."""
+    """Takes both signs. Qt would drop one as a thousands separator, and read 0,25 as 25."""
 
     def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
         return super().validate(re.sub(r"[.,]", self.locale().decimalPoint(), text), position)

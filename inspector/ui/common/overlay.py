@@ -1,4 +1,4 @@
-"""Paints pictures and their marks, for the strip, the close-ups and the legend alike."""
+"""Paints previews and their marks, for the strip, the close-ups and the legend."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -26,6 +26,8 @@ _PATTERNS = {
     "grid": Qt.BrushStyle.CrossPattern,
     "lines": Qt.BrushStyle.HorPattern,
 }
+_OVERHANG_PX = 3
+_MIN_SHARE_TO_FILL = 0.75  # A close-up that covers this much of its box is cropped to fill it.
 
 
 class Mode(Enum):
@@ -36,7 +38,7 @@ class Mode(Enum):
 
 @dataclass(frozen=True)
 class Overlay:
-    """With both, the fill gives the type and the outline the severity."""
+    """Paints marks. In `Mode.BOTH` the fill gives the type, and the outline the severity."""
 
     types: tuple[str, ...] = ()
     mode: Mode = Mode.BOTH
@@ -56,54 +58,58 @@ class Overlay:
         painter.setOpacity(min(2.5 * self.opacity, 1))
         if pattern and self.filled:
             painter.fillPath(path, QBrush(fill, pattern))
-        outline = (
-            QPen(fill, 1) if self.mode is Mode.TYPE else QPen(by_severity, 0.4 + 0.6 * severity)
-        )
+        if self.mode is Mode.TYPE:
+            outline = QPen(fill, 1)
+        else:
+            outline = QPen(by_severity, 0.4 + 0.6 * severity)
         outline.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
         painter.strokePath(path, outline)
         painter.restore()
 
     def paint_marks(
-        self, painter: QPainter, marks: Iterable[Mark], picture: Preview, target: QRectF
+        self, painter: QPainter, marks: Iterable[Mark], preview: Preview, target: QRectF
     ) -> list[tuple[Mark, QRectF]]:
-        """Returns where each mark landed."""
+        """Paints the marks of a preview that lies at `target`. Returns the box of each."""
         onto = QTransform.fromTranslate(target.left(), target.top())
-        onto.scale(target.width() / picture.width, target.height() / picture.height)
+        onto.scale(target.width() / preview.width, target.height() / preview.height)
+        overhang_rows = _OVERHANG_PX / max(onto.m22(), 1e-3)
         placed = []
         painter.save()
         painter.setClipRect(target, Qt.ClipOperation.IntersectClip)
         for mark in marks:
-            path = onto.map(_path(mark, picture.height, 3 / max(onto.m22(), 1e-3)))
+            path = onto.map(_path(mark, preview.height, overhang_rows))
             self.paint(painter, path, mark.type, mark.severity)
             placed.append((mark, path.boundingRect().intersected(target)))
         painter.restore()
         return placed
 
 
-def paint_picture(painter: QPainter, picture: Preview, target: QRectF) -> None:
-    if not picture.data:
+def paint_preview(painter: QPainter, preview: Preview, target: QRectF) -> None:
+    if not preview.data:
         _paint_not_kept(painter, target)
         return
-    size = (picture.columns, picture.rows, picture.columns)
-    painter.drawImage(target, QImage(picture.data, *size, QImage.Format.Format_Grayscale8))
+    bytes_per_row = preview.columns
+    grey = QImage.Format.Format_Grayscale8
+    image = QImage(preview.data, preview.columns, preview.rows, bytes_per_row, grey)
+    painter.drawImage(target, image)
 
 
-def paint_close_up(painter: QPainter, frame: QRectF, close_up: CloseUp, overlay: Overlay) -> None:
-    """It fills the frame if that cuts little off."""
-    picture = close_up.picture
-    painter.fillRect(frame, QColor(theme.INK))
-    size = QSizeF(picture.width, picture.height).scaled(
-        frame.size(), Qt.AspectRatioMode.KeepAspectRatio
+def paint_close_up(painter: QPainter, box: QRectF, close_up: CloseUp, overlay: Overlay) -> None:
+    """Paints a close-up and its mark. It fills the box if that cuts little off."""
+    preview = close_up.picture
+    painter.fillRect(box, QColor(theme.INK))
+    size = QSizeF(preview.width, preview.height).scaled(
+        box.size(), Qt.AspectRatioMode.KeepAspectRatio
     )
-    if size.width() * size.height() > 0.75 * frame.width() * frame.height():
-        size = size.scaled(frame.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
-    target = QRectF(frame.topLeft(), size)
-    target.moveCenter(frame.center())
+    if size.width() * size.height() > _MIN_SHARE_TO_FILL * box.width() * box.height():
+        size = size.scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatioByExpanding)
+    target = QRectF(box.topLeft(), size)
+    target.moveCenter(box.center())
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-    painter.setClipRect(frame.intersected(target))
-    paint_picture(painter, picture, target)
-    overlay.paint_marks(painter, [close_up.mark], picture, target)
+    painter.setClipRect(box.intersected(target))
+    paint_preview(painter, preview, target)
+    overlay.paint_marks(painter, [close_up.mark], preview, target)
     painter.restore()
 
 
@@ -118,12 +124,13 @@ def _paint_not_kept(painter: QPainter, target: QRectF) -> None:
 
 
 def _path(mark: Mark, rows: int, overhang: float) -> QPainterPath:
-    """A mark that the picture cuts off runs on past it, so that no line is drawn along the cut."""
+    """Returns a mark's outline. It runs on past a border that cuts it, so no line shows there."""
     path = QPainterPath()
     for outline in mark.outlines:
         points = np.frombuffer(outline, np.int32).reshape(-1, 2) + 0.5
         along = points[:, 1]
-        along += overhang * ((along > rows - 2).astype(int) - (along < 2))
+        direction = (along > rows - 2).astype(int) - (along < 2)
+        along += overhang * direction
         path.addPolygon(QPolygonF([QPointF(x, y) for x, y in points.tolist()]))
         path.closeSubpath()
     return path

@@ -1,4 +1,4 @@
-"""A page of the window. It works only while it is on show."""
+"""A page of the window. It works only while it is visible."""
 
 import time
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from inspector.ui.client.console import Console
 
 @dataclass(frozen=True)
 class Bookmark:
-    """A place to replay from: a defect, or else a time, or else the start."""
+    """Says where a replay starts: at a defect, or else at a time, or else at the start."""
 
     session: Session
     defect: int | None = None
@@ -29,10 +29,10 @@ class Page(QWidget):
         console.ticked.connect(self._tick)
 
     def animate(self, elapsed_s: float) -> None:
-        """Thirty times a second."""
+        """Moves what moves. It is called thirty times a second."""
 
     def refresh(self) -> None:
-        """Every `every_s`, and on being shown."""
+        """Renews the content. It is called every `every_s`, and when the page is shown."""
 
     def showEvent(self, event: QShowEvent) -> None:
         self._due = 0.0

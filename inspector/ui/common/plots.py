@@ -1,4 +1,4 @@
-"""pyqtgraph, in the window's colours and without its menus."""
+"""Makes pyqtgraph plots in the window's colours, and without their menus."""
 
 from typing import Any
 

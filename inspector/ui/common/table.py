@@ -11,7 +11,9 @@ from inspector.ui.common.widgets import tip
 
 T = TypeVar("T")
 Index = QModelIndex | QPersistentModelIndex
-_WIDEST_PX = 300
+_MAX_COLUMN_PX = 300
+_MEASURED_ROWS = 30  # Only these first rows decide a column's width.
+_MAX_CHARACTERS_WITHOUT_TIP = 36
 
 
 class _Model(QAbstractTableModel):
@@ -32,15 +34,17 @@ class _Model(QAbstractTableModel):
     def data(self, index: Index, role: int = 0) -> Any:
         if role == Qt.ItemDataRole.ForegroundRole:
             colour = self._table.colour(self._table.items[index.row()])
-            return colour and QColor(colour)
+            return QColor(colour) if colour else None
         if role not in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.ToolTipRole):
             return None
         text = self._table.cell(index.row(), index.column())
-        return text if role == Qt.ItemDataRole.DisplayRole else tip(text if len(text) > 36 else "")
+        if role == Qt.ItemDataRole.DisplayRole:
+            return text
+        return tip(text) if len(text) > _MAX_CHARACTERS_WITHOUT_TIP else ""
 
 
 class Table(QTableView, Generic[T]):
-    """`key` says which row is still the same one, so that it stays selected."""
+    """Shows one item in each row. `key` identifies an item, so that its row stays selected."""
 
     def __init__(
         self,
@@ -50,10 +54,12 @@ class Table(QTableView, Generic[T]):
         colour: Callable[[T], str | None] = lambda _: None,
     ) -> None:
         super().__init__()
-        self.columns, self.colour = columns, colour
+        self.columns = columns
+        self.colour = colour
         self.items: Sequence[T] = ()
-        self._key, self._chosen = key, chosen
-        self._quiet = False
+        self._key = key
+        self._chosen = chosen
+        self._is_resetting = False
         self._model = _Model(self)
         self.setModel(self._model)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
@@ -79,19 +85,21 @@ class Table(QTableView, Generic[T]):
     def show_items(self, items: Sequence[T]) -> None:
         if items == self.items:
             return
-        selected, scrolled = self.selected, self.verticalScrollBar().value()
-        self._quiet = True
+        selected = self.selected
+        scrolled = self.verticalScrollBar().value()
+        self._is_resetting = True
         self._model.beginResetModel()
         self.items = items
         self._model.endResetModel()
         if selected is not None:
             self.select(self._key(selected))
-        self._quiet = False
+        self._is_resetting = False
         self.verticalScrollBar().setValue(scrolled)
+        measured_rows = range(min(len(items), _MEASURED_ROWS))
         for column, heading in enumerate(list(self.columns)[:-1]):
-            texts = [heading, *(self.cell(row, column) for row in range(min(len(items), 30)))]
+            texts = [heading, *(self.cell(row, column) for row in measured_rows)]
             width = max(map(self.fontMetrics().horizontalAdvance, texts)) + 22
-            self.setColumnWidth(column, min(width, _WIDEST_PX))
+            self.setColumnWidth(column, min(width, _MAX_COLUMN_PX))
 
     def select(self, key: Hashable) -> None:
         for row, item in enumerate(self.items):
@@ -100,5 +108,6 @@ class Table(QTableView, Generic[T]):
                 return
 
     def _on_selection(self) -> None:
-        if self._chosen and not self._quiet and (item := self.selected) is not None:
+        item = self.selected
+        if self._chosen and not self._is_resetting and item is not None:
             self._chosen(item)

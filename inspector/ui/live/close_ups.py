@@ -14,22 +14,23 @@ from inspector.ui.common import theme
 from inspector.ui.common.overlay import Overlay, paint_close_up
 from inspector.ui.live.strip_painter import chip_box, paint_chip, paint_text
 
-_CARD = QSizeF(165, 150)  # The least; cards stretch to fill the grid.
+_MIN_CARD = QSizeF(165, 150)  # Cards stretch to fill the grid.
 _GAP_PX = 8
 _CAPTION_PX = 56
+_IMAGE_ASPECT = 0.6  # This is the height that is wanted for each unit of width.
 
 
 class CloseUps(QWidget):
-    """The last critical defect keeps the first place, however many lesser ones follow it."""
+    """A grid of close-ups. The last critical defect keeps the first place."""
 
     chosen = Signal(object)
 
     def __init__(self, state: LiveState) -> None:
         super().__init__()
-        self.setMinimumSize(_CARD.toSize())
+        self.setMinimumSize(_MIN_CARD.toSize())
         self._state = state
         self._overlay = Overlay()
-        self._coil: int | None = None
+        self._coil_key: int | None = None
         self.shown: list[CloseUp] = []
 
     def set_overlay(self, overlay: Overlay) -> None:
@@ -42,15 +43,17 @@ class CloseUps(QWidget):
         latest = [first] if first else []
         latest += [close_up for close_up in self._state.close_ups if close_up is not first]
         status = self._state.status
-        coil = status.coil.key if status and status.coil else None
-        if (latest, coil) != (self.shown, self._coil):
-            self.shown, self._coil = latest, coil
+        coil_key = status.coil.key if status and status.coil else None
+        if (latest, coil_key) != (self.shown, self._coil_key):
+            self.shown = latest
+            self._coil_key = coil_key
             self.update()
 
     def cells(self) -> list[QRectF]:
-        columns = max(int((self.width() + _GAP_PX) // (_CARD.width() + _GAP_PX)), 1)
+        columns = max(int((self.width() + _GAP_PX) // (_MIN_CARD.width() + _GAP_PX)), 1)
         width = (self.width() + _GAP_PX) / columns
-        rows = max(round((self.height() + _GAP_PX) / (0.6 * width + _CAPTION_PX + _GAP_PX)), 1)
+        wanted_height = _IMAGE_ASPECT * width + _CAPTION_PX + _GAP_PX
+        rows = max(round((self.height() + _GAP_PX) / wanted_height), 1)
         height = (self.height() + _GAP_PX) / rows
         return [
             QRectF(
@@ -77,15 +80,20 @@ class CloseUps(QWidget):
                 self.chosen.emit(close_up)
 
     def _label(self, defect: Defect) -> str:
-        side = [defect.side.upper()] * (len(self._state.sides) > 1)
-        return " · ".join(side + ["EARLIER COIL"] * (self._coil not in (None, defect.coil)))
+        parts = []
+        if len(self._state.sides) > 1:
+            parts.append(defect.side.upper())
+        if self._coil_key not in (None, defect.coil):
+            parts.append("EARLIER COIL")
+        return " · ".join(parts)
 
     def _paint_card(self, painter: QPainter, cell: QRectF, close_up: CloseUp) -> None:
-        defect, frame = close_up.defect, cell.adjusted(0, 0, 0, -_CAPTION_PX)
+        defect = close_up.defect
+        image_box = cell.adjusted(0, 0, 0, -_CAPTION_PX)
         painter.fillRect(cell, QColor(theme.RAISED))
-        paint_close_up(painter, frame, close_up, self._overlay)
+        paint_close_up(painter, image_box, close_up, self._overlay)
 
-        line = QRectF(cell.left() + 7, frame.bottom() + 4, cell.width() - 14, 18)
+        line = QRectF(cell.left() + 7, image_box.bottom() + 4, cell.width() - 14, 18)
         painter.setFont(theme.font(13, bold=True))
         badge = QRectF(line.right() - 18, line.top(), 18, 18)
         ink = "#ffffff" if defect.severity == max(SEVERITY_COLOURS) else theme.INK
@@ -93,8 +101,9 @@ class CloseUps(QWidget):
         paint_text(painter, line.adjusted(0, 0, -22, 0), type_label(defect.type), theme.TEXT)
         place = f"{defect.position_m:.2f} m · {defect.across_mm:.0f} mm across"
         painter.setFont(theme.font(10, bold=True))
-        chip = chip_box(painter, label := self._label(defect))
-        chip.moveBottomLeft(frame.bottomLeft())
+        label = self._label(defect)
+        chip = chip_box(painter, label)
+        chip.moveBottomLeft(image_box.bottomLeft())
         if label:
             paint_chip(painter, chip, label, theme.INK, theme.TEXT)
         painter.setFont(theme.font(11))

@@ -9,6 +9,8 @@ from inspector.link.messages import Status
 from inspector.ui.common.theme import UNKNOWN
 from inspector.ui.common.widgets import ElidedText, Panel, Text, column, restyle, tip
 
+_MAX_GRADE_CHARACTERS = 8
+
 
 class Figure(Panel):
     def __init__(self, heading: str, unit: str) -> None:
@@ -20,7 +22,7 @@ class Figure(Panel):
         for label in (ElidedText(heading, "heading"), self.value, ElidedText(unit, "muted")):
             layout.addWidget(label)
 
-    def show_value(self, value: float | None, decimals: int) -> None:
+    def show_value(self, value: float | None, *, decimals: int) -> None:
         self.value.setText(UNKNOWN if value is None else f"{value:.{decimals}f}")
 
 
@@ -65,7 +67,9 @@ class Figures(QWidget):
         coil = status.coil if status else None
         judged = status.judgement if status else None
         grade = judged.grade if judged else UNGRADED
-        self.grade.setText({UNGRADED: UNKNOWN, REJECT: "REJECT"}.get(grade, grade[:8]))
+        self.grade.setText(
+            {UNGRADED: UNKNOWN, REJECT: "REJECT"}.get(grade, grade[:_MAX_GRADE_CHARACTERS])
+        )
         restyle(self.grade, "rejected", grade == REJECT)
         self.coil.setText(coil.id if coil else UNKNOWN)
         area = UNKNOWN if not coil or coil.area_percent is None else f"{coil.area_percent:.2f}%"
@@ -79,6 +83,6 @@ class Figures(QWidget):
         restyle(self.grade, "critical", bool(coil and coil.critical))
         restyle(self._counts, "critical", bool(coil and coil.critical))
         restyle(self.coverage.value, "short", bool(coil and coil.gap_m))
-        self.speed.show_value(status.speed_m_per_min if status else None, 0)
-        self.rate.show_value(status.frames_per_s if status else None, 1)
+        self.speed.show_value(status.speed_m_per_min if status else None, decimals=0)
+        self.rate.show_value(status.frames_per_s if status else None, decimals=1)
         self.coverage.value.setText(coverage_text(coil) if coil and coil.length_m else UNKNOWN)

@@ -17,7 +17,7 @@ _STEEL = "#555555"
 
 
 class Legend(QWidget):
-    """Swatches are painted by the overlay itself, so the two cannot disagree."""
+    """Lists the colours. The overlay itself paints the swatches, so the two cannot disagree."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -45,9 +45,8 @@ class Legend(QWidget):
                 path = QPainterPath()
                 path.addRect(swatch)
                 outline_only = mode is Mode.SEVERITY and self._overlay.mode is Mode.BOTH
-                replace(self._overlay, mode=mode, opacity=0.7).paint(
-                    painter, path, type_name, severity
-                )
+                overlay = replace(self._overlay, mode=mode, opacity=0.7)
+                overlay.paint(painter, path, type_name, severity)
                 if outline_only:
                     painter.fillRect(swatch.adjusted(1.5, 1.5, -1.5, -1.5), QColor(theme.PANEL))
                 painter.drawText(
@@ -62,11 +61,13 @@ class Legend(QWidget):
         if overlay.mode is not Mode.SEVERITY:
             items += [(type_label(name), Mode.TYPE, name, 1) for name in overlay.types]
         self._entries = []
-        x, y = 0, 0
+        x = 0
+        y = 0
         for item in items:
             width = _SWATCH_PX + 18 + self.fontMetrics().horizontalAdvance(item[0])
             if x and x + width > self.width():
-                x, y = 0, y + _ROW_PX
+                x = 0
+                y += _ROW_PX
             self._entries.append((QRectF(x, y, width, _ROW_PX), *item))
             x += width
         self.setFixedHeight(max(y + _ROW_PX, 2 * _ROW_PX))

@@ -12,6 +12,7 @@ from inspector.domain.readings import (
     format_value,
 )
 from inspector.link.commands import Enter
+from inspector.link.messages import ShownReading
 from inspector.ui.client.console import Console
 from inspector.ui.common.widgets import Choice, ask
 
@@ -21,11 +22,13 @@ def enter_by_hand(parent: QWidget, console: Console, name: str) -> None:
         return
     readings = {reading.name: reading for reading in console.state.status.readings}
     quality = console.station.settings.quality
-    names = dict.fromkeys([COIL_ID, *readings, *[quality.product_from] * bool(quality.products)])
+    names = [COIL_ID, *readings]
+    if quality.products:
+        names.append(quality.product_from)
     labels = {
-        type_label(n) + (f" ({readings[n].unit})" if n in readings and readings[n].unit else ""): n
-        for n in names
-        if n not in (LINE_SPEED, LINE_POSITION)
+        _label(name, readings.get(name)): name
+        for name in names
+        if name not in (LINE_SPEED, LINE_POSITION)
     }
     value = QComboBox(editable=True)
 
@@ -33,13 +36,15 @@ def enter_by_hand(parent: QWidget, console: Console, name: str) -> None:
         reading = readings.get(what.value)
         value.clear()
         value.addItems(reading.choices if reading else ())
-        entered = reading and reading.quality is ReadingQuality.MANUAL
-        value.setEditText(format_value(reading.value) if reading and entered else "")
+        if reading and reading.quality is ReadingQuality.MANUAL:
+            value.setEditText(format_value(reading.value))
+        else:
+            value.clearEditText()
 
     what = Choice(labels, offer)
     what.choose(name if name in labels.values() else COIL_ID)
     offer()
-    QTimer.singleShot(0, value, value.setFocus)  # Once it is in the form.
+    QTimer.singleShot(0, value, value.setFocus)  # It can take the focus only in the form.
     ask(
         parent,
         "Enter",
@@ -48,3 +53,8 @@ def enter_by_hand(parent: QWidget, console: Console, name: str) -> None:
         "A coil id starts a new coil here. A parameter stands in for its feed until it is "
         "entered again with no value.",
     )
+
+
+def _label(name: str, reading: ShownReading | None) -> str:
+    unit = f" ({reading.unit})" if reading and reading.unit else ""
+    return type_label(name) + unit

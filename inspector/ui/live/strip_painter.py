@@ -1,4 +1,4 @@
-"""Paints one view of the strip: pictures, gaps, marks, tags and rulers."""
+"""Paints one view of the strip: previews, gaps, marks, tags and rulers."""
 
 import math
 from collections.abc import Sequence
@@ -10,12 +10,14 @@ from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 from inspector.domain.defects import type_label
 from inspector.link.messages import Mark, Preview, Slice, StationInfo
 from inspector.ui.common import theme
-from inspector.ui.common.overlay import Overlay, paint_picture
+from inspector.ui.common.overlay import Overlay, paint_preview
 from inspector.ui.live.viewport import Viewport, tick_step, ticks
 
 LEFT_RULER_PX = 66
 TOP_RULER_PX = 24
 _MAX_TAGS = 24
+_MIN_LENGTH_TICK_GAP_PX = 56
+_MIN_WIDTH_TICK_GAP_PX = 76
 
 
 def paint_strip(
@@ -27,7 +29,7 @@ def paint_strip(
     *,
     smooth: bool,
 ) -> None:
-    """The painter's origin is the picture area's top left corner; the rulers lie outside that."""
+    """Paints the strip from the painter's origin. The rulers lie above and left of that."""
     area = QRectF(0, 0, view.width, view.height)
     start_m = view.run_m(0)
     shown = [s for s in slices if s.stretch.run_m < view.end_m and s.stretch.end_m > start_m]
@@ -38,22 +40,18 @@ def paint_strip(
     painter.setClipRect(area)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
     placed = [(s, s.picture, _place(view, s, s.picture, setup)) for s in shown if s.picture]
-    for _, picture, target in placed:
-        paint_picture(painter, picture, target)
+    for _, preview, target in placed:
+        paint_preview(painter, preview, target)
     for camera in {piece.camera for piece in shown}:
-        _paint_gaps(
-            painter, view, [s for s in shown if s.camera == camera], _lane(view, camera, setup)
-        )
+        of_camera = [piece for piece in shown if piece.camera == camera]
+        _paint_gaps(painter, view, of_camera, _camera_span(view, camera, setup))
     defects: dict[int, tuple[Mark, QRectF]] = {}
-    for piece, picture, target in placed:
-        for mark, box in overlay.paint_marks(painter, piece.marks, picture, target):
-            defects[mark.defect_id] = (
-                mark,
-                box.united(defects.get(mark.defect_id, (mark, box))[1]),
-            )
-    for piece in {
-        piece.stretch.coil: piece for piece in shown if not piece.stretch.position_m
-    }.values():
+    for piece, preview, target in placed:
+        for mark, box in overlay.paint_marks(painter, piece.marks, preview, target):
+            _, earlier_box = defects.get(mark.defect_id, (mark, box))
+            defects[mark.defect_id] = (mark, box.united(earlier_box))
+    coil_starts = {piece.stretch.coil: piece for piece in shown if not piece.stretch.position_m}
+    for piece in coil_starts.values():
         _paint_coil_start(painter, view, piece)
     if overlay.opacity:
         in_view = [defect for defect in defects.values() if defect[1].intersects(area)]
@@ -83,35 +81,40 @@ def chip_box(painter: QPainter, text: str) -> QRectF:
     return QRectF(0, 0, metrics.horizontalAdvance(text) + 14, metrics.height() + 6)
 
 
-def _place(view: Viewport, piece: Slice, picture: Preview, setup: StationInfo) -> QRectF:
-    """On whole pixels, so that no hairline shows between frames."""
+def _place(view: Viewport, piece: Slice, preview: Preview, setup: StationInfo) -> QRectF:
+    """Returns a preview's box, on whole pixels so that no thin line shows between frames."""
     camera = setup.cameras[piece.camera]
-    top, bottom = round(view.y(piece.stretch.run_m)), round(view.y(piece.stretch.end_m))
-    width = picture.width * camera.scale.across * view.px_per_mm
+    top = round(view.y(piece.stretch.run_m))
+    bottom = round(view.y(piece.stretch.end_m))
+    width = preview.width * camera.scale.across * view.px_per_mm
     return QRectF(view.x(camera.left_mm), top, width, bottom - top)
 
 
-def _lane(view: Viewport, index: int, setup: StationInfo) -> tuple[float, float]:
-    """A camera's part of the view, up to where the next one's starts."""
+def _camera_span(view: Viewport, index: int, setup: StationInfo) -> tuple[float, float]:
+    """Returns the left and right of a camera's part of the view, up to the next camera's part."""
     camera = setup.cameras[index]
     lefts = [other.left_mm for other in setup.cameras if other.side == camera.side]
-    right = min((view.x(left) for left in lefts if left > camera.left_mm), default=view.width)
-    return (view.x(camera.left_mm) if camera.left_mm > min(lefts) else 0), right
+    left = view.x(camera.left_mm) if camera.left_mm > min(lefts) else 0
+    right = min((view.x(mm) for mm in lefts if mm > camera.left_mm), default=view.width)
+    return left, right
 
 
 def _paint_gaps(
-    painter: QPainter, view: Viewport, shown: Sequence[Slice], lane: tuple[float, float]
+    painter: QPainter, view: Viewport, shown: Sequence[Slice], span: tuple[float, float]
 ) -> None:
+    left, right = span
     painter.setFont(theme.font(15, bold=True))
     for reason, run in groupby(shown, lambda piece: None if piece.picture else piece.note):
         if reason is None:
             continue
         pieces = list(run)
-        top, bottom = view.y(pieces[0].stretch.run_m), view.y(pieces[-1].stretch.end_m)
-        box = QRectF(QPointF(lane[0], max(top, 0)), QPointF(lane[1], min(bottom, view.height)))
+        top = view.y(pieces[0].stretch.run_m)
+        bottom = view.y(pieces[-1].stretch.end_m)
+        box = QRectF(QPointF(left, max(top, 0)), QPointF(right, min(bottom, view.height)))
         painter.fillRect(box, QColor(theme.RAISED))
         painter.fillRect(box, QBrush(QColor(theme.WARNING), Qt.BrushStyle.BDiagPattern))
-        chip = chip_box(painter, text := f"NOT INSPECTED: {reason.lower()}")
+        text = f"NOT INSPECTED: {reason.lower()}"
+        chip = chip_box(painter, text)
         if box.height() > chip.height():
             chip.moveCenter(box.center())
             paint_chip(painter, chip, text, theme.WARNING, theme.INK)
@@ -122,19 +125,21 @@ def _paint_coil_start(painter: QPainter, view: Viewport, piece: Slice) -> None:
     painter.setPen(QPen(QColor(theme.TEXT), 1, Qt.PenStyle.DashLine))
     painter.drawLine(QLineF(0, y, view.width, y))
     painter.setFont(theme.font(12, bold=True))
-    chip = chip_box(painter, text := f"Coil {piece.stretch.coil}")
+    text = f"Coil {piece.stretch.coil}"
+    chip = chip_box(painter, text)
     paint_chip(painter, chip.translated(6, y + 4), text, theme.TEXT, theme.INK)
 
 
 def _paint_tags(
     painter: QPainter, area: QRectF, defects: list[tuple[Mark, QRectF]], critical: Sequence[str]
 ) -> None:
-    """The worst defects are named first, and a tag that would cover another is left out."""
+    """Names the defects, the worst first. A tag that would cover another is left out."""
     painter.setFont(theme.font(12, bold=True))
     taken: list[QRectF] = []
     defects.sort(key=lambda defect: (defect[0].type not in critical, -defect[0].severity))
     for mark, box in defects[:_MAX_TAGS]:
-        tag = chip_box(painter, text := f"{type_label(mark.type)} · {mark.severity}")
+        text = f"{type_label(mark.type)} · {mark.severity}"
+        tag = chip_box(painter, text)
         right = box.right() + 6
         left = right if right + tag.width() < area.width() else max(box.left() - 6 - tag.width(), 0)
         middle = box.intersected(area).center().y()
@@ -147,18 +152,16 @@ def _paint_tags(
 
 
 def _paint_length_ruler(painter: QPainter, view: Viewport, shown: Sequence[Slice]) -> None:
-    """Metres from the start of each coil in view."""
+    """Paints the metres from the start of each coil in view."""
     painter.setFont(theme.font(11))
     painter.setPen(QColor(theme.MUTED))
-    step = tick_step(56 / view.px_per_m)
+    step = tick_step(_MIN_LENGTH_TICK_GAP_PX / view.px_per_m)
     decimals = max(-math.floor(math.log10(step) + 1e-6), 0)
     for _, run in groupby(shown, lambda piece: piece.stretch.coil):
         pieces = list(run)
         origin = pieces[0].stretch.run_m - pieces[0].stretch.position_m
-        first, last = (
-            max(view.run_m(0), pieces[0].stretch.run_m),
-            min(view.end_m, pieces[-1].stretch.end_m),
-        )
+        first = max(view.run_m(0), pieces[0].stretch.run_m)
+        last = min(view.end_m, pieces[-1].stretch.end_m)
         for position, whole in ticks(first - origin, last - origin, step):
             y = view.y(origin + position)
             painter.drawLine(QLineF(-8 if whole else -4, y, -1, y))
@@ -169,11 +172,13 @@ def _paint_length_ruler(painter: QPainter, view: Viewport, shown: Sequence[Slice
 
 
 def _paint_width_ruler(painter: QPainter, view: Viewport, shown: Sequence[Slice]) -> None:
-    """Millimetres from the strip's left edge, as in a defect's position."""
+    """Paints the millimetres from the strip's left edge, as in a defect's position."""
     zero = view.x(next((piece.edge_mm for piece in reversed(shown) if piece.picture), 0))
-    right = min(view.width, view.left + view.picture_width)
-    step = tick_step(76 / view.px_per_mm)
-    for mm, whole in ticks(max(-zero / view.px_per_mm, 0), (right - zero) / view.px_per_mm, step):
+    right = min(view.width, view.left + view.span_px)
+    step = tick_step(_MIN_WIDTH_TICK_GAP_PX / view.px_per_mm)
+    first_mm = max(-zero / view.px_per_mm, 0)
+    last_mm = (right - zero) / view.px_per_mm
+    for mm, whole in ticks(first_mm, last_mm, step):
         x = zero + mm * view.px_per_mm
         painter.drawLine(QLineF(x, -8 if whole else -4, x, -1))
         if whole and x < view.width - 24:

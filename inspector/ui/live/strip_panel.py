@@ -16,6 +16,8 @@ from inspector.ui.live.legend import Legend
 from inspector.ui.live.strip_painter import LEFT_RULER_PX
 from inspector.ui.live.strip_view import StripView
 
+_ZOOM_STEP = 2**0.5
+
 
 class StripPanel(Panel):
     overlay_changed = Signal(object)
@@ -73,7 +75,7 @@ class StripPanel(Panel):
             view.set_held(held)
 
     def show_defect(self, close_up: CloseUp) -> bool:
-        """False if that stretch is no longer in memory."""
+        """Holds the view on a defect. Returns False if that stretch is no longer in memory."""
         return self.views[close_up.defect.side].show_defect(close_up)
 
     def refresh(self, elapsed_s: float) -> None:
@@ -83,13 +85,14 @@ class StripPanel(Panel):
         for side, view in self.views.items():
             view.setVisible(side in state.sides)
             view.advance(elapsed_s)
-        caption, slices = "", state.slices(state.sides[0])
+        caption = ""
+        slices = state.slices(state.sides[0])
         if shown := self.views[state.sides[0]].viewport:
             caption = f"{shown.length_m:.2f} m"
             if shown.zoom < 0.99:
                 caption += f", compressed ×{1 / shown.zoom:.2g}"
-            if not self.is_held and slices and slices[-1].picture:
-                caption = " · ".join(filter(None, [caption, slices[-1].note]))
+            if not self.is_held and slices and slices[-1].picture and slices[-1].note:
+                caption += f" · {slices[-1].note}"
         self._caption.setText(caption)
 
     def _toolbar(self) -> QHBoxLayout:
@@ -102,9 +105,9 @@ class StripPanel(Panel):
             "Overlay": list(self.mode_buttons.values()),
             "Opacity": [self.opacity],
             "Zoom": [
-                Button("−", lambda: self._zoom(2**-0.5), "-"),
-                Button("+", lambda: self._zoom(2**0.5), "+"),
-                Button("Fit", lambda: self._zoom(None), "0"),
+                Button("−", lambda: self._zoom(1 / _ZOOM_STEP), "-"),
+                Button("+", lambda: self._zoom(_ZOOM_STEP), "+"),
+                Button("Fit", self._fit, "0"),
             ],
         }
         for name, widgets in groups.items():
@@ -116,9 +119,13 @@ class StripPanel(Panel):
         bar.addWidget(self.hold)
         return bar
 
-    def _zoom(self, factor: float | None) -> None:
+    def _zoom(self, factor: float) -> None:
         for view in self.views.values():
-            view.zoom_by(factor) if factor else view.fit()
+            view.zoom_by(factor)
+
+    def _fit(self) -> None:
+        for view in self.views.values():
+            view.fit()
 
     def _change(self, **changes: Any) -> None:
         self.overlay = replace(self.overlay, **changes)

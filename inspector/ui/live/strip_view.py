@@ -23,11 +23,19 @@ from inspector.ui.live.strip_painter import (
 )
 from inspector.ui.live.viewport import Viewport
 
-_ZOOMS = (1 / 8, 16.0)
-_FIT_SHOWS_S = 0.8  # How long the eye is given, as far as compressing by `_FIT_MIN_ZOOM` allows.
-_FIT_MIN_ZOOM = 1 / 2
-_RUSH_FRAMES_PER_S = 70
+_MIN_ZOOM = 1 / 8
+_MAX_ZOOM = 16.0
+_WHEEL_TO_DOUBLE = 360  # This is three notches, in Qt's units.
+# Fitting compresses the length until strip stays in view for this long, down to `_MIN_FIT_ZOOM`.
+_FIT_SHOWS_S = 0.8
+_MIN_FIT_ZOOM = 1 / 2
+_FIT_ZOOM_STEP = 1 / 4
+_MIN_FIT_CHANGE = 0.15  # A smaller change is ignored, so that the zoom does not flicker.
+_MAX_SMOOTH_FRAMES_PER_S = 70
 _GLIDE_S = 0.15
+_RECENT_SLICES_PER_CAMERA = 12
+_MAX_SLICES_OUT_OF_ORDER = 32
+_DEFAULT_COLUMNS = 1600
 
 
 class StripView(QWidget):
@@ -54,24 +62,28 @@ class StripView(QWidget):
 
     @property
     def viewport(self) -> Viewport | None:
-        if not ((setup := self._state.setup) and self._slices):
+        setup = self._state.setup
+        if not (setup and self._slices):
             return None
         cameras = {i: camera for i, camera in enumerate(setup.cameras) if camera.side == self.side}
-        recent = islice((s for s in reversed(self._slices) if s.picture), 12 * len(cameras))
+        newest_first = (piece for piece in reversed(self._slices) if piece.picture)
         columns = dict.fromkeys(cameras, 0)
-        for piece in recent:
-            columns[piece.camera] = max(
-                columns[piece.camera], piece.picture.width if piece.picture else 0
-            )
-        usual = max(columns.values()) or 1600
+        for piece in islice(newest_first, _RECENT_SLICES_PER_CAMERA * len(cameras)):
+            assert piece.picture is not None
+            columns[piece.camera] = max(columns[piece.camera], piece.picture.width)
+        usual_columns = max(columns.values()) or _DEFAULT_COLUMNS
+        right_edges_mm = [
+            camera.left_mm + (columns[index] or usual_columns) * camera.scale.across
+            for index, camera in cameras.items()
+        ]
         return Viewport(
-            self.width() - LEFT_RULER_PX,
-            self.height() - TOP_RULER_PX,
-            max(c.left_mm + (columns[i] or usual) * c.scale.across for i, c in cameras.items()),
-            min(camera.scale.across for camera in cameras.values()),
-            self._zoom or self._fitted_zoom,
-            self._end_m,
-            self._centre,
+            width=self.width() - LEFT_RULER_PX,
+            height=self.height() - TOP_RULER_PX,
+            span_mm=max(right_edges_mm),
+            mm_per_px=min(camera.scale.across for camera in cameras.values()),
+            zoom=self._zoom or self._fitted_zoom,
+            end_m=self._end_m,
+            centre=self._centre,
         )
 
     @property
@@ -80,21 +92,24 @@ class StripView(QWidget):
 
     @property
     def _newest_m(self) -> float:
-        return max(piece.stretch.end_m for piece in islice(reversed(self._slices), 32))
+        newest = islice(reversed(self._slices), _MAX_SLICES_OUT_OF_ORDER)
+        return max(piece.stretch.end_m for piece in newest)
 
     @property
-    def _rushes(self) -> bool:
-        """Each painting then shows new strip, and smoothing it would cost more than it shows."""
+    def _is_too_fast_to_smooth(self) -> bool:
+        """It is true if each painting shows only new strip, so that smoothing cannot be seen."""
         status = self._state.status
-        fast = bool(status and (status.frames_per_s or 0) > _RUSH_FRAMES_PER_S)
+        fast = bool(status and (status.frames_per_s or 0) > _MAX_SMOOTH_FRAMES_PER_S)
         return fast and not (self.is_held or self._state.is_replay)
 
     @property
-    def _picture_is_stale(self) -> bool:
-        """Frames are due and none comes. A gap that is being drawn speaks for itself."""
-        status, slices = self._state.status, self._state.slices(self.side)
+    def _is_stale(self) -> bool:
+        """It is true if frames are due and none comes, unless a gap is drawn for that."""
+        status = self._state.status
+        setup = self._state.setup
+        slices = self._state.slices(self.side)
         shows_steel = not slices or slices[-1].picture is not None
-        if status and (setup := self._state.setup) and len(setup.cameras) > 1:
+        if status and setup and len(setup.cameras) > 1:
             return False  # The others go on, and the lost one's gap is drawn.
         return status is None or (status.activity is Activity.BLIND and shows_steel)
 
@@ -110,31 +125,34 @@ class StripView(QWidget):
             self.update()
 
     def fit(self) -> None:
-        self._zoom, self._centre = None, 0.5
+        self._zoom = None
+        self._centre = 0.5
         self.update()
 
     def zoom_by(self, factor: float, about: QPointF | None = None) -> None:
-        """What lies under `about` stays there."""
-        if (before := self.viewport) is None:
+        """Zooms so that what lies under the point `about` stays there."""
+        before = self.viewport
+        if before is None:
             return
         point = about or QPointF(before.width / 2, before.height / 2)
-        self._zoom = min(max(before.zoom * factor, _ZOOMS[0]), _ZOOMS[1])
+        self._zoom = min(max(before.zoom * factor, _MIN_ZOOM), _MAX_ZOOM)
         after = replace(before, zoom=self._zoom)
-        under = (point.x() - before.left) / before.picture_width
-        self._centre = under - (point.x() - after.width / 2) / after.picture_width
+        under = (point.x() - before.left) / before.span_px
+        self._centre = under - (point.x() - after.width / 2) / after.span_px
         if self.is_held:
             self._scroll_to(self._end_m + before.run_m(point.y()) - after.run_m(point.y()))
         self.update()
 
     def show_defect(self, close_up: CloseUp) -> bool:
-        """Holds the picture on a defect. False if that stretch is no longer in memory."""
-        middle_m = close_up.defect.run_m + close_up.defect.length_mm / 2000
+        """Holds the view on a defect. Returns False if that stretch is no longer in memory."""
+        middle_m = close_up.defect.run_m + close_up.defect.length_mm / 1000 / 2
         for slices in (self._slices, self._state.slices(self.side)):
-            if any(
-                mark.defect_id == close_up.defect.id for piece in slices for mark in piece.marks
-            ):
+            defect_ids = (mark.defect_id for piece in slices for mark in piece.marks)
+            if close_up.defect.id in defect_ids:
                 self.set_held(True)
-                self._held, self._zoom, self._centre = tuple(slices), 1.0, 0.5
+                self._held = tuple(slices)
+                self._zoom = 1.0
+                self._centre = 0.5
                 if view := self.viewport:
                     self._scroll_to(middle_m + view.length_m / 2)
                 return True
@@ -143,24 +161,18 @@ class StripView(QWidget):
     def advance(self, elapsed_s: float) -> None:
         """Glides towards the newest strip, and repaints only if something has changed."""
         status = self._state.status
-        if not self.is_held and (view := self.viewport):
+        view = None if self.is_held else self.viewport
+        if view:
             behind_m = self._newest_m - self._end_m
-            jump = not 1 / view.px_per_m < behind_m < view.length_m
-            self._end_m += behind_m * (1 if jump else 1 - math.exp(-elapsed_s / _GLIDE_S))
+            glides = 1 / view.px_per_m < behind_m < view.length_m
+            share = 1 - math.exp(-elapsed_s / _GLIDE_S) if glides else 1
+            self._end_m += behind_m * share
             if status and status.speed_m_per_min:
-                passes_s = view.length_m * view.zoom / (status.speed_m_per_min / 60)
-                wanted = min(max(passes_s / _FIT_SHOWS_S, _FIT_MIN_ZOOM), 1)
-                if abs(wanted - self._fitted_zoom) > 0.15:
-                    self._fitted_zoom = round(wanted * 4) / 4
-        if (
-            now := (
-                self._end_m,
-                self._fitted_zoom,
-                self._picture_is_stale,
-                *map(id, islice(reversed(self._slices), 1)),
-            )
-        ) != self._painted:
-            self._painted = now
+                self._fit_zoom(view, status.speed_m_per_min)
+        newest_id = id(self._slices[-1]) if self._slices else None
+        content = (self._end_m, self._fitted_zoom, self._is_stale, newest_id)
+        if content != self._painted:
+            self._painted = content
             self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -169,11 +181,12 @@ class StripView(QWidget):
             painter.translate(LEFT_RULER_PX, TOP_RULER_PX)
             area = QRectF(0, 0, self.width() - LEFT_RULER_PX, self.height() - TOP_RULER_PX)
             painter.fillRect(area, QColor(theme.INK))
-            if (view := self.viewport) and (setup := self._state.setup):
-                paint_strip(
-                    painter, view, self._slices, self._overlay, setup, smooth=not self._rushes
-                )
-            if self._picture_is_stale:
+            view = self.viewport
+            setup = self._state.setup
+            if view and setup:
+                smooth = not self._is_too_fast_to_smooth
+                paint_strip(painter, view, self._slices, self._overlay, setup, smooth=smooth)
+            if self._is_stale:
                 painter.fillRect(area, QColor(13, 15, 18, 170))
                 self._paint_flag(painter, area, "NO LIVE PICTURE", theme.MUTED)
             elif self._state.is_replay:
@@ -182,24 +195,33 @@ class StripView(QWidget):
                 self._paint_flag(painter, area, "PICTURE HELD · inspection goes on", theme.ACCENT)
             if len(self._state.sides) > 1:
                 painter.setFont(theme.font(12, bold=True))
-                chip = chip_box(painter, text := f"{self.side.upper()} SIDE")
+                text = f"{self.side.upper()} SIDE"
+                chip = chip_box(painter, text)
                 chip.moveBottomLeft(area.bottomLeft() + QPointF(6, -6))
                 paint_chip(painter, chip, text, theme.INK, theme.TEXT)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         about = event.position() - QPointF(LEFT_RULER_PX, TOP_RULER_PX)
-        self.zoom_by(2 ** (event.angleDelta().y() / 360), about)
+        self.zoom_by(2 ** (event.angleDelta().y() / _WHEEL_TO_DOUBLE), about)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._dragged_from = event.position()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._dragged_from is not None and (view := self.viewport):
-            moved, self._dragged_from = event.position() - self._dragged_from, event.position()
-            self._centre = view.held_centre - moved.x() / view.picture_width
+        view = self.viewport
+        if self._dragged_from is not None and view:
+            moved = event.position() - self._dragged_from
+            self._dragged_from = event.position()
+            self._centre = view.limited_centre - moved.x() / view.span_px
             if self.is_held:
                 self._scroll_to(self._end_m - moved.y() / view.px_per_m)
             self.update()
+
+    def _fit_zoom(self, view: Viewport, speed_m_per_min: float) -> None:
+        in_view_s = view.length_m * view.zoom / (speed_m_per_min / 60)
+        wanted = min(max(in_view_s / _FIT_SHOWS_S, _MIN_FIT_ZOOM), 1)
+        if abs(wanted - self._fitted_zoom) > _MIN_FIT_CHANGE:
+            self._fitted_zoom = round(wanted / _FIT_ZOOM_STEP) * _FIT_ZOOM_STEP
 
     def _scroll_to(self, end_m: float) -> None:
         if view := self.viewport:

@@ -11,6 +11,9 @@ from inspector.ui.common import theme
 from inspector.ui.common.plots import quiet_plot
 from inspector.ui.common.widgets import ElidedText, Panel, Text
 
+_MAX_STEP_RATIO = 2.5  # A step that is this much longer than usual breaks the curves.
+_MIN_TOP_PERCENT = 0.1
+
 
 class TrendPanel(Panel):
     def __init__(self, state: LiveState) -> None:
@@ -19,7 +22,8 @@ class TrendPanel(Panel):
         self._drawn: tuple[TrendPoint, int] | None = None
         self._limits: dict[str, float] = {}
         self._limit_lines: list[pg.InfiniteLine] = []
-        self.plot = plot = quiet_plot(self)
+        plot = quiet_plot(self)
+        self.plot = plot
         plot.setMouseEnabled(x=False, y=False)
         plot.setXRange(-TREND_S, 0, padding=0.04)
         plot.getAxis("left").setWidth(64)
@@ -40,7 +44,8 @@ class TrendPanel(Panel):
             ("— coil", theme.TEXT),
             ("■ gap", theme.WARNING),
         ):
-            heading.addWidget(key := Text(text))
+            key = Text(text)
+            heading.addWidget(key)
             key.setStyleSheet(f"color: {colour}; font-size: 12px")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(12, 9, 12, 4)
@@ -49,7 +54,9 @@ class TrendPanel(Panel):
         layout.addWidget(plot)
 
     def refresh(self) -> None:
-        setup, status, points = self._state.setup, self._state.status, self._state.trend
+        setup = self._state.setup
+        status = self._state.status
+        points = self._state.trend
         if not (setup and status and points) or self._drawn == (points[-1], int(status.time)):
             return
         self._drawn = (points[-1], int(status.time))
@@ -60,13 +67,16 @@ class TrendPanel(Panel):
         coil = np.array([point.coil_area_percent for point in points], float)
         # No line is drawn across a time in which no frames came.
         steps = np.diff(ago)
-        breaks = np.flatnonzero(steps > 2.5 * (np.median(steps) if steps.size else 1)) + 1
+        usual_step = np.median(steps) if steps.size else 1
+        breaks = np.flatnonzero(steps > _MAX_STEP_RATIO * usual_step) + 1
         for curve, values in ((self._seconds, area), (self._coil, coil)):
             curve.setData(np.insert(ago, breaks, ago[breaks]), np.insert(values, breaks, np.nan))
-        top = 1.25 * np.nanmax([*area[ago > -TREND_S], min(self._limits.values()), 0.1])
+        top = 1.25 * np.nanmax(
+            [*area[ago > -TREND_S], min(self._limits.values()), _MIN_TOP_PERCENT]
+        )
         for limit in self._limits.values():
             if 0.75 * top < limit < 1.05 * top:
-                top = limit / 0.75  # Room for its label.
+                top = limit / 0.75  # This leaves room for the limit's label.
         gaps = ago[[point.has_gap for point in points]]
         self._gaps.setOpts(x=gaps, height=np.full(len(gaps), top))
         self.plot.setYRange(0, top, padding=0.04)
@@ -82,6 +92,7 @@ class TrendPanel(Panel):
             label = pg.TextItem(f"Grade {name} limit", theme.MUTED, anchor=(0, 0.9))
             label.setFont(theme.font(11))
             label.setParentItem(line)
-            label.setPos(TREND_S * (place / 4 - 1), 0)  # Staggered, since the lines may be close.
+            # Each label starts further right, since the lines may be close.
+            label.setPos(TREND_S * (place / 4 - 1), 0)
             self.plot.addItem(line)
             self._limit_lines.append(line)

@@ -1,10 +1,10 @@
-"""Which part of the strip is on screen, and where. No Qt."""
+"""Works out which part of the strip is on screen, and where. It does not use Qt."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-_MAX_SCREEN_PX_PER_PX = 3.0  # A narrow picture is not blown up further just to fill the view.
+_MAX_SCREEN_PX_PER_PX = 3.0  # A narrow image is not enlarged further just to fill the view.
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Viewport:
     mm_per_px: float
     zoom: float
     end_m: float
-    centre: float  # Across the picture, from 0 to 1.
+    centre: float  # It runs across the span, from 0 to 1.
 
     @property
     def _fitted_px_per_mm(self) -> float:
@@ -40,18 +40,18 @@ class Viewport:
         return self.height / self.px_per_m
 
     @property
-    def picture_width(self) -> float:
+    def span_px(self) -> float:
         return self.span_mm * self.px_per_mm
 
     @property
-    def held_centre(self) -> float:
-        """`centre`, kept so that the picture fills the view if it can."""
-        half = min(self.width / self.picture_width / 2, 0.5)
+    def limited_centre(self) -> float:
+        """Returns `centre`, limited so that the strip fills the view if it can."""
+        half = min(self.width / self.span_px / 2, 0.5)
         return min(max(self.centre, half), 1 - half)
 
     @property
     def left(self) -> float:
-        return self.width / 2 - self.held_centre * self.picture_width
+        return self.width / 2 - self.limited_centre * self.span_px
 
     def x(self, across_mm: float) -> float:
         return self.left + across_mm * self.px_per_mm
@@ -63,13 +63,15 @@ class Viewport:
         return self.end_m - (self.height - y) / self.px_per_m
 
 
-def tick_step(least: float) -> float:
-    """The smallest of 1, 2, 5, 10 and so on that is at least `least`."""
-    decade = 10.0 ** math.floor(math.log10(least))
-    return next(step * decade for step in (1, 2, 5, 10) if step * decade >= least)
+def tick_step(min_step: float) -> float:
+    """Returns the smallest of 1, 2, 5, 10 and so on that is not under `min_step`."""
+    decade = 10.0 ** math.floor(math.log10(min_step))
+    return next(step * decade for step in (1, 2, 5, 10) if step * decade >= min_step)
 
 
 def ticks(start: float, stop: float, step: float) -> Iterator[tuple[float, bool]]:
-    """Each fifth of a step in the range, and whether it is a whole step."""
-    for index in range(math.ceil(5 * start / step - 1e-6), math.ceil(5 * stop / step - 1e-6)):
+    """Yields each fifth of a step in the range, and whether it is a whole step."""
+    first = math.ceil(5 * start / step - 1e-6)
+    end = math.ceil(5 * stop / step - 1e-6)
+    for index in range(first, end):
         yield index * step / 5, index % 5 == 0

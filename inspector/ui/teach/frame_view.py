@@ -22,7 +22,7 @@ from inspector.domain.pixels import Box, Mask, Pixels
 from inspector.link.messages import Preview
 from inspector.link.previews import outlines_of, preview_of
 from inspector.ui.common import theme
-from inspector.ui.common.overlay import paint_picture
+from inspector.ui.common.overlay import paint_preview
 from inspector.ui.live.strip_painter import chip_box, paint_chip
 
 Tool = Literal["box", "paint"]
@@ -90,7 +90,7 @@ class FrameView(QWidget):
             painter.setRenderHints(
                 QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing
             )
-            paint_picture(
+            paint_preview(
                 painter, picture, onto.mapRect(QRectF(0, 0, picture.width, picture.height))
             )
             painter.setFont(theme.font(12, bold=True))

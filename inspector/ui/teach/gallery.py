@@ -12,7 +12,7 @@ from inspector.link.messages import CloseUp, Preview
 from inspector.link.previews import no_preview, preview_of
 from inspector.teaching.review import Item, Reviewer
 from inspector.ui.common import theme
-from inspector.ui.common.overlay import Overlay, paint_close_up, paint_picture
+from inspector.ui.common.overlay import Overlay, paint_close_up, paint_preview
 from inspector.ui.common.table import Index
 from inspector.ui.live.strip_painter import paint_text
 
@@ -45,7 +45,7 @@ class _Cards(QStyledItemDelegate):
         if isinstance(picture := gallery.picture(item), CloseUp):
             paint_close_up(painter, frame, picture, Overlay(filled=False))
         else:
-            paint_picture(painter, picture, frame)
+            paint_preview(painter, picture, frame)
         title, state, colour = gallery.caption(item)
         line = QRectF(cell.left() + 6, frame.bottom() + 2, cell.width() - 12, 16)
         painter.setFont(theme.font(12, bold=True))
