@@ -60,7 +60,7 @@ def test_equal_stems_never_overwrite_each_other(tmp_path):
     assert all((tmp_path / "out" / f"{stem}.types.png").is_file() for stem in stems)
 
 
-def test_a_dark_picture_is_not_graded_as_clean(tmp_path):
+def test_a_dark_image_is_not_graded_as_clean(tmp_path):
     write_image(tmp_path / "dark.png", np.zeros((64, 64), np.uint8))
     assert inspect(tmp_path, tmp_path / "dark.png")[1]["images"][0]["grade"] == "ungraded"
 

@@ -6,7 +6,7 @@ from inspector.cli import main
 from inspector.config.secrets import hash_pin
 from inspector.launcher.locks import claim
 from inspector.link.server import LinkServer
-from tests.support import desk_of, make_pipeline, strip, write_station
+from tests.support import handler_of, make_pipeline, strip, write_station
 
 PIN_HASH = hash_pin("4711")
 
@@ -23,7 +23,7 @@ def running(steel, tmp_path):
     pipeline = make_pipeline(steel, data_dir=data_dir, engineer_pin=PIN_HASH)
     with (
         claim(data_dir, "launcher", wait_s=0),
-        closing(LinkServer(data_dir, desk_of(pipeline).answer)),
+        closing(LinkServer(data_dir, handler_of(pipeline).answer)),
     ):
         yield pipeline
 

@@ -39,7 +39,12 @@ def started(*arguments):
 
 def update_where(station, condition=lambda update: True):
     with closing(LinkClient(station.parent / "sessions", status_only=True)) as link:
-        return wait_for(lambda: (update := link.poll(0.05)) and condition(update) and update)
+
+        def matching_update():
+            update = link.poll(0.05)
+            return update if update and condition(update) else None
+
+        return wait_for(matching_update)
 
 
 def alarm_count(update, title):

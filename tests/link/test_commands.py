@@ -60,7 +60,9 @@ def test_a_slow_switch_is_answered_when_it_ends_and_holds_up_nothing_else(
 def test_carry_out_raises_a_refusal_that_comes_after_other_updates(
     pipeline, client, monkeypatch, tmp_path
 ):
-    loading, handler, repeats = SlowLoading(monkeypatch), handler_of(pipeline), []
+    loading = SlowLoading(monkeypatch)
+    handler = handler_of(pipeline)
+    repeats = []
 
     def answer(request):
         repeats.extend(request.commands)

@@ -6,7 +6,14 @@ import numpy as np
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QComboBox, QDialogButtonBox, QLabel, QLineEdit
+from PySide6.QtWidgets import (
+    QApplication,
+    QComboBox,
+    QDialogButtonBox,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+)
 
 from inspector.link.server import LinkServer
 from inspector.ui.dialogs.host import DialogHost
@@ -43,9 +50,11 @@ class Rig(Line):
         """Changes a pixel of each image, so that a repeated image does not look frozen."""
         for image in images:
             grainy = image.copy()
-            grainy[0, 300 + self.number % 40] ^= 16 * bool(image.any())
+            if image.any():
+                grainy[0, 300 + self.number % 40] ^= 16
             super().feed(grainy, step_s=1, **details)
-        until(lambda: (status := self.console.state.status) and status.time == self.clock.time())
+        state = self.console.state
+        until(lambda: state.status and state.status.time == self.clock.time())
 
 
 def add_window(qtbot, window):
@@ -59,6 +68,13 @@ def until(condition):
     return wait_for(condition, lambda seconds: QTest.qWait(round(1000 * seconds)))
 
 
+def click_button(widget, text):
+    """Clicks the widget's one button with this text or this key."""
+    buttons = widget.findChildren(QPushButton)
+    (button,) = (b for b in buttons if b.text() == text or b.toolTip() == f"Key: {text}")
+    button.click()
+
+
 def pixels(widget):
     image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBA8888)
     return (
@@ -67,6 +83,7 @@ def pixels(widget):
 
 
 def drawn(widget, colour):
+    """Returns how many of the widget's pixels have about this colour."""
     return int((np.abs(pixels(widget) - QColor(colour).getRgb()[:3]).max(axis=2) < 12).sum())
 
 
@@ -79,13 +96,17 @@ def top_dialog():
 
 def answering(*answers):
     """Fills in the forms that open next, one list of texts for each. Returns what they refuse."""
-    refusals, waiting = [], list(answers)
+    refusals = []
+    waiting = list(answers)
 
     def answer():
         dialog = until(top_dialog)
         fields = [f for f in dialog.children() if isinstance(f, QLineEdit | QComboBox)]
         for field, text in zip(fields, waiting.pop(0), strict=False):
-            (field.setText if isinstance(field, QLineEdit) else field.setCurrentText)(text)
+            if isinstance(field, QLineEdit):
+                field.setText(text)
+            else:
+                field.setCurrentText(text)
         dialog.findChild(QDialogButtonBox).accepted.emit()
         if dialog.isVisible():
             refusals.append(dialog.findChild(QLabel, "notice").text())

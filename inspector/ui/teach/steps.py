@@ -140,9 +140,10 @@ class TuneStep(QWidget):
         )
         # The field is always in the form, because a widget with no parent is a window of its own.
         form = _form({"Time": self.minutes})
-        form.setRowVisible(self.minutes, self._can_train)
         panel = card("FINE-TUNE", intro, form, self.reviewed, row(self.start, 1), 1)
         self.setLayout(row((panel, 3), 2))
+        # This comes last. A widget that is shown with no parent becomes a window, and takes focus.
+        form.setRowVisible(self.minutes, self._can_train)
 
     def refresh(self) -> None:
         books = [Notebook(session) for session in self._console.sessions()]

@@ -5,28 +5,29 @@ from inspector.config.secrets import hash_pin
 from inspector.ui.alarms.page import AlarmsPage
 from inspector.ui.common import theme
 from tests.support import strip
-from tests.ui.rig import answering, drawn, pixels, until
+from tests.ui.rig import answering, click_button, drawn, pixels, until
 
 CLEAN = strip()
 HOLED = strip(holes=[(300, 160)])
 
 
-def test_one_click_shows_an_alarms_picture_and_place_even_long_after(rig):
+def test_one_click_shows_an_alarms_image_and_place_even_long_after(rig):
     rig.feed(CLEAN, HOLED, CLEAN, HOLED)
     rig.close()
     rig.open()
     until(rig.desktop.banner.show_image.isVisible)
-    rig.console.state.close_ups, rig.console.state.last_critical = [], None
+    rig.console.state.close_ups = []
+    rig.console.state.last_critical = None
     QTest.mouseClick(rig.desktop.banner.show_image, Qt.MouseButton.LeftButton)
     panel = rig.desktop.page(AlarmsPage).defect
     assert (panel.title.text(), panel.coil.length_m) == ("Hole", 0.512)
     assert "At 0.45 m" in panel.facts.text()
     until(lambda: (pixels(panel).max(axis=2) < 12).sum() > 3000 and drawn(panel, theme.ALARM) > 30)
-    panel._step(-1)
+    click_button(panel, "◀")
     assert "At 0.20 m" in panel.facts.text()
 
 
-def test_the_picture_is_of_the_latest_defect_that_the_row_counts(rig):
+def test_the_image_is_of_the_latest_defect_that_the_row_counts(rig):
     def feed_hole(count):
         rig.feed(CLEAN, HOLED)
         until(lambda: [alarm.count for alarm in page.standing.items] == [count])
@@ -42,7 +43,7 @@ def test_the_picture_is_of_the_latest_defect_that_the_row_counts(rig):
     assert "At 0.20 m" in page.defect.facts.text()
     feed_hole(2)
     assert "At 0.45 m" in page.defect.facts.text()
-    page.defect._step(-1)
+    click_button(page.defect, "◀")
     feed_hole(3)
     assert "At 0.20 m" in page.defect.facts.text()
     click_first_row(page.standing)
@@ -65,12 +66,14 @@ def test_silence_and_shelve_go_into_the_history_with_who(make_rig):
     rig.desktop.banner.silence.click()
     until(lambda: not rig.console.horn.sounding)
     assert rig.desktop.banner.title.text() == "HOLE"
-    page, (alarm,) = rig.desktop.page(AlarmsPage), rig.console.state.alarms
+    page = rig.desktop.page(AlarmsPage)
+    until(lambda: page.standing.items)
+    page.standing.selectRow(0)
     refusals = answering(["4711"], [""])
-    page._shelve(alarm)
+    click_button(page, "Shelve…")
     assert "needs a reason" in refusals[0]
     answering(["4711"], ["Weld holes"])
-    page._shelve(alarm)
+    click_button(page, "Shelve…")
     until(lambda: rig.desktop.banner.others.text() == "Shelved: Hole")
     rig.feed(CLEAN)
     until(lambda: len(page.history.items) == 3)

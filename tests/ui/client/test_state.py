@@ -6,7 +6,8 @@ from tests.support import HandClock, make_pipeline, strip
 
 
 def test_silence_loses_the_engine_but_a_suspended_window_does_not(steel):
-    pipeline, clock = make_pipeline(steel), HandClock()
+    pipeline = make_pipeline(steel)
+    clock = HandClock()
     pipeline.step(Frame(0, strip(holes=[(300, 100)])))
     state = LiveState(clock.uptime_s)
     state.apply(pipeline.update(Request()))
@@ -28,7 +29,9 @@ def test_silence_loses_the_engine_but_a_suspended_window_does_not(steel):
 
 
 def test_an_engine_that_answers_but_does_not_inspect_is_lost(steel):
-    pipeline, state = make_pipeline(steel, clock := HandClock()), LiveState()
+    clock = HandClock()
+    pipeline = make_pipeline(steel, clock)
+    state = LiveState()
     clock.now = 10
     state.apply(pipeline.update(Request()))
     assert state.engine_lost

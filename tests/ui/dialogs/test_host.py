@@ -15,7 +15,7 @@ from inspector.config.secrets import hash_pin
 from inspector.link.commands import LogAction
 from inspector.ui.alarms.page import AlarmsPage
 from inspector.ui.client.jobs import run_job
-from inspector.ui.common.widgets import MessageDialog, ask, message
+from inspector.ui.common.widgets import MessageDialog, ask, message, reporting
 from inspector.ui.dialogs.files import pick_file, pick_file_to_save, pick_folder
 from inspector.ui.dialogs.frame import DialogFrame
 from inspector.ui.dialogs.host import run_dialog
@@ -163,7 +163,8 @@ def test_a_message_from_the_tick_does_not_stop_the_banner(rig):
 
 def test_a_dialog_cannot_be_dragged_over_the_banner(rig):
     rig.window.show_about()
-    frame, pages = rig.window.findChild(DialogFrame), rig.desktop.pages
+    frame = rig.window.findChild(DialogFrame)
+    pages = rig.desktop.pages
     area = QRect(pages.mapTo(rig.window, QPoint()), pages.size())
     QTest.mousePress(frame, LEFT, pos=QPoint(200, 10))
     QTest.mouseMove(frame, QPoint(-900, -900))
@@ -234,7 +235,10 @@ def test_a_slow_model_switch_blocks_nothing_and_is_reported_truly(rig, monkeypat
     loading = SlowLoading(monkeypatch)
     monkeypatch.setattr(rig.console, "engineer_pin", lambda for_what: "4711")
     tab = rig.desktop.page(TeachPage).switch
-    monkeypatch.setattr(tab.switch, "_action", lambda: tab.use_model(model))
+
+    def switch():
+        with reporting(tab):
+            tab.use_model(model)
 
     def acknowledge(dialog):
         try:
@@ -246,7 +250,7 @@ def test_a_slow_model_switch_blocks_nothing_and_is_reported_truly(rig, monkeypat
             loading.finish()
         until(dialog.isHidden)
 
-    while_open(tab.switch.click, acknowledge)
+    while_open(switch, acknowledge)
     assert rig.console.state.setup.model.name == in_use
     if model == in_use:
         assert (top_dialog(), "demo" in tab.in_use.text()) == (None, True)

@@ -32,7 +32,7 @@ def test_overlay_modes_opacity_and_legend(rig, steel):
     assert drawn(panel.views["top"], by_type) == 0
 
 
-def test_hold_freezes_the_picture_while_alarms_go_on(rig):
+def test_hold_freezes_the_view_while_alarms_go_on(rig):
     rig.feed(CLEAN, CLEAN)
     rig.live.strip.hold.click()
     held = pixels(rig.live.strip.views["top"])

@@ -6,7 +6,7 @@ from inspector.ui.quality.page import QualityPage
 from inspector.ui.replay.page import ReplayPage
 from tests.support import frames
 from tests.ui.history import made_history
-from tests.ui.rig import answering, drawn, until
+from tests.ui.rig import answering, click_button, drawn, until
 
 IMAGES = frames(24, [(300, 900), (200, 4000)])
 
@@ -39,19 +39,20 @@ def test_the_supervisor_sees_drift_coils_and_cause_and_follows_a_signal(rig, tmp
     until(lambda: page.trend.trend.question == page.trend.question)
     page.trend.signals.selectRow(0)
     signal = page.trend.signals.selected
-    page.trend._replay()
+    click_button(page.trend, "Replay the strip")
     player = rig.desktop.page(ReplayPage).player
     until(lambda: player.state.status and player.state.status.time == signal.time)
 
 
-def test_the_map_hatches_gaps_zooms_to_a_picture_and_takes_an_override(rig):
+def test_the_map_hatches_gaps_zooms_to_an_image_and_takes_an_override(rig):
     rig.feed(*IMAGES[:6], coil="A")
     rig.number += 6
     rig.feed(*IMAGES[12:], coil="A")
     rig.feed(IMAGES[0], coil="B")
     page = rig.desktop.page(QualityPage)
     page.filters.period.choose("all")
-    page.tabs.setCurrentWidget(tab := page.coils)
+    tab = page.coils
+    page.tabs.setCurrentWidget(tab)
     until(lambda: len(tab.table.items) == 2)
     tab.table.selectRow(1)
     until(
@@ -69,8 +70,8 @@ def test_the_map_hatches_gaps_zooms_to_a_picture_and_takes_an_override(rig):
     assert "At 0.44 m" in tab.defect.facts.text()
     assert drawn(tab.map, "#080808") > 300
     refusals = answering(["Release", "Kim", ""])
-    tab._override()
+    click_button(tab, "Override…")
     answering(["Release", "Kim", "Cut out at the slitter"])
-    tab._override()
+    click_button(tab, "Override…")
     until(lambda: "Kim changed it from hold" in tab.story.text())
     assert "a reason" in refusals[0]

@@ -4,7 +4,7 @@ from inspector.ui.common import theme
 from inspector.ui.common.page import Bookmark
 from inspector.ui.replay.page import ReplayPage
 from tests.support import frames
-from tests.ui.rig import drawn, until
+from tests.ui.rig import click_button, drawn, until
 
 IMAGES = frames(24, [(300, 900), (200, 4000)])
 
@@ -21,11 +21,11 @@ def test_replay_is_marked_jumps_to_defects_and_lets_live_alarms_through(rig):
         )
     )
     assert not drawn(view, theme.ALARM)
-    player._next_defect(1)
+    click_button(player, "Down")
     until(lambda: drawn(view, theme.ALARM) > 300 and "alarms then: Hole" in player.then.text())
     assert (rig.desktop.banner.title.text(), rig.console.horn.sounding) == ("INSPECTING", False)
     rig.feed(*IMAGES[12:])
     assert (rig.desktop.banner.title.text(), rig.console.horn.sounding) == ("HOLE", True)
     player.metre.setText("2,5")
-    player._go_to_metre()
+    player.metre.returnPressed.emit()
     until(lambda: player.state.status.coil.length_m == pytest.approx(2.56))

@@ -1,3 +1,6 @@
+import time
+from types import SimpleNamespace
+
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 
@@ -44,7 +47,7 @@ def test_a_lost_engine_alarms_and_blanks_the_figures(rig):
     assert rig.live.figures.grade.text() == rig.live.figures.speed.value.text() == theme.UNKNOWN
 
 
-def test_a_double_press_does_not_take_the_next_alarm(rig):
+def test_a_double_press_does_not_take_the_next_alarm(rig, monkeypatch):
     rig.feed(HOLED)
     rig.pipeline.camera_lost(0, "unplugged")
     banner = rig.desktop.banner
@@ -54,9 +57,12 @@ def test_a_double_press_does_not_take_the_next_alarm(rig):
             and drawn(rig.live.strip.views["top"], theme.MUTED) > 5000
         )
     )
-    until(lambda: banner.button.click() or banner.title.text() == "HOLE")
+    # The banner's clock stands still, so the second press is quick however slow this machine is.
+    later = time.monotonic() + 60
+    monkeypatch.setattr("inspector.ui.shell.banner.time", SimpleNamespace(monotonic=lambda: later))
+    banner.button.click()
+    until(lambda: banner.title.text() == "HOLE")
     pressed = []
     rig.console.acknowledge = pressed.append
-    banner._readable_at += 60  # However slow this machine is.
     banner.button.click()
     assert not pressed

@@ -5,7 +5,7 @@ from inspector.sessions.notebook import Notebook
 from inspector.sessions.rulings import Review
 from inspector.ui.teach.page import TeachPage
 from tests.support import frames
-from tests.ui.rig import answering, until
+from tests.ui.rig import answering, click_button, until
 
 IMAGES = frames(24, [(300, 900), (200, 4000)])
 
@@ -13,7 +13,8 @@ IMAGES = frames(24, [(300, 900), (200, 4000)])
 def test_review_goes_by_the_keyboard(rig):
     rig.feed(*IMAGES)
     page = rig.desktop.page(TeachPage)
-    page.tabs.setCurrentWidget(tab := page.review)
+    tab = page.review
+    page.tabs.setCurrentWidget(tab)
     until(lambda: len(tab.gallery.items) == 2)
     rig.window.activateWindow()
     assert QTest.qWaitForWindowActive(rig.window)
@@ -35,7 +36,7 @@ def test_review_goes_by_the_keyboard(rig):
         region = book.drawn()[tab.gallery.current.frame][-1]
         assert region.mask.all() == filled
     answering(["Weld seam"])
-    tab._add_type()
+    click_button(tab, "N")
     answering(["Weld seam"])
-    tab._retype()
+    click_button(tab, "T")
     assert book.reviews()[second].type == "weld_seam"

@@ -1,4 +1,5 @@
 import pytest
+from PySide6.QtWidgets import QApplication
 
 from inspector.ui.client.jobs import JobDialog
 from inspector.ui.teach.page import TeachPage
@@ -26,6 +27,10 @@ def test_the_fine_tune_time_belongs_to_its_page_with_and_without_training(
     rig, monkeypatch, can_train
 ):
     monkeypatch.setattr("inspector.ui.teach.steps.find_spec", lambda name: can_train or None)
+    rig.window.activateWindow()
+    until(rig.window.isActiveWindow)
     step = rig.desktop.page(TeachPage).tune
+    QApplication.processEvents()
+    assert rig.window.isActiveWindow()  # The banner's keys work only in the active window.
     assert step.isAncestorOf(step.minutes)
     assert step.minutes.isVisibleTo(step) == can_train
