@@ -1,3 +1,5 @@
+import cv2
+import numpy as np
 import pytest
 
 from inspector.ui.common import theme
@@ -8,7 +10,11 @@ from tests.ui.rig import drawn, top_dialog, until
 
 @pytest.fixture
 def tab(rig):
-    rig.feed(*frames(4, [(300, 400)]))
+    images = frames(4, [(300, 400)])
+    # The two bundled models give this grey spot different types.
+    spot = cv2.circle(np.zeros(images[2].shape, np.float32), (200, 100), 10, 1, cv2.FILLED)
+    images[2] = (images[2] * (1 - 0.4 * cv2.GaussianBlur(spot, (0, 0), 1.5))).astype(np.uint8)
+    rig.feed(*images)
     page = rig.desktop.page(TeachPage)
     until(lambda: page.session.value)
     page.tabs.setCurrentWidget(page.again)
@@ -17,14 +23,14 @@ def tab(rig):
 
 def test_the_sessions_own_model_changes_nothing_and_another_shows_its_changes(tab):
     tab.start.click()
-    until(lambda: "0 gained, 0 lost, 0 retyped, 1 unchanged" in tab.summary.text())
+    until(lambda: "0 gained, 0 lost, 0 retyped, 2 unchanged" in tab.summary.text())
     assert not tab.changes.items
     top_dialog().close()
     tab.model.choose("demo")
     tab.start.click()
     until(lambda: tab.summary.text().startswith("demo"))
     top_dialog().close()
-    assert tab.changes.selected.before == "hole"
+    assert tab.changes.selected.change == "retyped"
     until(lambda: drawn(tab.frame, theme.ACCENT) > 50)
 
 
