@@ -12,8 +12,9 @@ import psutil
 GRACE_S = 30.0  # Only a test that leaks waits this long.
 # Python starts these once, and keeps them until it exits.
 _SHARED_PROCESSES = ("multiprocessing.resource_tracker", "multiprocessing.forkserver")
-# pyzmq keeps one thread for the process. Python lists a native thread as a dummy, even once ended.
-_SHARED_THREADS = ("GarbageCollectorThread", "_DummyThread")
+# pyzmq and tqdm each keep one thread for the process. Python lists a native library's thread as
+# a dummy, even after it has ended.
+_SHARED_THREADS = ("GarbageCollectorThread", "TMonitor", "_DummyThread")
 
 
 class LeakCheck:

@@ -16,7 +16,7 @@ _FILE_INTERVAL_S = 10.0
 
 
 class ProgressBar(tqdm):  # type: ignore[type-arg]
-    monitor_interval = 0  # tqdm would start a thread that never ends.
+    monitor_interval = 0  # These bars do not need the thread that tqdm would start.
 
 
 class _SentProgress(ProgressBar):

@@ -81,7 +81,8 @@ class ReinspectTab(QWidget):
 
     def _show(self, difference: Difference) -> None:
         assert self._session is not None
-        kept, box = self._session.kept_image(difference.frame), difference.box.grown(4)
+        kept = self._session.kept_image(difference.frame)
+        box = difference.box.grown(4)
         self.frame.show_frame(kept.image if kept else None, box)
         marks = [
             Outline(r.box, r.mask, theme.MUTED)

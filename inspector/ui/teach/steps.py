@@ -3,6 +3,8 @@
 import sys
 import time
 from collections.abc import Callable
+from contextlib import closing
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,10 +14,11 @@ from inspector.domain.errors import InspectorError
 from inspector.jobs.messages import DataSetWritten, ModelWritten
 from inspector.link.commands import KeepFrames
 from inspector.sessions.notebook import Notebook
-from inspector.sessions.session import Session
+from inspector.sessions.session import Session, Sessions
 from inspector.ui.client.console import Console
 from inspector.ui.client.jobs import JobDialog, run_job
 from inspector.ui.common.number import Number
+from inspector.ui.common.task import Task
 from inspector.ui.common.widgets import Button, Choice, Paragraph, Text, card, local, row
 from inspector.ui.dialogs.host import show_dialog
 
@@ -41,6 +44,26 @@ def _model_option(console: Console) -> tuple[str, ...]:
 
 def _stamp() -> str:
     return local(time.time(), "%Y%m%d-%H%M%S")
+
+
+def _count_reviews(place: Path) -> str:
+    """Returns a sentence on what has been reviewed, or the reason why that cannot be read."""
+    defects = 0
+    drawn_frames = 0
+    clean_frames = 0
+    try:
+        with closing(Sessions(place)) as sessions:
+            for session in sessions:
+                notebook = Notebook(session)
+                defects += len(notebook.reviews())
+                drawn_frames += len(notebook.drawn())
+                clean_frames += len(notebook.passed_frames())
+    except InspectorError as error:
+        return str(error)
+    return (
+        f"Reviewed: {defects} defects, {drawn_frames} frames with drawn ones, "
+        f"{clean_frames} clean frames."
+    )
 
 
 class LearnStep(QWidget):
@@ -125,6 +148,7 @@ class TuneStep(QWidget):
         self._can_train = not getattr(sys, "frozen", False) and find_spec("lightning") is not None
         self.minutes = QSpinBox(minimum=1, maximum=600, value=8, suffix=" min")
         self.reviewed = Text(role="muted")
+        self._counting = Task(self)
         if self._can_train:
             how = "It runs at the lowest priority, so inspection goes on."
         else:
@@ -146,14 +170,10 @@ class TuneStep(QWidget):
         form.setRowVisible(self.minutes, self._can_train)
 
     def refresh(self) -> None:
-        books = [Notebook(session) for session in self._console.sessions()]
-        counts = (
-            sum(len(read(book)) for book in books)
-            for read in (Notebook.reviews, Notebook.drawn, Notebook.passed_frames)
-        )
-        self.reviewed.setText(
-            "Reviewed: {} defects, {} frames with drawn ones, {} clean frames.".format(*counts)
-        )
+        # This reads every session, so it runs on another thread.
+        if not self._counting.is_running:
+            count = partial(_count_reviews, self._console.place)
+            self._counting.start(count, self.reviewed.setText)
 
     def _start(self) -> None:
         folder = self._console.place / "models" / _stamp()
