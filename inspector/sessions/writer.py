@@ -44,7 +44,7 @@ from inspector.sessions.stored_forms.actions import action_to_row
 from inspector.sessions.stored_forms.alarms import alarm_event_to_row
 from inspector.sessions.stored_forms.coils import coil_result_to_row
 from inspector.sessions.stored_forms.defects import close_up_to_row, defect_to_row
-from inspector.sessions.stored_forms.frames import KeptImageRow, frame_to_row
+from inspector.sessions.stored_forms.frames import FrameRow, KeptImageRow, frame_to_row
 from inspector.sessions.stored_forms.gaps import GapRow, gap_to_row
 from inspector.sessions.stored_forms.json_text import to_json
 from inspector.sessions.stored_forms.models import ModelRow, model_to_json
@@ -74,6 +74,7 @@ class SessionWriter:
         self._model: ModelIdentity | None = None
         self._model_id = 0
         self._last_frame_id = 0
+        self._frame_rows: list[FrameRow] = []  # They wait, as inserting many at once is faster.
         with writing_errors():
             if not self.folder.is_dir():
                 _create_session(self.folder, station, start)
@@ -100,6 +101,7 @@ class SessionWriter:
             mark_ended(self._database, "stopped")
 
     def _add_records(self, records: Sequence[Record], *, with_images: bool) -> None:
+        self._frame_rows = []
         (self._last_frame_id,) = self._execute("SELECT coalesce(max(id), 0) FROM frames").fetchone()
         # A defect that grows comes several times, and only its last close-up is worth encoding.
         last_with_image = {
@@ -119,6 +121,7 @@ class SessionWriter:
                 self._add_other(record)
             elif with_images:
                 self._add_preceding_image(record)
+        self._insert_frames()
         self._sums.add_frames(self._database, frames)
 
     def _add_other(self, record: Record) -> None:
@@ -145,13 +148,19 @@ class SessionWriter:
             self._use_model(frame.model, frame.time)
         self._last_frame_id += 1
         frame_id = self._last_frame_id
-        self._insert("frames", frame_to_row(frame, frame_id=frame_id, model_id=self._model_id))
+        self._frame_rows.append(frame_to_row(frame, frame_id=frame_id, model_id=self._model_id))
         for region, defect_id in zip(frame.findings.regions, frame.defect_ids, strict=True):
             self._insert("regions", region_to_row(region, frame_id=frame_id, defect_id=defect_id))
         if frame.kept and with_image:
             self._add_image(frame_id, frame.kept)
 
+    def _insert_frames(self) -> None:
+        """Inserts the waiting frames. Call it before any statement on their table."""
+        self._database.executemany(insert_statement("INSERT", "frames", FrameRow), self._frame_rows)
+        self._frame_rows = []
+
     def _add_preceding_image(self, record: PrecedingFrameImage) -> None:
+        self._insert_frames()
         query = "SELECT id FROM frames WHERE run_m = ? AND camera = ?"
         for (frame_id,) in self._execute(query, (record.run_m, record.camera)).fetchall():
             self._add_image(frame_id, record.kept)
@@ -220,6 +229,7 @@ class SessionWriter:
 
     def _move_strip(self, move: MovedStrip) -> None:
         """Gives strip to another coil. A frame goes where its middle lies, and a gap is cut."""
+        self._insert_frames()
         values = {
             "source": move.source,
             "target": move.target,
