@@ -1,10 +1,11 @@
 """Times opening, seeking, charting, mapping, export and reports on large made-up histories.
 
-QT_QPA_PLATFORM=offscreen python -m tools.time_history FOLDER
+QT_QPA_PLATFORM=offscreen python -m tools.time_history FOLDER [--years]
 """
 
 import argparse
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -17,8 +18,13 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from inspector import own_command
+from inspector.analytics.cause_analysis import leads_of
 from inspector.analytics.coil_sheet import sheet_of
+from inspector.analytics.measures import ChartQuery
+from inspector.analytics.overview import overview_of
+from inspector.analytics.selection import Filter, Selection
 from inspector.config.station import Station
+from inspector.sessions.export import export
 from inspector.sessions.folders import session_folders
 from inspector.sessions.history import coil_records
 from inspector.sessions.replay import Replay
@@ -31,19 +37,29 @@ from inspector.ui.shell.desktop import Desktop
 from tools.made_history import History
 
 T = TypeVar("T")
+_SESSIONS_IN_FIVE_YEARS = 4565
+_SESSION_S = 9.6 * 3600
+_MAX_HANDLES = 256
 
 
 def made(
-    folder: Path, sessions: int, coils: int, coil_m: float, frame_m: float, rate: float
+    folder: Path,
+    *,
+    sessions: int,
+    coils: int,
+    coil_m: float,
+    frame_m: float,
+    rate: float,
+    m_per_s: float = 5.0,
 ) -> Path:
-    """At 300 m/min. It is kept for the next run."""
+    """Writes a history, unless an earlier run has left one. `coils` counts for each session."""
     if not session_folders(folder):
         cameras = [{"source": {"kind": "simulator"}}]
         station = Station.model_validate(
             {"name": "Made up", "data_dir": folder, "cameras": cameras}
         )
         line = SimulatedLine(1, 512, coil_m, rate)
-        History(station, line, coil_m, frame_m).write(sessions, coils)
+        History(station, line, coil_m, frame_m, m_per_s).write(sessions, coils)
     return folder
 
 
@@ -65,14 +81,15 @@ def spread(what: str, step: Callable[[float], object]) -> None:
 
 def time_replay(place: Path) -> None:
     def open_it() -> Replay:
-        (replay := Replay(Sessions(place)[0])).poll()
+        replay = Replay(Sessions(place)[0])
+        replay.poll()
         return replay
 
     replay = timed("Open a session", open_it)
-    counts = [replay.session.frames.count(), replay.session.segments.defect_count()]
-    print(
-        f"  {(replay.end - replay.start) / 3600:.1f} h, {counts[0]:,} frames, {counts[1]:,} defects"
-    )
+    hours = (replay.end - replay.start) / 3600
+    frames = replay.session.frames.count()
+    defects = replay.session.segments.defect_count()
+    print(f"  {hours:.1f} h, {frames:,} frames, {defects:,} defects")
 
     def seek(share: float) -> None:
         replay.seek(replay.start + share * (replay.end - replay.start))
@@ -98,7 +115,8 @@ def time_quality(place: Path) -> None:
     timed("Draw the history", lambda: wait(lambda: page.overview and page.grab()))
     timed("Then its causes", lambda: wait(lambda: page.causes.leads))
     assert page.overview is not None
-    count, plot = len(page.overview.trend.times), page.trend.plot.widget
+    count = len(page.overview.trend.times)
+    plot = page.trend.plot.widget
     print(
         f"  {count:,} subgroups, {len(page.overview.coils):,} coils; the window's longest "
         f"stall {max(stalls_ms):.0f} ms"
@@ -112,7 +130,8 @@ def time_quality(place: Path) -> None:
 
 def time_map(place: Path) -> None:
     with closing(Sessions(place)) as sessions:
-        (record,), view = coil_records(sessions), CoilMap()
+        (record,) = coil_records(sessions)
+        view = CoilMap()
         view.resize(1880, 400)
 
         def draw() -> None:
@@ -127,16 +146,43 @@ def time_map(place: Path) -> None:
         spread("Pan", pan)
 
 
+def time_five_years(folder: Path) -> None:
+    """Times many small sessions, with few file handles."""
+    place = made(
+        folder / "years",
+        sessions=_SESSIONS_IN_FIVE_YEARS,
+        coils=2,
+        coil_m=200,
+        frame_m=50,
+        rate=1,
+        m_per_s=400 / _SESSION_S,
+    )
+    if sys.platform != "win32":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_NOFILE, (_MAX_HANDLES, _MAX_HANDLES))
+    with closing(timed("Open five years", lambda: Sessions(place))) as sessions:
+        print(f"  {len(sessions):,} sessions, {len(sessions.faults)} faults")
+        selection = Selection(sessions, Filter(), sessions[-1].settings)
+        timed("Chart them", lambda: overview_of(selection, ChartQuery(), place))
+        timed("Then their causes", lambda: leads_of(selection))
+        timed("Replay the newest", lambda: Replay(sessions[-1]).poll())
+        timed("Export them", lambda: export(sessions, folder / "csv"))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
+    parser.add_argument("--years", action="store_true", help="time only five years of sessions")
+    options = parser.parse_args()
+    folder = options.folder
+    if options.years:
+        time_five_years(folder)
+        return
     apply_theme(QApplication([]))
-    shift = made(folder / "shift", 1, 72, 2000, 0.128, 17)
-    month, coil = (
-        made(folder / "month", 90, 72, 2000, 20, 1),
-        made(folder / "coil", 1, 1, 4000, 0.128, 65),
-    )
+    shift = made(folder / "shift", sessions=1, coils=72, coil_m=2000, frame_m=0.128, rate=17)
+    month = made(folder / "month", sessions=90, coils=72, coil_m=2000, frame_m=20, rate=1)
+    coil = made(folder / "coil", sessions=1, coils=1, coil_m=4000, frame_m=0.128, rate=65)
     time_replay(shift)
     time_quality(month)
     time_map(coil)

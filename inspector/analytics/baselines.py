@@ -11,6 +11,7 @@ MIN_BASELINE = 20
 GOOD_BASELINE = 100
 MIN_OWN_BASELINE = 50  # A period with no history gives at least this many, if it has them.
 FIRST_LOOK_BACK_S = 7 * 86_400
+_LOOK_BACK_FACTOR = 4
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class EarlierHistory:
             rows = earlier.rows_of(product)
             if len(rows) >= GOOD_BASELINE or since <= self._selection.history_start:
                 break
-            look_back_s *= 4
+            look_back_s *= _LOOK_BACK_FACTOR
         if len(rows) < MIN_BASELINE:
             return None
         rows = rows[spc.usual_subgroups(earlier.series[rows])]

@@ -1,15 +1,16 @@
-"""The supervisor's three questions: is it drifting, which coils to hold, and where to look."""
+"""Answers the supervisor's questions: is the line drifting, and which coils are held?"""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from inspector.analytics.cause_analysis import reading_names
+from inspector.analytics.measures import ChartQuery
 from inspector.analytics.selection import Selection
 from inspector.analytics.shifts import Shift, shifts_between
-from inspector.analytics.trend import ChartQuery, Trend, trends_of
+from inspector.analytics.trend import Trend, trends_of
 from inspector.sessions.history import StoredCoil
 
-_NAMED_COILS = 4
+_MAX_NAMED_COILS = 4
 MAX_NAMED_PRODUCTS = 3
 
 
@@ -59,27 +60,25 @@ class Overview:
         stopped = [record for record in reversed(ended) if record.verdict != "release"]
         if not stopped:
             return f"None, of {len(ended):,} finished." if ended else "No coil has finished."
-        names = ", ".join(record.coil.id for record in stopped[:_NAMED_COILS])
-        more = "…" * (len(stopped) > _NAMED_COILS)
+        names = ", ".join(record.coil.id for record in stopped[:_MAX_NAMED_COILS])
+        more = "…" if len(stopped) > _MAX_NAMED_COILS else ""
         return f"{len(stopped):,} of {len(ended):,} held or rejected: {names}{more}"
 
 
 def overview_of(selection: Selection, question: ChartQuery, place: Path) -> Overview:
-    coils, recent = selection.coils, selection.sessions[-3:]
-    types = (
-        name for session in recent for _, model in session.models().values() for name in model.types
-    )
+    recent = selection.recent_sessions
+    models = [use.model for session in recent for use in session.models().values()]
     return Overview(
-        trends_of(selection, question, place),
-        coils,
-        selection.every_coil,
-        list(selection.station.quality.shifts),
-        sorted({record.coil.product for record in selection.every_coil} - {""}),
-        sorted({view.side for session in recent for view in session.views}, reverse=True),
-        sorted(set(types)),
-        reading_names(selection),
-        selection.simulated,
-        _recorded_shifts(selection),
+        trends=trends_of(selection, question, place),
+        coils=selection.coils,
+        every_coil=selection.every_coil,
+        shifts=list(selection.station.quality.shifts),
+        products=sorted({record.coil.product for record in selection.every_coil} - {""}),
+        sides=sorted({view.side for session in recent for view in session.views}, reverse=True),
+        types=sorted({name for model in models for name in model.types}),
+        readings=reading_names(selection),
+        simulated=selection.simulated,
+        recorded_shifts=_recorded_shifts(selection),
     )
 
 
@@ -90,9 +89,9 @@ def _names(trends: list[Trend]) -> str:
 
 
 def _recorded_shifts(selection: Selection) -> list[Shift]:
-    spans = (
-        (max(s.started_at, selection.start), min(s.last_time, selection.end))
-        for s in selection.sessions
-    )
-    shifts = {shift for span in spans for shift in shifts_between(*span, selection.station.quality)}
+    shifts: set[Shift] = set()
+    for session in selection.sessions:
+        since = max(session.started_at, selection.start)
+        until = min(session.last_time, selection.end)
+        shifts.update(shifts_between(since, until, selection.station.quality))
     return sorted(shifts, key=lambda shift: -shift.start)

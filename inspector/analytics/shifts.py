@@ -1,4 +1,4 @@
-"""Shifts by the wall clock, so that one is an hour longer or shorter when the clocks change."""
+"""Finds shifts by the wall clock, so one is an hour longer or shorter when the clocks change."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -15,10 +15,13 @@ class Shift(NamedTuple):
 
 
 def shifts_between(since: float, until: float, settings: QualitySettings) -> Iterator[Shift]:
-    """Each that has a part in this time. With no time zone set, it is this PC's."""
-    zone, starts = settings.time_zone, sorted(settings.shifts.items(), key=lambda item: item[1])
-    first, last = (datetime.fromtimestamp(time, zone).date() for time in (since, until))
-    days = (first + timedelta(days) for days in range(-1, (last - first).days + 2))
+    """Yields each shift that has a part in this time. With no time zone set, it uses this PC's."""
+    zone = settings.time_zone
+    starts = sorted(settings.shifts.items(), key=lambda item: item[1])
+    # The days on either side give the start of the first shift and the end of the last.
+    first_day = datetime.fromtimestamp(since, zone).date() - timedelta(days=1)
+    last_day = datetime.fromtimestamp(until, zone).date() + timedelta(days=1)
+    days = (first_day + timedelta(days=n) for n in range((last_day - first_day).days + 1))
     changes = (
         (name, datetime.combine(day, at, zone).timestamp()) for day in days for name, at in starts
     )

@@ -1,8 +1,8 @@
-"""Control charts: limits from a baseline, and the points that signal against them."""
+"""Fits control limits to a baseline, and finds the points that signal against them."""
 
 import math
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Literal
 
@@ -14,8 +14,11 @@ from inspector.domain.pixels import Floats, Mask
 # The mean and the deviation of the range of n normal values, for n from 2, as tables give them.
 _D2 = (1.128, 1.693, 2.059, 2.326, 2.534, 2.704, 2.847, 2.970, 3.078)
 _D3 = (0.8525, 0.8884, 0.8798, 0.8641, 0.8480, 0.8332, 0.8198, 0.8078, 0.7971)
-_WEIGHT = 0.2
-_CUSUM_K, _CUSUM_H = 0.5, 5.0
+_EWMA_WEIGHT = 0.2
+_CUSUM_SLACK_SIGMAS = 0.5
+_CUSUM_LIMIT_SIGMAS = 5.0
+_MAX_CORRELATION = 0.95
+_ROOT_COUNT_VARIANCE = 0.25  # The square root of a Poisson count has this variance.
 _DEFAULT_WEIGHT = 0.25
 _DEFAULT_WIDTH = 3.3
 SPELL_SUBGROUPS = 20
@@ -51,7 +54,7 @@ class Kind(Enum):
 
     @property
     def takes_run_rules(self) -> bool:
-        """The others' points are not independent."""
+        """Says whether run rules apply. They need points that are independent."""
         return self not in (Kind.DEFAULT, Kind.EWMA, Kind.CUSUM)
 
 
@@ -83,7 +86,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Limits:
-    """All that any chart needs of a baseline, so that it is frozen once for all of them."""
+    """Holds all that any chart needs of a baseline, so that one freeze serves all of them."""
 
     count: int
     centre: float
@@ -111,29 +114,45 @@ class Chart:
 
     @property
     def signalling(self) -> Floats:
-        """For each subgroup, the point that a signal would be about."""
-        return (
-            self.points
-            if self.mirror is None
-            else np.where(self.points > -self.mirror, self.points, self.mirror)
-        )
+        """Returns, for each subgroup, the point that a signal would be about."""
+        if self.mirror is None:
+            return self.points
+        return np.where(self.points > -self.mirror, self.points, self.mirror)
 
 
 def fit_limits(series: Series) -> Limits:
-    values, sizes = series.values, series.sizes
-    centre, size = float(np.average(values, weights=sizes)), float(np.median(sizes))
-    floor = _chance_sigma(series.nature, centre, sizes)
-    by_range = by_deviation = 0.0
-    if series.samples is not None and (counts := _counts(series.samples)).max() > 1:
-        several, counts = series.samples[counts > 1], counts[counts > 1]
-        by_range = float((_ranges(several) / np.take(_D2, counts - 2)).mean())
-        by_deviation = float((np.nanstd(several, axis=1, ddof=1) / _c4(counts)).mean())
-    # Laney's correction widens limits, and is never let narrow them below chance alone.
-    widening = max(_moving_sigma((values - centre) / floor), 1.0) if floor.all() else 1.0
-    steady = _steady_limits(series, size)
+    values = series.values
+    centre = float(np.average(values, weights=series.sizes))
+    size = float(np.median(series.sizes))
+    sigma_by_range, sigma_by_deviation = _sigmas_within(series.samples)
+    chance_sigma = _chance_sigma(series.nature, centre, series.sizes)
+    overdispersion = 1.0
+    if chance_sigma.all():
+        # Laney's correction may widen limits, but never makes them narrower than chance alone.
+        overdispersion = max(_moving_sigma((values - centre) / chance_sigma), 1.0)
+    steady_centre, steady_margin = _steady_limits(series, size)
     return Limits(
-        len(values), centre, size, _moving_sigma(values), by_range, by_deviation, widening, *steady
+        count=len(values),
+        centre=centre,
+        size=size,
+        sigma=_moving_sigma(values),
+        sigma_by_range=sigma_by_range,
+        sigma_by_deviation=sigma_by_deviation,
+        overdispersion=overdispersion,
+        steady_centre=steady_centre,
+        steady_margin=steady_margin,
     )
+
+
+def _sigmas_within(samples: Floats | None) -> tuple[float, float]:
+    """Returns the sigma within subgroups, from their ranges and from their deviations."""
+    if samples is None or _counts(samples).max() <= 1:
+        return 0.0, 0.0
+    several = samples[_counts(samples) > 1]
+    counts = _counts(several)
+    by_range = _ranges(several) / np.take(_D2, counts - 2)
+    by_deviation = np.nanstd(several, axis=1, ddof=1) / _c4(counts)
+    return float(by_range.mean()), float(by_deviation.mean())
 
 
 def usual_subgroups(series: Series) -> Mask:
@@ -166,78 +185,88 @@ def usual_subgroups(series: Series) -> Mask:
 
 
 def draw(kind: Kind, series: Series, limits: Limits, rules: Collection[int] = (1,)) -> Chart:
-    values, sizes, centre = series.values, series.sizes, limits.centre
-    least = -math.inf if series.nature == "level" else 0.0
+    """Returns the series as a chart of this kind. `rules` are numbers of `NELSON_RULES`."""
     match kind:
         case Kind.DEFAULT:
             return _default(series, limits)
         case Kind.INDIVIDUALS:
-            moving = np.abs(np.diff(values, prepend=np.nan))
-            spread = _shewhart(
-                "Moving range", moving, _D2[0] * limits.sigma, _D3[0] * limits.sigma, 0
-            )
-            return _shewhart("Value", values, centre, limits.sigma, least, rules, [spread])
+            return _individuals(series, limits, rules)
         case Kind.XBAR_R | Kind.XBAR_S:
             return _means(kind, series, limits, rules)
         case Kind.EWMA:
-            return ewma_chart(values, centre, limits.sigma, _WEIGHT)
+            return ewma_chart(series.values, limits.centre, limits.sigma, _EWMA_WEIGHT)
         case Kind.CUSUM:
-            return cusum_chart(values, centre, _CUSUM_K * limits.sigma, _CUSUM_H * limits.sigma)
-    sigma = _chance_sigma(series.nature, centre, sizes)
-    sigma *= limits.overdispersion if kind in (Kind.LANEY_P, Kind.LANEY_U) else 1
-    by = sizes if kind in (Kind.C, Kind.NP) else 1.0
-    return _shewhart(kind.value, values * by, centre * by, sigma * by, 0, rules)
+            slack = _CUSUM_SLACK_SIGMAS * limits.sigma
+            limit = _CUSUM_LIMIT_SIGMAS * limits.sigma
+            return cusum_chart(series.values, limits.centre, slack, limit)
+    return _attributes(kind, series, limits, rules)
 
 
 def capability(
     centre: float, sigma: float, low: float | None, high: float | None
 ) -> dict[str, float]:
-    """Cp and Cpm need both specification limits. Cpm's target is their middle."""
-    if not sigma:
+    """Returns the indices by name. Cp and Cpm need both limits, and Cpm aims at their middle."""
+    distances = []
+    if low is not None:
+        distances.append(centre - low)
+    if high is not None:
+        distances.append(high - centre)
+    if not sigma or not distances:
         return {}
-    sides = [
-        gap
-        for gap in (low is not None and centre - low, high is not None and high - centre)
-        if gap is not False
-    ]
-    indices = {"Cpk": min(sides) / (3 * sigma)} if sides else {}
-    if low is not None and high is not None:
-        off_target = math.hypot(sigma, centre - (low + high) / 2)
-        return {"Cp": (high - low) / (6 * sigma), **indices, "Cpm": (high - low) / (6 * off_target)}
-    return indices
+    cpk = min(distances) / (3 * sigma)
+    if low is None or high is None:
+        return {"Cpk": cpk}
+    off_target = math.hypot(sigma, centre - (low + high) / 2)
+    return {"Cp": (high - low) / (6 * sigma), "Cpk": cpk, "Cpm": (high - low) / (6 * off_target)}
 
 
 def _ewma(values: Floats, start: float, weights: float | Floats) -> Floats:
+    each_weight = np.broadcast_to(weights, len(values))
+    level = start
     smooth = []
-    for value, weight in zip(
-        values.tolist(), np.broadcast_to(weights, len(values)).tolist(), strict=True
-    ):
-        smooth.append(start := start + weight * (value - start))
+    for value, weight in zip(values.tolist(), each_weight.tolist(), strict=True):
+        level += weight * (value - level)
+        smooth.append(level)
     return np.array(smooth)
 
 
 def ewma_chart(values: Floats, target: float, sigma: float, weight: float) -> Chart:
-    settled = sigma * math.sqrt(weight / (2 - weight))
-    return _shewhart("EWMA", _ewma(values, target, weight), target, settled, -math.inf)
+    settled_sigma = sigma * math.sqrt(weight / (2 - weight))
+    return _shewhart("EWMA", _ewma(values, target, weight), target, settled_sigma, -math.inf)
 
 
 def cusum_chart(values: Floats, target: float, slack: float, limit: float) -> Chart:
-    walks = (np.cumsum(side * (values - target) - slack) for side in (1, -1))
-    high, low = (walk - np.minimum(np.minimum.accumulate(walk), 0) for walk in walks)
+    high = _one_sided_sum(values - target - slack)
+    low = _one_sided_sum(target - values - slack)
     upper = np.full(len(values), limit)
     return Chart(
-        "CUSUM", high, 0 * upper, -upper, upper, 1 * (np.maximum(high, low) > limit), [], -low
+        title="CUSUM",
+        points=high,
+        centre=np.zeros(len(values)),
+        lower=-upper,
+        upper=upper,
+        broken=(np.maximum(high, low) > limit).astype(int),
+        mirror=-low,
     )
 
 
+def _one_sided_sum(steps: Floats) -> Floats:
+    """Returns the running sum, which starts again from zero whenever it would fall below it."""
+    walk = np.cumsum(steps)
+    return np.asarray(walk - np.minimum(np.minimum.accumulate(walk), 0))
+
+
 def nelson(z: Floats, rules: Collection[int]) -> Floats:
-    """`z` is in sigmas from the centre. A run is marked at the point that completes it."""
+    """Returns the first rule that each point breaks, or 0. `z` is in sigmas from the centre.
+
+    A run is marked at the point that completes it.
+    """
 
     def among(flags: Mask, length: int, needed: int | None = None) -> Mask:
+        """Marks each flagged point that ends a window with enough flags. By default, all are."""
         padded = np.concatenate([np.zeros(length - 1, bool), flags])
-        return np.asarray(
-            flags & (sliding_window_view(padded, length).sum(axis=1) >= (needed or length))
-        )
+        counts = sliding_window_view(padded, length).sum(axis=1)
+        return np.asarray(flags & (counts >= (needed or length)))
 
     step = np.sign(np.diff(z, prepend=np.nan))
     tests: dict[int, Callable[[], Mask]] = {
@@ -245,8 +274,8 @@ def nelson(z: Floats, rules: Collection[int]) -> Floats:
         2: lambda: among(z > 0, 9) | among(z < 0, 9),
         3: lambda: among(step > 0, 5) | among(step < 0, 5),
         4: lambda: among(np.r_[False, step[1:] * step[:-1] < 0], 12),
-        5: lambda: among(z > 2, 3, 2) | among(z < -2, 3, 2),
-        6: lambda: among(z > 1, 5, 4) | among(z < -1, 5, 4),
+        5: lambda: among(z > 2, 3, needed=2) | among(z < -2, 3, needed=2),
+        6: lambda: among(z > 1, 5, needed=4) | among(z < -1, 5, needed=4),
         7: lambda: among(np.abs(z) < 1, 15),
         8: lambda: among(np.abs(z) > 1, 8) & ~among(z > 1, 8) & ~among(z < -1, 8),
     }
@@ -261,70 +290,114 @@ def _shewhart(
     points: Floats,
     centre: float | Floats,
     sigma: float | Floats,
-    least: float,
+    min_value: float,
     rules: Collection[int] = (1,),
     companions: list[Chart] | None = None,
 ) -> Chart:
-    centre, sigma = (np.broadcast_to(figure, len(points)) for figure in (centre, sigma))
-    z = (points - centre) / np.maximum(sigma, 1e-9 * np.abs(centre) + 1e-12)
-    lower = np.maximum(centre - 3 * sigma, least)
+    centres = np.broadcast_to(centre, len(points))
+    sigmas = np.broadcast_to(sigma, len(points))
+    # The floor keeps a rounding error from being a signal when sigma is zero.
+    z = (points - centres) / np.maximum(sigmas, 1e-9 * np.abs(centres) + 1e-12)
     return Chart(
-        title, points, centre, lower, centre + 3 * sigma, nelson(z, rules), companions or []
+        title=title,
+        points=points,
+        centre=centres,
+        lower=np.maximum(centres - 3 * sigmas, min_value),
+        upper=centres + 3 * sigmas,
+        broken=nelson(z, rules),
+        companions=companions or [],
     )
+
+
+def _individuals(series: Series, limits: Limits, rules: Collection[int]) -> Chart:
+    sigma = limits.sigma
+    moving_ranges = np.abs(np.diff(series.values, prepend=np.nan))
+    spread = _shewhart("Moving range", moving_ranges, _D2[0] * sigma, _D3[0] * sigma, min_value=0)
+    min_value = _min_value(series.nature)
+    return _shewhart("Value", series.values, limits.centre, sigma, min_value, rules, [spread])
+
+
+def _attributes(kind: Kind, series: Series, limits: Limits, rules: Collection[int]) -> Chart:
+    """Returns a p, np, c or u chart, or Laney's form of one."""
+    sigma = _chance_sigma(series.nature, limits.centre, series.sizes)
+    if kind in (Kind.LANEY_P, Kind.LANEY_U):
+        sigma *= limits.overdispersion
+    scale = series.sizes if kind in (Kind.C, Kind.NP) else 1.0
+    points = series.values * scale
+    centre = limits.centre * scale
+    return _shewhart(kind.value, points, centre, sigma * scale, min_value=0, rules=rules)
 
 
 def _means(kind: Kind, series: Series, limits: Limits, rules: Collection[int]) -> Chart:
     assert series.samples is not None
-    several = (counts := _counts(series.samples)) > 1
-    n, spreads = np.maximum(counts, 2), np.full(len(counts), np.nan)
+    counts = _counts(series.samples)
+    has_several = counts > 1
+    table_counts = np.maximum(counts, 2)
+    spreads = np.full(len(counts), np.nan)
     if kind is Kind.XBAR_R:
-        spreads[several], sigma = _ranges(series.samples[several]), limits.sigma_by_range
-        spread = _shewhart(
-            "Range", spreads, np.take(_D2, n - 2) * sigma, np.take(_D3, n - 2) * sigma, 0
-        )
+        sigma = limits.sigma_by_range
+        spreads[has_several] = _ranges(series.samples[has_several])
+        d2 = np.take(_D2, table_counts - 2)
+        d3 = np.take(_D3, table_counts - 2)
+        spread = _shewhart("Range", spreads, d2 * sigma, d3 * sigma, min_value=0)
     else:
-        spreads[several] = np.nanstd(series.samples[several], axis=1, ddof=1)
-        sigma, c4 = limits.sigma_by_deviation, _c4(n)
-        spread = _shewhart("Deviation", spreads, c4 * sigma, np.sqrt(1 - c4**2) * sigma, 0)
-    return _shewhart(
-        "Mean", series.values, limits.centre, sigma / np.sqrt(counts), -math.inf, rules, [spread]
-    )
+        sigma = limits.sigma_by_deviation
+        spreads[has_several] = np.nanstd(series.samples[has_several], axis=1, ddof=1)
+        c4 = _c4(table_counts)
+        spread_sigma = np.sqrt(1 - c4**2) * sigma
+        spread = _shewhart("Deviation", spreads, c4 * sigma, spread_sigma, min_value=0)
+    mean_sigma = sigma / np.sqrt(counts)
+    return _shewhart("Mean", series.values, limits.centre, mean_sigma, -math.inf, rules, [spread])
 
 
 def _default(series: Series, limits: Limits) -> Chart:
-    """An EWMA of square roots, in the measure's own unit. A short subgroup moves it less."""
+    """Returns an EWMA of square roots, in the measure's unit. A short subgroup moves it less."""
     weights = 1 - (1 - _DEFAULT_WEIGHT) ** np.minimum(series.sizes / limits.size, 1)
     smooth = _ewma(_steadied(series), limits.steady_centre, weights)
-    least = -math.inf if series.nature == "level" else 0.0
-    chart = _shewhart("Trend", smooth, limits.steady_centre, limits.steady_margin / 3, least)
+    sigma = limits.steady_margin / 3
+    chart = _shewhart("Trend", smooth, limits.steady_centre, sigma, _min_value(series.nature))
     if series.nature == "level":
         return chart
-    return Chart(
-        chart.title, smooth**2, chart.centre**2, chart.lower**2, chart.upper**2, chart.broken
+    return replace(
+        chart, points=smooth**2, centre=chart.centre**2, lower=chart.lower**2, upper=chart.upper**2
     )
 
 
+def _min_value(nature: Nature) -> float:
+    return -math.inf if nature == "level" else 0.0
+
+
 def _steadied(series: Series) -> Floats:
-    """A square root gives counts and amounts much the same spread at any level."""
+    """Returns a level as it is, and square roots of the rest, whose spread is then constant."""
     return series.values if series.nature == "level" else np.sqrt(series.values)
 
 
 def _steady_limits(series: Series, size: float) -> tuple[float, float]:
-    """Defects clump and coils differ, so the margin comes from how the baseline wanders."""
-    values, count, keep = _steadied(series), len(series.values), 1 - _DEFAULT_WEIGHT
+    """Returns the default chart's centre and margin.
+
+    Defects come in clusters and coils differ, so the margin comes from how the baseline wanders.
+    """
+    values = _steadied(series)
+    count = len(values)
     centre = float(np.average(values, weights=series.sizes))
-    apart = (values - centre) * np.sqrt(np.minimum(series.sizes / size, 1))
-    variance = float(apart @ apart) / max(count - 1, 1)
-    # A short baseline shows less likeness between neighbours than there is.
-    alike = float(apart[1:] @ apart[:-1]) / max(float(apart @ apart), 1e-300)
-    alike = min(max(alike + (1 + 3 * alike) / count, 0.0), 0.95)
-    if series.nature in ("count", "share"):
-        variance = max(variance, 0.25 / size * (series.nature == "count" or 1 - centre**2))
-    wander = variance * _DEFAULT_WEIGHT / (1 + keep) * (1 + alike * keep) / (1 - alike * keep)
-    independent = max(count * (1 - alike) / (1 + alike), 3)
-    # Its centre and its spread are both only estimates.
-    width = _DEFAULT_WIDTH * (1 + 2.5 / independent)
-    return centre, width * math.sqrt(wander + variance / independent)
+    deviations = (values - centre) * np.sqrt(np.minimum(series.sizes / size, 1))
+    squares = float(deviations @ deviations)
+    variance = squares / max(count - 1, 1)
+    correlation = float(deviations[1:] @ deviations[:-1]) / max(squares, 1e-300)
+    # A short baseline shows less correlation between neighbours than there is.
+    correlation += (1 + 3 * correlation) / count
+    correlation = min(max(correlation, 0.0), _MAX_CORRELATION)
+    if series.nature == "count":
+        variance = max(variance, _ROOT_COUNT_VARIANCE / size)
+    elif series.nature == "share":
+        variance = max(variance, _ROOT_COUNT_VARIANCE / size * (1 - centre**2))
+    memory = 1 - _DEFAULT_WEIGHT
+    carried = correlation * memory
+    ewma_variance = variance * _DEFAULT_WEIGHT / (1 + memory) * (1 + carried) / (1 - carried)
+    independent_count = max(count * (1 - correlation) / (1 + correlation), 3)
+    # The margin is wider for a short baseline, whose centre and spread are only estimates.
+    width = _DEFAULT_WIDTH * (1 + 2.5 / independent_count)
+    return centre, width * math.sqrt(ewma_variance + variance / independent_count)
 
 
 def _chance_sigma(nature: Nature, centre: float, sizes: Floats) -> Floats:

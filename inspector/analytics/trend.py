@@ -1,4 +1,4 @@
-"""One measure's control chart, with its signals in plain words."""
+"""Makes one measure's control chart, and describes its signals in plain words."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -11,8 +11,8 @@ import numpy as np
 from inspector.analytics import spc
 from inspector.analytics.baselines import MIN_BASELINE, Baseline, EarlierHistory, own_baseline
 from inspector.analytics.frozen_limits import FrozenLimits, read_frozen_limits, save_frozen_limits
-from inspector.analytics.measures import AREA, MEASURES, MIX, RATE, ChartQuery, Measurements
-from inspector.analytics.selection import Selection
+from inspector.analytics.measures import MEASURES, ChartQuery, Measurements
+from inspector.analytics.selection import Filter, Selection
 from inspector.analytics.subgroups import Subgroups
 from inspector.domain.errors import InspectorError
 from inspector.domain.pixels import Floats
@@ -22,19 +22,13 @@ from inspector.sessions.queries.about import ModelUse
 from inspector.sessions.rulings import NoteSubject
 from inspector.sessions.session import Session
 
-__all__ = [
-    "AREA",
-    "MIX",
-    "RATE",
-    "ChartQuery",
-    "ChartSignal",
-    "Trend",
-    "freeze",
-    "trend_of",
-    "trends_of",
-]
-
 MAX_SIGNALS = 200
+_PATTERN_RULES = (4, 7, 8)  # These of Nelson's rules say nothing about the level.
+# These are the states of a chart's point.
+_QUIET = 0
+_ABOVE = 1
+_BELOW = 2
+_SPREAD = 3
 
 
 @dataclass(frozen=True)
@@ -53,7 +47,7 @@ class ChartSignal:
 
 @dataclass(frozen=True, eq=False)
 class Trend:
-    """There is no `chart` until there are enough subgroups for limits."""
+    """One product's control chart. `chart` is None until there are enough subgroups."""
 
     question: ChartQuery
     product: str
@@ -139,11 +133,10 @@ def _trends(
     history = EarlierHistory(selection, question, before=start)
     frozen_limits = read_frozen_limits(place)
     model_uses = [use for session in selection.sessions for use in session.models().values()]
-    of = (wanted.side, wanted.type, wanted.min_severity) if question.measure in MEASURES else ()
     trends = []
     for product in products:
         rows = measured.rows_of(product)
-        key = "|".join(map(str, (product, question.measure, question.by_coil, *of)))
+        key = _chart_key(product, question, wanted)
         trend = Trend(
             question=question,
             product=product or "",
@@ -161,6 +154,14 @@ def _trends(
     return trends
 
 
+def _chart_key(product: str | None, question: ChartQuery, wanted: Filter) -> str:
+    """Returns the key of a chart's frozen limits. It is stored, so its form never changes."""
+    parts: list[object] = [product, question.measure, question.by_coil]
+    if question.measure in MEASURES:
+        parts += [wanted.side, wanted.type, wanted.min_severity]
+    return "|".join(map(str, parts))
+
+
 def _with_chart(trend: Trend, groups: Subgroups, rows: Floats) -> Trend:
     source = trend.frozen or trend.baseline
     if source is None or not len(rows):
@@ -176,13 +177,18 @@ def _with_chart(trend: Trend, groups: Subgroups, rows: Floats) -> Trend:
 
 
 def freeze(trend: Trend, first: int, last: int, who: str, place: Path) -> FrozenLimits:
-    """Keeps the limits that these subgroups give, for this product, measure and filter."""
-    baseline = trend.series[max(first, 0) : last + 1]
+    """Saves the limits that these subgroups give, for this product, measure and filter."""
+    chosen = slice(max(first, 0), last + 1)
+    baseline = trend.series[chosen]
     if len(baseline.values) < MIN_BASELINE:
         raise InspectorError(f"A baseline needs at least {MIN_BASELINE} subgroups.")
-    times = trend.times[max(first, 0) : last + 1]
+    times = trend.times[chosen]
     frozen = FrozenLimits(
-        spc.fit_limits(baseline), who, time.time(), float(times[0]), float(times[-1])
+        limits=spc.fit_limits(baseline),
+        who=who,
+        time=time.time(),
+        since=float(times[0]),
+        until=float(times[-1]),
     )
     save_frozen_limits(place, trend.key, frozen)
     return frozen
@@ -201,11 +207,13 @@ def _model_changes(uses: list[ModelUse], times: Floats) -> dict[int, str]:
 def _capability(selection: Selection, trend: Trend) -> dict[str, float]:
     question = trend.question
     _, product = selection.station.quality.rule_set(trend.product)
-    if (wanted := product.specifications.get(question.measure)) is None:
+    wanted = product.specifications.get(question.measure)
+    if wanted is None:
         return {}
     now = spc.fit_limits(trend.series)
     within = {spc.Kind.XBAR_R: now.sigma_by_range, spc.Kind.XBAR_S: now.sigma_by_deviation}
-    return spc.capability(now.centre, within.get(question.kind, now.sigma), wanted.low, wanted.high)
+    sigma = within.get(question.kind, now.sigma)
+    return spc.capability(now.centre, sigma, wanted.low, wanted.high)
 
 
 def _signals(
@@ -216,47 +224,65 @@ def _signals(
     shown: Floats,
 ) -> tuple[ChartSignal, ...]:
     """Returns the signals, newest first."""
-    question, series = trend.question, trend.series
     broken = chart.broken.astype(int)
     for companion in chart.companions:
         broken = np.where(broken > 0, broken, -companion.broken)
-    # A run ends where its points change sides, or its mean would say nothing.
-    way = np.where(broken > 0, np.where(chart.signalling > chart.centre, 1, -1), 2 * (broken < 0))
-    turns = np.flatnonzero(np.diff(way, prepend=0, append=0))
-    edges = np.column_stack([turns[:-1], turns[1:]])[way[turns[:-1]] != 0]
-    names = {record.coil.key: record.coil.id for record in groups.selection.coils}
+    question = trend.question
+    coil_ids = {record.coil.key: record.coil.id for record in groups.selection.coils}
     notes: dict[Session, dict[NoteSubject, str]] = {}
     signals = []
-    for first, end in edges[::-1][:MAX_SIGNALS].tolist():
-        at, part = shown[first], series[first:end]
-        session, coil, segment = (
-            groups.session_of(at),
-            int(groups.coil[at]),
-            int(groups.segment[at]),
-        )
+    for first, end in _signalling_runs(chart, broken)[::-1][:MAX_SIGNALS].tolist():
+        group = shown[first]
+        session = groups.session_of(group)
         if session not in notes:
             notes[session] = Notebook(session).notes()
-        level = float(np.average(part.values, weights=part.sizes))
-        where = f"from {segment * session.settings.quality.subgroup_m:g} m of coil {names[coil]}"
-        text = f"{question.label} {_change(int(broken[first]), level, limits.centre)}, {where}."
-        subject = NoteSubject(coil, segment, question.measure)
-        note = notes[session].get(subject, "")
-        began = float(groups.time[at])
-        signals.append(
-            ChartSignal(first, end - 1, began, text, subject, note, session, trend.product)
+        subject = NoteSubject(int(groups.coil[group]), int(groups.segment[group]), question.measure)
+        run = trend.series[first:end]
+        level = float(np.average(run.values, weights=run.sizes))
+        change = _change(int(broken[first]), level, limits.centre)
+        position_m = subject.segment * session.settings.quality.subgroup_m
+        where = f"from {position_m:g} m of coil {coil_ids[subject.coil_key]}"
+        signal = ChartSignal(
+            first=first,
+            last=end - 1,
+            time=float(groups.time[group]),
+            text=f"{question.label} {change}, {where}.",
+            subject=subject,
+            note=notes[session].get(subject, ""),
+            session=session,
+            product=trend.product,
         )
+        signals.append(signal)
     return tuple(signals)
 
 
+def _signalling_runs(chart: spc.Chart, broken: Floats) -> Floats:
+    """Returns a row for each run of signalling points: its first index, and the one after it.
+
+    A run also ends where its points change sides, or its mean would say nothing.
+    """
+    states = np.full(len(broken), _QUIET)
+    states[broken < 0] = _SPREAD
+    sides = np.where(chart.signalling > chart.centre, _ABOVE, _BELOW)
+    states[broken > 0] = sides[broken > 0]
+    changes = np.flatnonzero(np.diff(states, prepend=_QUIET, append=_QUIET))
+    runs = np.column_stack([changes[:-1], changes[1:]])
+    return np.asarray(runs[states[changes[:-1]] != _QUIET])
+
+
 def _change(rule: int, level: float, usual: float) -> str:
-    """A rule below zero is one that the chart of the spread has broken."""
-    now, was = (
-        format_value(float(f"{figure:.4g}" if abs(figure) >= 100 else f"{figure:.3g}"))
-        for figure in (level, usual)
-    )
+    """Describes a signal. A negative rule is one that the chart of the spread has broken."""
+    now = _figure_text(level)
+    was = _figure_text(usual)
     if rule < 0:
         return f"varies unusually, at {now} against a usual {was}"
-    moved = f"{'rose' if level > usual else 'fell'} to {now} from a usual {was}"
-    if rule == 1:
-        return moved
-    return f"{'behaves unusually' if rule in (4, 7, 8) else moved} ({spc.NELSON_RULES[rule]})"
+    if rule in _PATTERN_RULES:
+        return f"behaves unusually ({spc.NELSON_RULES[rule]})"
+    verb = "rose" if level > usual else "fell"
+    moved = f"{verb} to {now} from a usual {was}"
+    return moved if rule == 1 else f"{moved} ({spc.NELSON_RULES[rule]})"
+
+
+def _figure_text(figure: float) -> str:
+    digits = 4 if abs(figure) >= 100 else 3
+    return format_value(float(f"{figure:.{digits}g}"))

@@ -50,7 +50,7 @@ def _export(options: Options) -> int:
     with opened(options.place) as sessions:
         tables = export(sessions, options.out)
         print(f"Sessions: {len(sessions)}. In {options.out}: {', '.join(t.name for t in tables)}")
-        return int(bool(sessions.faults))
+        return 1 if sessions.faults else 0
 
 
 def _copy(options: Options) -> int:
@@ -58,12 +58,12 @@ def _copy(options: Options) -> int:
     from inspector.sessions.history import find_coil
 
     with opened(options.place) as sessions:
-        record = options.coil and find_coil(sessions, options.coil)
-        for session in record.sessions if record else sessions:
-            print(
-                f"Copied: {copy_session(session, options.out, record.coil.key if record else None)}"
-            )
-        return int(bool(sessions.faults))
+        record = find_coil(sessions, options.coil) if options.coil else None
+        coil_key = record.coil.key if record else None
+        copied = record.sessions if record else tuple(sessions)
+        for session in copied:
+            print(f"Copied: {copy_session(session, options.out, coil_key)}")
+        return 1 if sessions.faults else 0
 
 
 def _report(options: Options) -> int:
@@ -75,14 +75,15 @@ def _report(options: Options) -> int:
     from inspector.ui.reports.run import write_report
 
     with opened(options.place) as sessions:
-        at = options.at and _moment(options.at, sessions[-1].settings.quality.time_zone)
+        zone = sessions[-1].settings.quality.time_zone
+        at = _moment(options.at, zone) if options.at else None
         write_report(sessions, options.out, options.coil, at)
         print(f"Report: {options.out}")
-        return int(bool(sessions.faults))
+        return 1 if sessions.faults else 0
 
 
 def _moment(text: str, zone: tzinfo | None) -> float:
-    """Only ISO's order of year, month and day is taken, since any other could be read two ways."""
+    """Parses a time. It takes only the order year, month, day, as any other is ambiguous."""
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:

@@ -33,7 +33,7 @@ def add_to(commands: Commands) -> None:
         help="of clean frames that may still get a mark; default: 1",
     )
     learn.add_argument(
-        "--critical", nargs="+", default=["hole"], metavar="TYPE", help="default: hole"
+        "--critical", nargs="+", metavar="TYPE", help="default: the session's, or hole"
     )
 
     data = add_command(commands, "dataset", "write reviewed frames and a recipe for them", _dataset)
@@ -72,6 +72,20 @@ def _model_of(options: Options) -> str:
         return find_used(sessions[-1])
 
 
+def _critical_types_at(place: Path) -> tuple[str, ...]:
+    """Returns the last session's critical types, or else those that a station has by default."""
+    from inspector.config.rules import AlarmRules
+    from inspector.sessions.folders import session_folders
+
+    recorded: tuple[str, ...] = ()
+    if session_folders(place):
+        from inspector.sessions.session import Sessions
+
+        with closing(Sessions.required(place)) as sessions:
+            recorded = sessions[-1].settings.critical_types
+    return recorded or AlarmRules().critical_types
+
+
 def _learn(options: Options) -> None:
     from inspector.batch.progress import counted
     from inspector.teaching.clean_strip import MAX_FRAMES, learn_clean_strip
@@ -85,9 +99,10 @@ def _learn(options: Options) -> None:
             f"and --false-alarms of at most {_MAX_FALSE_ALARMS_PERCENT}"
         )
     model = Model(_model_of(options))
+    critical_types = options.critical or _critical_types_at(options.place)
     frames = good_frames(options.place, options.coil, options.from_m, options.to_m, MAX_FRAMES)
     lesson = learn_clean_strip(
-        model, counted(frames, "Learning"), options.false_alarms, options.critical
+        model, counted(frames, "Learning"), options.false_alarms, critical_types
     )
     card = model.card.model_copy(update={"name": options.out.stem, "baseline": lesson.baseline})
     save_with_card(model.path, card, options.out)

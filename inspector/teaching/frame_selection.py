@@ -1,4 +1,4 @@
-"""Frames to learn from: those that sessions have kept, or image files."""
+"""Chooses the frames to learn from, among those that sessions have kept or among image files."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -13,43 +13,49 @@ from inspector.sessions.folders import session_folders
 from inspector.sessions.history import find_coil
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session, Sessions
-from inspector.sessions.stored_forms.frames import FrameRow
 
 T = TypeVar("T")
 
 
 def good_frames(
-    place: Path, coil: str | None, from_m: float, to_m: float, most: int
+    place: Path, coil: str | None, from_m: float, to_m: float, max_frames: int
 ) -> Iterator[tuple[Pixels, Readings]]:
-    """Evenly spread. A frame in which a review has found a defect is not good, whoever says so."""
+    """Yields evenly spread frames. It leaves out those in which a review has found a defect."""
     if not session_folders(place):
-        for path in _spread(list_images(place), most):
-            try:
-                yield read_image(path), {}
-            except UnreadableError as error:
-                raise InspectorError(f"{path}: {error}") from error
+        yield from _image_files(place, max_frames)
         return
     with closing(Sessions.required(place)) as sessions:
         if coil is None and len(sessions) > 1:
             raise InspectorError(f"{place} holds several sessions; name one, or a coil with --coil")
         record = find_coil(sessions, coil) if coil else None
-        rows: list[tuple[Session, FrameRow]] = []
-        for session in record.sessions if record else sessions:
-            bad = _frames_with_defects(session)
-            kept = session.frames.kept(
-                record.coil.key if record else None, from_m=from_m, to_m=to_m
-            )
-            rows += [(session, frame) for frame in kept if frame.id not in bad]
-        for session, frame in _spread(rows, most):
-            if picture := session.kept_image(frame.id):
-                yield picture.image, picture.readings
+        coil_key = record.coil.key if record else None
+        searched: Sequence[Session] = record.sessions if record else sessions
+        candidates: list[tuple[Session, int]] = []
+        for session in searched:
+            bad_ids = _frames_with_defects(session)
+            frames = session.frames.kept(coil_key, from_m=from_m, to_m=to_m)
+            candidates += [(session, frame.id) for frame in frames if frame.id not in bad_ids]
+        for session, frame_id in _spread(candidates, max_frames):
+            if kept := session.kept_image(frame_id):
+                yield kept.image, kept.readings
+
+
+def _image_files(place: Path, max_frames: int) -> Iterator[tuple[Pixels, Readings]]:
+    for path in _spread(list_images(place), max_frames):
+        try:
+            yield read_image(path), {}
+        except UnreadableError as error:
+            raise InspectorError(f"{path}: {error}") from error
 
 
 def _frames_with_defects(session: Session) -> set[int]:
-    book = Notebook(session)
-    confirmed = (d for d, review in book.reviews().items() if review.verdict == "confirmed")
-    return session.regions.frames_showing(confirmed) | set(book.drawn())
+    notebook = Notebook(session)
+    reviews = notebook.reviews()
+    confirmed = [defect_id for defect_id in reviews if reviews[defect_id].verdict == "confirmed"]
+    return session.regions.frames_showing(confirmed) | set(notebook.drawn())
 
 
-def _spread(items: Sequence[T], most: int) -> Sequence[T]:
-    return items if len(items) <= most else [items[i * len(items) // most] for i in range(most)]
+def _spread(items: Sequence[T], max_count: int) -> Sequence[T]:
+    if len(items) <= max_count:
+        return items
+    return [items[index * len(items) // max_count] for index in range(max_count)]

@@ -1,5 +1,6 @@
-"""Inspects a session's kept frames again, and says what differs. Its own results stay."""
+"""Inspects a session's kept frames again, and says what differs. It changes no record."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from inspector.domain.errors import InspectorError
@@ -7,9 +8,11 @@ from inspector.domain.findings import Region
 from inspector.domain.joining import Joiner
 from inspector.sessions.session import Session
 from inspector.sessions.stored_forms.frames import FrameRow
-from inspector.teaching.results import Difference, Reinspection
+from inspector.teaching.results import Change, Difference, Reinspection
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
+
+_TINY_M = 1e-6
 
 
 def set_thresholds(model: Model, thresholds: Mapping[str, float]) -> None:
@@ -19,79 +22,85 @@ def set_thresholds(model: Model, thresholds: Mapping[str, float]) -> None:
             raise InspectorError(
                 f"--threshold {name}: give a number between 0 and 1, for one of {', '.join(names)}"
             )
-    types = tuple(
-        kind.model_copy(update={"threshold": value, "outline": min(kind.outline, value)})
-        if (value := thresholds.get(kind.name, 0))
-        else kind
-        for kind in model.card.types
-    )
-    model.card = model.card.model_copy(update={"types": types})
+    types = []
+    for kind in model.card.types:
+        changes = {}
+        if kind.name in thresholds:
+            threshold = thresholds[kind.name]
+            changes = {"threshold": threshold, "outline": min(kind.outline, threshold)}
+        types.append(kind.model_copy(update=changes))
+    model.card = model.card.model_copy(update={"types": tuple(types)})
 
 
 def reinspect(
     session: Session, frames: Iterable[FrameRow], model: Model, thresholds: dict[str, float]
 ) -> Reinspection:
-    """A defect that runs through several frames counts once."""
+    """Compares the model's marks with the stored ones. A defect in several frames counts once."""
     set_thresholds(model, thresholds)
-    old: dict[int, _Fate] = {}
-    new: dict[tuple[int, int], _Fate] = {}
-    joiners: dict[int, tuple[Joiner, float]] = {}
-    kept = exact = 0
+    old: dict[int, _Match] = {}  # By defect id.
+    new: dict[tuple[int, int], _Match] = {}  # By camera and track id.
+    joiners: dict[int, Joiner] = defaultdict(Joiner)  # By camera.
+    ends_m: dict[int, float] = defaultdict(float)
+    kept_count = 0
+    exact_count = 0
     for frame in frames:
-        if (picture := session.kept_image(frame.id)) is None:
+        kept = session.kept_image(frame.id)
+        if kept is None:
             continue
-        kept, exact = kept + 1, exact + picture.exact
-        findings = inspect_image(model, picture.image, model.card.wanted(picture.readings))
+        kept_count += 1
+        exact_count += kept.exact
+        findings = inspect_image(model, kept.image, model.card.wanted(kept.readings))
         findings = findings.within(frame.own_left, frame.own_right)
-        joiner, end_m = joiners.get(frame.camera) or (Joiner(), 0.0)
-        if abs(end_m - frame.run_m) > 1e-6:
+        joiner = joiners[frame.camera]
+        if abs(ends_m[frame.camera] - frame.run_m) > _TINY_M:
             joiner.cut()
-        joiners[frame.camera] = joiner, frame.run_m + frame.length_m
-        before = session.regions.of_frame(frame.id)
-        for defect, region in before:
-            old.setdefault(defect, _Fate(frame, region)).meet(region, findings.regions)
+        ends_m[frame.camera] = frame.run_m + frame.length_m
+        stored = session.regions.of_frame(frame.id)
+        for defect_id, region in stored:
+            match = old.setdefault(defect_id, _Match(session, frame, region))
+            match.compare(region, findings.regions)
         for region, track in zip(findings.regions, joiner.add(findings), strict=True):
-            fate = new.setdefault((frame.camera, track.id), _Fate(frame, region))
-            fate.meet(region, [earlier for _, earlier in before])
-    if not kept:
+            match = new.setdefault((frame.camera, track.id), _Match(session, frame, region))
+            match.compare(region, [part.region for part in stored])
+    if kept_count == 0:
         raise InspectorError(f"{session.name} has no whole frames to inspect again")
-    differences = [fate.gained(session) for fate in new.values() if not fate.met]
-    changed = [fate.changed(session) for fate in old.values() if not fate.same]
+    gained = [match.as_gained() for match in new.values() if not match.other_type]
+    changed = [match.as_changed() for match in old.values() if not match.has_same_type]
     return Reinspection(
-        model.identity.label,
-        thresholds,
-        session.frames.count(),
-        kept,
-        exact,
-        len(old) - len(changed),
-        sorted(differences + changed, key=lambda difference: difference.frame),
+        model=model.identity.label,
+        thresholds=thresholds,
+        frames=session.frames.count(),
+        kept_frames=kept_count,
+        exact_frames=exact_count,
+        unchanged=len(old) - len(changed),
+        differences=sorted(gained + changed, key=lambda difference: difference.frame),
     )
 
 
-class _Fate:
-    """What the other inspection made of one defect."""
+class _Match:
+    """Records what the other inspection found at the place of one defect."""
 
-    def __init__(self, frame: FrameRow, region: Region) -> None:
-        self._frame, self._box, self._type = frame, region.box, region.type
-        self.met = ""
-        self.same = False
+    def __init__(self, session: Session, frame: FrameRow, first_part: Region) -> None:
+        scale = session.views[frame.camera].scale
+        self._frame_id = frame.id
+        self._position_m = frame.position_m + scale.metres(first_part.box.top)
+        self._box = first_part.box
+        self._type = first_part.type
+        self.other_type = ""  # It is the type of the first mark that overlaps the defect.
+        self.has_same_type = False
 
-    def meet(self, region: Region, others: Iterable[Region]) -> None:
+    def compare(self, part: Region, others: Iterable[Region]) -> None:
         for other in others:
-            if region.overlap_px(other):
-                self.met = self.met or other.type
-                self.same |= other.type == region.type
+            if part.overlap_px(other):
+                self.other_type = self.other_type or other.type
+                self.has_same_type |= other.type == part.type
 
-    def gained(self, session: Session) -> Difference:
-        return Difference(
-            "gained", self._frame.id, self._position_m(session), self._box, "", self._type
-        )
+    def as_gained(self) -> Difference:
+        return self._difference("gained", before="", after=self._type)
 
-    def changed(self, session: Session) -> Difference:
-        place = self._frame.id, self._position_m(session), self._box
-        return Difference("retyped" if self.met else "lost", *place, self._type, self.met)
+    def as_changed(self) -> Difference:
+        change: Change = "retyped" if self.other_type else "lost"
+        return self._difference(change, before=self._type, after=self.other_type)
 
-    def _position_m(self, session: Session) -> float:
-        return self._frame.position_m + session.views[self._frame.camera].scale.metres(
-            self._box.top
-        )
+    def _difference(self, change: Change, *, before: str, after: str) -> Difference:
+        return Difference(change, self._frame_id, self._position_m, self._box, before, after)

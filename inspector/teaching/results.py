@@ -1,20 +1,24 @@
-"""What comparing and re-inspecting leave on disk, for the window to show."""
+"""The files that comparing and re-inspecting write, for the window to show.
+
+These classes are the stored form of those files, so their field names never change.
+"""
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 import msgspec
 
 from inspector.domain.pixels import Box
 
-ABOUT = "about.json"  # In a data set's folder.
+ABOUT = "about.json"  # It lies in a data set's folder.
 R = TypeVar("R")
+Change = Literal["gained", "lost", "retyped"]
 
 
 @dataclass
 class Score:
-    """On held-out frames. `drawn_holes` are simulated, since a line rarely has real ones."""
+    """Counts what a model found on held-out frames. Holes are drawn in, as real ones are rare."""
 
     model: str
     sha256: str
@@ -24,6 +28,11 @@ class Score:
     typed: int = 0
     false_marks: int = 0
     false_critical: int = 0
+
+    @property
+    def points(self) -> int:
+        """Returns an overall score. A missed defect costs twice: as not found, and as not typed."""
+        return self.found + self.typed - self.false_marks
 
 
 @dataclass(frozen=True)
@@ -36,44 +45,46 @@ class Comparison:
 
     @property
     def objection(self) -> str:
-        """Why the new model is not better. It is empty if it is."""
-        old, new = self.old, self.new
+        """Says why the new model is not better. It is empty if it is better."""
+        old = self.old
+        new = self.new
         if new.critical < old.critical:
             return "it finds fewer critical defects"
         if new.drawn_holes < old.drawn_holes:
             return "it finds fewer of the drawn holes"
         if new.false_critical > old.false_critical:
             return "it gives more false critical alarms"
-        # A missed defect counts twice: as not found, and as not typed.
-        gain = (new.found + new.typed - new.false_marks) - (old.found + old.typed - old.false_marks)
-        return "" if gain > 0 else "it makes no fewer mistakes"
+        if new.points <= old.points:
+            return "it makes no fewer mistakes"
+        return ""
 
     @property
     def verdict(self) -> str:
-        why = self.objection
-        return f"{self.new.model} is " + (f"not better: {why}." if why else "better.")
+        if self.objection:
+            return f"{self.new.model} is not better: {self.objection}."
+        return f"{self.new.model} is better."
 
     def rows(self) -> list[tuple[str, str, str]]:
-        labels = {
-            "critical": "Critical defects found",
-            "drawn_holes": "Drawn holes found (simulated)",
-            "found": "Defects found",
-            "typed": "Defects typed rightly",
-            "false_marks": "False marks",
-            "false_critical": "False critical marks",
+        """Returns each figure's label, with the old model's result and the new one's."""
+        old = self._cells(self.old)
+        new = self._cells(self.new)
+        return [(label, old[label], new[label]) for label in old]
+
+    def _cells(self, score: Score) -> dict[str, str]:
+        there = self.there
+        return {
+            "Critical defects found": f"{score.critical} of {there.critical}",
+            "Drawn holes found (simulated)": f"{score.drawn_holes} of {there.drawn_holes}",
+            "Defects found": f"{score.found} of {there.found}",
+            "Defects typed rightly": f"{score.typed} of {there.typed}",
+            "False marks": f"{score.false_marks}",
+            "False critical marks": f"{score.false_critical}",
         }
-
-        def cell(score: Score, key: str) -> str:
-            return f"{getattr(score, key)}" + f" of {getattr(self.there, key)}" * (
-                "false" not in key
-            )
-
-        return [(label, cell(self.old, key), cell(self.new, key)) for key, label in labels.items()]
 
 
 @dataclass(frozen=True)
 class Difference:
-    change: Literal["gained", "lost", "retyped"]
+    change: Change
     frame: int
     position_m: float
     box: Box
@@ -94,16 +105,15 @@ class Reinspection:
     @property
     def summary(self) -> str:
         changes = [difference.change for difference in self.differences]
-        counts = ", ".join(
-            f"{changes.count(name)} {name}" for name in ("gained", "lost", "retyped")
-        )
-        lossy = self.kept_frames - self.exact_frames
-        return (
+        counts = ", ".join(f"{changes.count(change)} {change}" for change in get_args(Change))
+        text = (
             f"{self.model}: {counts}, {self.unchanged} unchanged, on the {self.kept_frames:,} of "
             f"{self.frames:,} frames that were kept."
-            + f" {lossy:,} were kept as JPEG, which alone changes some marks."
-            * bool(lossy)
         )
+        lossy_frames = self.kept_frames - self.exact_frames
+        if lossy_frames:
+            text += f" {lossy_frames:,} were kept as JPEG, which alone changes some marks."
+        return text
 
 
 def comparison_path(model: Path) -> Path:
@@ -119,7 +129,7 @@ def save(result: Comparison | Reinspection, path: Path) -> None:
 
 
 def load(path: Path, kind: type[R]) -> R | None:
-    """None if it is not there, or not whole. It can be made again."""
+    """Returns the result, or None if its file is missing or damaged. It can be made again."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind)
     except (OSError, msgspec.DecodeError):

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
+from inspector.analytics.measures import ChartQuery
 from inspector.analytics.overview import overview_of
 from inspector.analytics.selection import Filter, Selection
 from inspector.analytics.spc import Series, usual_subgroups
-from inspector.analytics.trend import ChartQuery, freeze
+from inspector.analytics.trend import freeze
 from inspector.sessions.session import Sessions
 from inspector.simulation.line import SimulatedLine
 from tests.support import make_station

@@ -14,12 +14,13 @@ from inspector.analytics.associations import find_associations
 from inspector.analytics.cause_analysis import leads_of
 from inspector.analytics.coil_sheet import sheet_of
 from inspector.analytics.cuts import MARGIN_M, longest_rest
+from inspector.analytics.measures import AREA, MIX, ChartQuery
 from inspector.analytics.repeats import find_repeats
 from inspector.analytics.selection import Filter, Selection
 from inspector.analytics.shifts import shift_at, shifts_between
 from inspector.analytics.spc import Kind
 from inspector.analytics.subgroups import load_subgroups
-from inspector.analytics.trend import AREA, MIX, ChartQuery, freeze, trend_of
+from inspector.analytics.trend import freeze, trend_of
 from inspector.config.quality import QualitySettings
 from inspector.domain.coils import Coil
 from inspector.sessions.history import coil_records

@@ -18,6 +18,7 @@ from inspector.sessions.session import Sessions
 from inspector.simulation.catalogue import TYPE_NAMES
 from inspector.simulation.line import SimulatedLine
 from inspector.teaching.clean_strip import learn_clean_strip
+from inspector.teaching.comparison import compare
 from inspector.teaching.results import Comparison, Score
 from inspector.teaching.review import Reviewer
 from inspector.vision.edges import find_strip
@@ -240,3 +241,38 @@ def test_a_model_is_switched_between_frames_survives_a_restart_and_rolls_back(
     ]
     assert (last, session.gaps.all()) == ([("steel", True), ("own", False)], [])
     assert [(a.who, a.action) for a in session.actions.all()] == [("Kim", "Model changed")] * 2
+
+
+@pytest.mark.parametrize(
+    ("recorded", "options", "protected"),
+    [
+        (["scratches", "hole"], [], ["scratches", "hole"]),
+        ([], [], ["hole"]),
+        (["scratches"], ["--critical", "hole"], ["hole"]),
+    ],
+)
+def test_learning_from_a_session_protects_its_critical_types(
+    steel, tmp_path, recorded, options, protected
+):
+    line = Line(steel, tmp_path, recording={"frames": "all"}, alarms={"critical_types": recorded})
+    line.feed(*frames(20))
+    line.stop()
+    assert run("learn", tmp_path, "--out", tmp_path / "own.onnx", *options) == 0
+    assert list(Model(tmp_path / "own.onnx").card.baseline.min_contrast) == protected
+
+
+def test_holes_are_drawn_whatever_the_critical_types_are_called(steel, tmp_path):
+    image = strip()
+    for role, pixels in {"images": image, "masks": np.zeros_like(image)}.items():
+        (tmp_path / "val" / role).mkdir(parents=True)
+        write_image(tmp_path / "val" / role / "a.png", pixels)
+    about = {"types": [], "critical_types": ["opening"], "held_out": "", "readings": {"a.png": {}}}
+    (tmp_path / "about.json").write_text(json.dumps(about))
+    renamed = Model("steel", "cpu")
+    types = [
+        kind.model_copy(update={"name": "opening"}) if kind.name == "hole" else kind
+        for kind in renamed.card.types
+    ]
+    renamed.card = renamed.card.model_copy(update={"types": tuple(types)})
+    result = compare(tmp_path, renamed, steel)
+    assert (result.there.drawn_holes, result.old.drawn_holes, result.new.drawn_holes) == (1, 1, 0)

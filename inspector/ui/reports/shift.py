@@ -6,9 +6,10 @@ from pathlib import Path
 
 from inspector.analytics.cause_analysis import leads_of
 from inspector.analytics.coil_sheet import sheet_of
+from inspector.analytics.measures import ChartQuery
 from inspector.analytics.selection import Filter, Selection
 from inspector.analytics.shifts import Shift, shift_at
-from inspector.analytics.trend import ChartQuery, trends_of
+from inspector.analytics.trend import trends_of
 from inspector.domain.coils import Coil, coverage_text
 from inspector.domain.errors import InspectorError
 from inspector.link.messages import CloseUp

@@ -132,8 +132,7 @@ class LearnStep(QWidget):
         out = self._console.place / "models" / f"learnt-{_stamp()}.onnx"
         from_m, to_m = self._span
         stretch = ("--coil", self.coil.value, "--from-m", from_m, "--to-m", to_m)
-        critical_types = session.settings.critical_types or ["hole"]
-        options = ("--false-alarms", self.rate.value(), "--critical", *critical_types)
+        options = ("--false-alarms", self.rate.value())
         model = _model_option(self._console)
         arguments = ("learn", session.folder, "--out", out, *stretch, *model, *options)
         dialog = run_job(self, "Learning clean strip", *arguments)
