@@ -74,6 +74,7 @@ class SessionWriter:
         self._model: ModelIdentity | None = None
         self._model_id = 0
         self._last_frame_id = 0
+        self._max_defect_id = 0
         self._frame_rows: list[FrameRow] = []  # They wait, as inserting many at once is faster.
         with writing_errors():
             if not self.folder.is_dir():
@@ -102,7 +103,8 @@ class SessionWriter:
 
     def _add_records(self, records: Sequence[Record], *, with_images: bool) -> None:
         self._frame_rows = []
-        (self._last_frame_id,) = self._execute("SELECT coalesce(max(id), 0) FROM frames").fetchone()
+        self._last_frame_id = self._max_id("frames")
+        self._max_defect_id = self._max_id("defects")
         # A defect that grows comes several times, and only its last close-up is worth encoding.
         last_with_image = {
             record.defect.id: record
@@ -203,6 +205,8 @@ class SessionWriter:
         defect = record.defect
         first_seen_at = record.time
         for earlier_id in (defect.id, *record.absorbed):
+            if earlier_id > self._max_defect_id:  # Most defects are new, and need no search.
+                continue
             removed = self._execute(
                 "DELETE FROM defects WHERE id = ? RETURNING time", (earlier_id,)
             )
@@ -211,6 +215,7 @@ class SessionWriter:
         for earlier_id in record.absorbed:
             self._execute("UPDATE regions SET defect = ? WHERE defect = ?", (defect.id, earlier_id))
             self._execute("DELETE FROM close_ups WHERE defect = ?", (earlier_id,))
+        self._max_defect_id = max(self._max_defect_id, defect.id)
         segment = self._sums.segment_at(defect.position_m)
         self._insert("defects", defect_to_row(defect, first_seen_at=first_seen_at, segment=segment))
         if record.picture and with_image:
@@ -253,6 +258,10 @@ class SessionWriter:
             )
         if move.removes_source:
             self._execute("DELETE FROM coils WHERE key = :source", values)
+
+    def _max_id(self, table: str) -> int:
+        (max_id,) = self._execute(f"SELECT coalesce(max(id), 0) FROM {table}").fetchone()
+        return int(max_id)
 
     def _insert(self, table: str, row: NamedTuple) -> sqlite3.Cursor:
         return self._execute(insert_statement("INSERT", table, type(row)), row)

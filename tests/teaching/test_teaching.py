@@ -11,6 +11,7 @@ from inspector.domain.errors import InspectorError
 from inspector.domain.findings import Region
 from inspector.domain.frames import Frame
 from inspector.domain.pixels import Box
+from inspector.engine.inspection import inspect_frame
 from inspector.imaging.files import read_image, write_image
 from inspector.link.commands import UseModel
 from inspector.sessions.model_choice import ModelChoice
@@ -225,7 +226,7 @@ def test_a_model_is_switched_between_frames_survives_a_restart_and_rolls_back(
     in_hand = pipeline.take_waiting()
     assert order(pipeline, UseModel(str(learnt))).setup.model.name == "own"
     pipeline.step(Frame(17, stained(frames(18)[17], 3)))
-    pipeline.inspect(in_hand)
+    pipeline.complete(in_hand, inspect_frame(in_hand, line.clock, ("hole",), 0.0))
     assert Model(ModelChoice(pipeline.station).current()).card.name == "own"
     (tmp_path / "cut.onnx").write_bytes(learnt.read_bytes()[:5000])
     assert "not a usable" in order(pipeline, UseModel(str(tmp_path / "cut.onnx"))).refusals[0]
