@@ -1,11 +1,14 @@
 """Release, hold or reject. The engine, the window and the reports all ask here."""
 
+from collections.abc import Iterator
 from typing import Protocol
 
 from inspector.config.quality import QualitySettings
-from inspector.domain.coils import Coil, Judgement, Verdict, coverage_text
+from inspector.domain.coils import Coil, Judgement, Verdict, shown_coverage_percent
 from inspector.domain.defects import Defect
 from inspector.domain.grading import REJECT, grade
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 
 
 class GradingSettings(Protocol):
@@ -18,8 +21,8 @@ class GradingSettings(Protocol):
     def quality(self) -> QualitySettings: ...
 
 
-def hits(defect: Defect, station: GradingSettings) -> list[str]:
-    """The grading rules that it meets, in every product: the coil's may not be known yet."""
+def matching_rules(defect: Defect, station: GradingSettings) -> list[str]:
+    """Returns the rules of all products that it meets, as the coil's may not be known yet."""
     return [
         _key(product, rule.name)
         for product, rule_set in station.quality.products.items()
@@ -29,30 +32,45 @@ def hits(defect: Defect, station: GradingSettings) -> list[str]:
 
 
 def judge(coil: Coil, station: GradingSettings, *, so_far: bool = False) -> Judgement:
-    """`so_far` judges a running coil as if it had ended."""
+    """Grades a coil and gives its verdict. `so_far` judges a running coil as if it had ended."""
     name, product = station.quality.rule_set(coil.product)
     limits = product.grades or station.grades
     area_grade = grade(coil.area_percent, limits)
-    found: list[tuple[Verdict, str]] = []
+    reasons: dict[Verdict, list[Message]] = {"reject": [], "hold": []}
     if area_grade == REJECT:
-        area = f"Defect area {coil.area_percent:.2f}% is over {max(limits.values()):g}%"
-        found.append(("reject", area))
+        too_large = Message.of(
+            Code.AREA_OVER_LIMIT,
+            area_percent=coil.area_percent or 0.0,
+            limit_percent=max(limits.values()),
+        )
+        reasons["reject"].append(too_large)
     for rule in product.rules:
-        if (count := coil.hits.get(_key(name, rule.name), 0)) > rule.allowed:
-            found.append((rule.verdict, f"{rule.name}: {count}, with {rule.allowed} allowed"))
-    if coil.critical:
-        found.append(("hold", f"{coil.critical} critical defect{'s' * (coil.critical > 1)}"))
-    allowed_gap_m = coil.length_m * (100 - product.min_coverage_percent) / 100
-    if coil.gap_m > allowed_gap_m or not coil.strip_mm2:
-        least = f"{product.min_coverage_percent:g}%"
-        found.append(("hold", f"Only {coverage_text(coil)}% inspected, and {least} is needed"))
-    if coil.partial:
-        found.append(("hold", "Its head or tail passed while the station was off"))
-    found.extend(("hold", doubt) for doubt in coil.doubts)
+        count = coil.rule_counts.get(_key(name, rule.name), 0)
+        if count > rule.allowed:
+            reason = Message.of(
+                Code.RULE_EXCEEDED, rule=rule.name, count=count, allowed=rule.allowed
+            )
+            reasons[rule.verdict].append(reason)
+    reasons["hold"] += _hold_reasons(coil, product.min_coverage_percent)
     if coil.ended_at is None and not so_far:
-        found.append(("hold", "Its end has not been seen"))
-    found.sort(key=lambda finding: finding[0] != "reject")
-    return Judgement(area_grade, found[0][0] if found else "release", tuple(r for _, r in found))
+        reasons["hold"].append(Message(Code.END_NOT_SEEN))
+    verdict: Verdict = next((each for each in reasons if reasons[each]), "release")
+    return Judgement(area_grade, verdict, (*reasons["reject"], *reasons["hold"]))
+
+
+def _hold_reasons(coil: Coil, min_coverage_percent: float) -> Iterator[Message]:
+    if coil.critical:
+        yield Message.of(Code.CRITICAL_DEFECTS, count=coil.critical)
+    allowed_gap_m = coil.length_m * (100 - min_coverage_percent) / 100
+    if coil.gap_m > allowed_gap_m or not coil.strip_mm2:
+        yield Message.of(
+            Code.LOW_COVERAGE,
+            coverage_percent=shown_coverage_percent(coil),
+            needed_percent=min_coverage_percent,
+        )
+    if coil.partial:
+        yield Message(Code.PARTLY_SEEN)
+    yield from map(Message, coil.hold_reasons)
 
 
 def _key(product: str, rule: str) -> str:

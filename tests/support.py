@@ -81,7 +81,7 @@ def handler_of(pipeline):
 
 
 def order(pipeline, *commands, who="Kim"):
-    request = Request(pipeline.setup.run_id, who=who, commands=commands, status_only=True)
+    request = Request(pipeline.info.run_id, who=who, commands=commands, status_only=True)
     handler = handler_of(pipeline)
 
     def update_with_all_answers():
@@ -102,7 +102,7 @@ class Line:
         self.clock = clock or HandClock()
         self.pipeline = make_pipeline(model, self.clock, before, data_dir=data_dir, **settings)
         self.recorder = Recorder(self.pipeline, self.clock)
-        self.number = before.lanes[0].next_number if before and before.lanes else 0
+        self.number = before.progress[0].next_number if before and before.progress else 0
 
     def feed(self, *images, step_s=0.128, **details):
         for image in images:

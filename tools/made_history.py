@@ -12,6 +12,7 @@ from inspector.domain.coils import Coil
 from inspector.domain.defects import Defect
 from inspector.domain.findings import Findings, Region
 from inspector.domain.frames import Stretch
+from inspector.domain.messages.codes import Code
 from inspector.domain.models import ModelIdentity
 from inspector.domain.pixels import Box
 from inspector.domain.readings import Reading, ReadingQuality
@@ -68,7 +69,7 @@ class History:
             time = self.started_at + at.run_m / self.m_per_s
             if self.unseen(number, position_m):
                 yield records.Gap(
-                    time, 0, coil.key, position_m, at.run_m, at.length_m, "Camera lost"
+                    time, 0, coil.key, position_m, at.run_m, at.length_m, Code.CAMERA_LOST
                 )
                 coil = replace(coil, gap_m=coil.gap_m + self.frame_m)
                 continue
@@ -145,7 +146,7 @@ def _frame(
         time=time,
         camera=0,
         number=number,
-        coil=coil.key,
+        coil_key=coil.key,
         stretch=at,
         findings=Findings(shape, strip_px, (50, 1550), regions),
         defect_ids=tuple(defect.id for defect in defects),
@@ -165,7 +166,7 @@ def _defect(
         severity=1 + (badness > 0.6) + (badness > 0.9),
         confidence=confidence,
         critical=type_name == "hole",
-        coil=coil.key,
+        coil_key=coil.key,
         side="top",
         position_m=at.position_m + along * at.length_m,
         run_m=at.run_m + along * at.length_m,

@@ -18,7 +18,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from inspector import own_command
-from inspector.analytics.cause_analysis import leads_of
+from inspector.analytics.cause_analysis import analyse_causes
 from inspector.analytics.coil_sheet import sheet_of
 from inspector.analytics.measures import ChartQuery
 from inspector.analytics.overview import overview_of
@@ -165,7 +165,7 @@ def time_five_years(folder: Path) -> None:
         print(f"  {len(sessions):,} sessions, {len(sessions.faults)} faults")
         selection = Selection(sessions, Filter(), sessions[-1].settings)
         timed("Chart them", lambda: overview_of(selection, ChartQuery(), place))
-        timed("Then their causes", lambda: leads_of(selection))
+        timed("Then their causes", lambda: analyse_causes(selection))
         timed("Replay the newest", lambda: Replay(sessions[-1]).poll())
         timed("Export them", lambda: export(sessions, folder / "csv"))
 

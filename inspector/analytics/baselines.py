@@ -57,7 +57,7 @@ class EarlierHistory:
                 since=since,
                 until=self._before - 1e-3,
                 shift=None,
-                coil=None,
+                coil_key=None,
             )
             self._read[since] = Measurements(self._selection.with_filter(wanted), self._question)
         return self._read[since]

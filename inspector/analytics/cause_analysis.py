@@ -52,7 +52,7 @@ class CauseAnalysis:
         return f"{type_label(type_name)} is commonest, at {count / total:.0%}."
 
 
-def leads_of(selection: Selection) -> CauseAnalysis:
+def analyse_causes(selection: Selection) -> CauseAnalysis:
     """Returns what points to a cause: common types, places, repeats and associations."""
     pareto = pareto_of(selection)
     places = _latest_places(selection)

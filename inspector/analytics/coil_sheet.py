@@ -75,7 +75,7 @@ def sheet_of(record: StoredCoil, wanted: Filter | None = None) -> CoilSheet:
     pieces = []
     cutting = ""
     # A doubt has no one place that could be cut out.
-    if record.judgement.verdict != "release" and coil.inspected_m and not coil.doubts:
+    if record.judgement.verdict != "release" and coil.inspected_m and not coil.hold_reasons:
         every_gap = [span for spans in gaps.values() for span in spans]
         pieces = cuts.prime_pieces(coil, _deciding_defects(record), every_gap, settings)
         cutting = cuts.describe(pieces, coil, settings)
@@ -130,7 +130,7 @@ def _deciding_defects(record: StoredCoil) -> list[Defect]:
     These are usually only the critical ones, which saves reading a hundred thousand others.
     """
     coil = record.coil
-    needs_all = any(coil.hits.values()) or record.judgement.verdict == "reject"
+    needs_all = any(coil.rule_counts.values()) or record.judgement.verdict == "reject"
     defects = []
     for session in record.sessions:
         read = session.defects.of_coil if needs_all else session.defects.critical_of_coil

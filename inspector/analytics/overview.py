@@ -46,7 +46,7 @@ class Overview:
         if first.signals:
             sentences.append(f"{first.product_name}: {first.headline}")
         elif judged:
-            sentences.append(f"{first.question.label} is steady for {_names(judged)}.")
+            sentences.append(f"{first.query.label} is steady for {_names(judged)}.")
         if also:
             names = ", ".join(trend.product_name for trend in also)
             sentences.append(f"Signals also for {names}.")

@@ -28,7 +28,7 @@ class Filter:
     until: float = math.inf
     shift: str | None = None
     product: str | None = None
-    coil: int | None = None  # A coil's key.
+    coil_key: int | None = None  # A coil's key.
     side: str | None = None
     type: str | None = None
     min_severity: int = 1
@@ -48,7 +48,7 @@ class Filter:
     @property
     def defect_criteria(self) -> DefectCriteria:
         return DefectCriteria(
-            side=self.side, type=self.type, coil_key=self.coil, min_severity=self.min_severity
+            side=self.side, type=self.type, coil_key=self.coil_key, min_severity=self.min_severity
         )
 
 
@@ -108,7 +108,7 @@ class Selection:
         return [
             record
             for record in self.every_coil
-            if wanted.coil in (None, record.coil.key)
+            if wanted.coil_key in (None, record.coil.key)
             and wanted.product in (None, record.coil.product)
         ]
 

@@ -49,7 +49,7 @@ class ChartSignal:
 class Trend:
     """One product's control chart. `chart` is None until there are enough subgroups."""
 
-    question: ChartQuery
+    query: ChartQuery
     product: str
     key: str
     series: spc.Series
@@ -76,7 +76,7 @@ class Trend:
 
     @property
     def headline(self) -> str:
-        label = self.question.label
+        label = self.query.label
         if self.chart is None:
             return f"Too early to say: {len(self.times)} of {MIN_BASELINE} subgroups so far."
         longest = self.longest_signal
@@ -138,7 +138,7 @@ def _trends(
         rows = measured.rows_of(product)
         key = _chart_key(product, question, wanted)
         trend = Trend(
-            question=question,
+            query=question,
             product=product or "",
             key=key,
             series=measured.series[rows],
@@ -166,7 +166,7 @@ def _with_chart(trend: Trend, groups: Subgroups, rows: Floats) -> Trend:
     source = trend.frozen or trend.baseline
     if source is None or not len(rows):
         return trend
-    question = trend.question
+    question = trend.query
     chart = spc.draw(question.kind, trend.series, source.limits, question.rules)
     return replace(
         trend,
@@ -205,7 +205,7 @@ def _model_changes(uses: list[ModelUse], times: Floats) -> dict[int, str]:
 
 
 def _capability(selection: Selection, trend: Trend) -> dict[str, float]:
-    question = trend.question
+    question = trend.query
     _, product = selection.station.quality.rule_set(trend.product)
     wanted = product.specifications.get(question.measure)
     if wanted is None:
@@ -227,7 +227,7 @@ def _signals(
     broken = chart.broken.astype(int)
     for companion in chart.companions:
         broken = np.where(broken > 0, broken, -companion.broken)
-    question = trend.question
+    question = trend.query
     coil_ids = {record.coil.key: record.coil.id for record in groups.selection.coils}
     notes: dict[Session, dict[NoteSubject, str]] = {}
     signals = []

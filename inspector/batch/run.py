@@ -124,8 +124,8 @@ def _entry(source: Input, findings: Findings) -> Json:
         "defects": [_defect(region) for region in findings.regions],
     }
     if findings.fault:
-        entry["fault"] = findings.fault.fault.name.lower()
-        entry["fault_detail"] = findings.fault.detail
+        entry["fault"] = findings.fault.fault.code.value
+        entry["fault_detail"] = findings.fault.detail.text
     return entry
 
 

@@ -84,7 +84,7 @@ class SimulatorCamera:
         return Frame(
             number,
             image[:, self._columns],
-            coil=line.coil_id(place),
+            coil_id=line.coil_id(place),
             coil_position_m=line.position_m(place) + line.frame_m * self._lead_rows / FRAME_ROWS,
             readings=line.readings(place),
         )

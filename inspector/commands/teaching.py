@@ -165,7 +165,7 @@ def _use(options: Options) -> None:
     command = UseModel(None if name == "previous" else name, pin)
     with closing(LinkClient(station.data_dir, status_only=True)) as link:
         update = link.carry_out(command, getpass.getuser())
-    print(f"In use: {update.setup.model.label}")
+    print(f"In use: {update.info.model.label}")
 
 
 def _reinspect(options: Options) -> None:

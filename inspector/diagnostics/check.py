@@ -253,7 +253,8 @@ def _take_images(camera: Camera, station: Station, line: LineState, wait_s: floa
 
 def _image_fault(images: list[Pixels], *, moving: bool) -> str | None:
     if fault := check_image(images[-1]).fault:
-        return fault.detail[0].lower() + fault.detail[1:]
+        text = fault.detail.text
+        return text[0].lower() + text[1:]
     if moving and len(images) > 1 and is_repeat(*images):
         return "the picture is frozen"
     return None

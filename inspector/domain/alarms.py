@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, get_args
 
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message, text_of
+
 Priority = Literal["low", "medium", "high"]
 AlarmAction = Literal[
     "raised",
@@ -42,7 +45,7 @@ class Cause:
 
     key: str
     name: str
-    title: str
+    title: Message
     priority: Priority = "high"
     latching: bool = True
 
@@ -52,8 +55,8 @@ class Alarm:
     """The state of one cause. It has occurred `total` times, and `count` are unacknowledged."""
 
     key: str
-    title: str
-    detail: str
+    title_message: Message
+    detail_message: Message
     raised_at: float  # Seconds since the epoch.
     total: int = 1
     count: int = 1
@@ -68,7 +71,15 @@ class Alarm:
     shelved_why: str = ""
     evidence: tuple[Evidence, ...] = ()  # The first defect that it counts, and the latest ones.
     silenced_at: float | None = None  # An alarm that was stored by version 0.2.0 has no time.
-    coil: int | None = None  # The key of the coil that has the latest defect.
+    coil_key: int | None = None  # The key of the coil that has the latest defect.
+
+    @property
+    def title(self) -> str:
+        return self.title_message.text
+
+    @property
+    def detail(self) -> str:
+        return self.detail_message.text
 
     @property
     def shelved(self) -> bool:
@@ -96,7 +107,11 @@ class AlarmEvent:
     action: AlarmAction
     alarm: Alarm
     who: str = ""  # It is empty for the station itself.
-    note: str = ""
+    note_message: Message | None = None
+
+    @property
+    def note(self) -> str:
+        return text_of(self.note_message)
 
 
 class AlarmList:
@@ -122,26 +137,26 @@ class AlarmList:
     def event(
         self,
         cause: Cause,
-        detail: str,
+        detail: Message,
         now: float,
         evidence: Evidence | None = None,
         *,
-        coil: int | None = None,
+        coil_key: int | None = None,
     ) -> None:
         """Records that something happened. One alarm counts the repeats until it is acknowledged.
 
-        `coil` is the key of a defect's coil. A defect on another coil ends a silence.
+        `coil_key` is that of a defect's coil. A defect on another coil ends a silence.
         """
         earlier = self._alarms.get(cause.key)
-        if earlier and coil is not None and coil != earlier.coil:
-            self._end_silence(earlier, now, "A defect is on another coil")
-        self._raise(cause, detail, now, evidence, active=False, coil=coil)
+        if earlier and coil_key is not None and coil_key != earlier.coil_key:
+            self._end_silence(earlier, now, Code.DEFECT_ON_ANOTHER_COIL)
+        self._raise(cause, detail, now, evidence, active=False, coil_key=coil_key)
 
-    def begin(self, cause: Cause, detail: str, now: float) -> None:
+    def begin(self, cause: Cause, detail: Message, now: float) -> None:
         """Makes the alarm active. If it is active already, only its detail changes."""
         alarm = self._alarms.get(cause.key)
         if alarm and alarm.active:
-            self._alarms[cause.key] = replace(alarm, detail=detail)
+            self._alarms[cause.key] = replace(alarm, detail_message=detail)
         else:
             self._raise(cause, detail, now, None, active=True)
 
@@ -149,7 +164,7 @@ class AlarmList:
         """Returns an active alarm to normal."""
         alarm = self._alarms.get(key)
         if alarm and alarm.active:
-            self._note(AlarmEvent(now, "cleared", replace(alarm, active=False, cleared=True)))
+            self._add_event(AlarmEvent(now, "cleared", replace(alarm, active=False, cleared=True)))
 
     def acknowledge(self, key: str, total: int, who: str, now: float) -> None:
         """Acknowledges the `total` occurrences that the operator saw, and not any later ones."""
@@ -158,7 +173,7 @@ class AlarmList:
             return
         unseen = alarm.total - total
         if unseen <= 0:
-            self._note(AlarmEvent(now, "acknowledged", replace(alarm, acknowledged=True), who))
+            self._add_event(AlarmEvent(now, "acknowledged", replace(alarm, acknowledged=True), who))
         elif unseen < alarm.count:
             left = replace(
                 alarm,
@@ -167,13 +182,14 @@ class AlarmList:
                 silenced=False,
                 silenced_at=None,
             )
-            self._note(AlarmEvent(now, "acknowledged", left, who, f"all but the last {unseen}"))
+            note = Message.of(Code.ALL_BUT_LAST, count=unseen)
+            self._add_event(AlarmEvent(now, "acknowledged", left, who, note))
 
     def silence(self, who: str, now: float) -> None:
         """Stops the horn for `MAX_SILENCE_S` at most. The alarms still need acknowledging."""
         for alarm in [alarm for alarm in self._alarms.values() if alarm.is_sounding]:
             silenced = replace(alarm, silenced=True, silenced_at=now)
-            self._note(AlarmEvent(now, "silenced", silenced, who))
+            self._add_event(AlarmEvent(now, "silenced", silenced, who))
 
     def shelve(self, key: str, seconds: float, why: str, who: str, now: float) -> None:
         """Shelves an alarm. If it occurs while shelved, it sounds again when shelving ends."""
@@ -181,7 +197,8 @@ class AlarmList:
             shelved = replace(
                 alarm, acknowledged=True, shelved_until=now + seconds, shelved_why=why
             )
-            self._note(AlarmEvent(now, "shelved", shelved, who, f"{seconds / 60:g} min: {why}"))
+            note = Message.of(Code.SHELVED_FOR, minutes=seconds / 60, why=why)
+            self._add_event(AlarmEvent(now, "shelved", shelved, who, note))
 
     def unshelve(self, key: str, who: str, now: float) -> None:
         alarm = self._alarms.get(key)
@@ -194,7 +211,7 @@ class AlarmList:
                 shelved_until=None,
                 shelved_why="",
             )
-            self._note(AlarmEvent(now, "unshelved", back, who))
+            self._add_event(AlarmEvent(now, "unshelved", back, who))
 
     def tick(self, now: float) -> None:
         """Ends each shelving and each silence whose time is up."""
@@ -203,7 +220,7 @@ class AlarmList:
             if alarm.shelved_until and not 0 < alarm.shelved_until - now <= MAX_SHELF_S + 1:
                 self.unshelve(alarm.key, "", now)
             elif alarm.silenced_at is None or not 0 <= now - alarm.silenced_at < MAX_SILENCE_S:
-                self._end_silence(alarm, now, "Nobody has acknowledged it")
+                self._end_silence(alarm, now, Code.NOT_ACKNOWLEDGED)
 
     def rewrite(self, change: Callable[[Alarm], Alarm]) -> None:
         """Changes what each alarm refers to, without an event."""
@@ -213,31 +230,35 @@ class AlarmList:
         """Puts the listed alarms into the history, so that a new session's is complete."""
         self._history += [AlarmEvent(now, "carried", alarm) for alarm in self._alarms.values()]
 
-    def _end_silence(self, alarm: Alarm, now: float, why: str) -> None:
+    def _end_silence(self, alarm: Alarm, now: float, why: Code) -> None:
         if alarm.silenced and alarm.needs_ack:
             sounding = replace(alarm, silenced=False, silenced_at=None)
-            self._note(AlarmEvent(now, "unsilenced", sounding, note=why))
+            self._add_event(AlarmEvent(now, "unsilenced", sounding, note_message=Message(why)))
 
     def _raise(
         self,
         cause: Cause,
-        detail: str,
+        detail: Message,
         now: float,
         evidence: Evidence | None,
         *,
         active: bool,
-        coil: int | None = None,
+        coil_key: int | None = None,
     ) -> None:
         self._totals[cause.key] += 1
         found = (evidence,) if evidence else ()
         alarm = Alarm(
-            **vars(cause),
-            detail=detail,
+            key=cause.key,
+            name=cause.name,
+            title_message=cause.title,
+            priority=cause.priority,
+            latching=cause.latching,
+            detail_message=detail,
             raised_at=now,
             total=self._totals[cause.key],
             active=active,
             evidence=found,
-            coil=coil,
+            coil_key=coil_key,
         )
         earlier = self._alarms.get(cause.key)
         if earlier and earlier.shelved:
@@ -258,9 +279,9 @@ class AlarmList:
             self._alarms[cause.key] = alarm
             self._history.append(AlarmEvent(now, "repeated", replace(alarm, evidence=found)))
         else:
-            self._note(AlarmEvent(now, "raised", alarm))
+            self._add_event(AlarmEvent(now, "raised", alarm))
 
-    def _note(self, event: AlarmEvent) -> None:
+    def _add_event(self, event: AlarmEvent) -> None:
         self._history.append(event)
         if event.alarm.is_listed:
             self._alarms[event.alarm.key] = event.alarm

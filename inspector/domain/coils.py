@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from inspector.domain.findings import area_percent
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 
 Verdict = Literal["release", "hold", "reject"]
 SAME_COIL_S = 24 * 3600.0  # An id that comes again within this time may be the same coil.
-PARTIAL = "partial"  # Its entry in `Coil.doubted_at`.
 
 
 @dataclass(frozen=True)
 class Coil:
-    """With several cameras, its lengths are their mean, so a blind one lowers the coverage."""
+    """A coil's totals. Lengths are the mean of all cameras, so a blind one lowers the coverage."""
 
     id: str
     inspected_m: float = 0.0
@@ -28,22 +29,28 @@ class Coil:
     ended_at: float | None = None
     named: bool = False  # By the plant, and not after its starting time.
     partial: bool = False  # Its head or its tail went by while the station was off.
-    doubts: tuple[str, ...] = ()  # Reasons to hold it that its totals do not show.
+    hold_reasons: tuple[Code, ...] = ()  # Reasons to hold it that its totals do not show.
     products_m: dict[str, float] = field(default_factory=dict)
-    hits: dict[str, int] = field(default_factory=dict)  # Defects that meet each grading rule.
-    doubted_at: dict[str, float] = field(default_factory=dict)  # When each doubt arose.
+    rule_counts: dict[str, int] = field(
+        default_factory=dict
+    )  # Defects that meet each grading rule.
+    held_at: dict[Code, float] = field(default_factory=dict)  # When each reason arose.
 
-    def doubted(self, reasons: Iterable[str], now: float) -> "Coil":
-        new = dict.fromkeys((reason for reason in reasons if reason not in self.doubts), now)
+    def held_for(self, reasons: Iterable[Code], now: float) -> "Coil":
+        new = dict.fromkeys((reason for reason in reasons if reason not in self.hold_reasons), now)
         if not new:
             return self
-        return replace(self, doubts=(*self.doubts, *new), doubted_at={**self.doubted_at, **new})
+        return replace(
+            self, hold_reasons=(*self.hold_reasons, *new), held_at={**self.held_at, **new}
+        )
 
     def as_known_at(self, time: float) -> "Coil":
-        """The coil without the doubts that arose later."""
-        doubts = tuple(doubt for doubt in self.doubts if self.doubted_at.get(doubt, 0) <= time)
-        partial = self.partial and self.doubted_at.get(PARTIAL, 0) <= time
-        return replace(self, doubts=doubts, partial=partial)
+        """Returns the coil without the hold reasons that arose later."""
+        reasons = tuple(
+            reason for reason in self.hold_reasons if self.held_at.get(reason, 0) <= time
+        )
+        partial = self.partial and self.held_at.get(Code.PARTLY_SEEN, 0) <= time
+        return replace(self, hold_reasons=reasons, partial=partial)
 
     @property
     def length_m(self) -> float:
@@ -59,7 +66,7 @@ class Coil:
 
     @property
     def product(self) -> str:
-        """The one that held for longest: a plant may announce the next a little early."""
+        """The product of most of its length. A plant may announce the next one a little early."""
         return max(self.products_m, key=self.products_m.__getitem__, default="")
 
 
@@ -67,11 +74,22 @@ class Coil:
 class Judgement:
     grade: str
     verdict: Verdict
-    reasons: tuple[str, ...] = ()
+    reason_messages: tuple[Message, ...] = ()
+
+    @property
+    def reasons(self) -> tuple[str, ...]:
+        return tuple(reason.text for reason in self.reason_messages)
+
+    @property
+    def reason_codes(self) -> tuple[Code, ...]:
+        return tuple(reason.code for reason in self.reason_messages)
+
+
+def shown_coverage_percent(coil: Coil) -> float:
+    """Returns a coverage that does not round to 100.0 if the coil has a gap."""
+    percent = coil.coverage_percent or 0.0
+    return min(percent, 99.9) if coil.gap_m else percent
 
 
 def coverage_text(coil: Coil) -> str:
-    """Rounding must not make a coil with a gap read as fully inspected."""
-    if (percent := coil.coverage_percent) is None:
-        return "0.0"
-    return f"{min(percent, 99.9) if coil.gap_m else percent:.1f}"
+    return f"{shown_coverage_percent(coil):.1f}"

@@ -17,7 +17,7 @@ class Defect:
     severity: int
     confidence: float
     critical: bool
-    coil: int  # The coil's key.
+    coil_key: int  # The coil's key.
     side: str
     position_m: float
     run_m: float
@@ -47,7 +47,7 @@ def merged(parts: Collection[Defect], defect_id: int) -> Defect:
         main,
         id=defect_id,
         severity=max(part.severity for part in parts),
-        coil=first.coil,
+        coil_key=first.coil_key,
         position_m=first.position_m,
         run_m=first.run_m,
         across_mm=(left + right) / 2,

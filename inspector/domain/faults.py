@@ -3,48 +3,44 @@
 from enum import Enum
 
 from inspector.domain.alarms import Priority
+from inspector.domain.messages.codes import Code
 
 
 class Fault(Enum):
-    """A fault, with the title and the default priority of its alarm."""
+    """A fault, with the default priority of its alarm. A station file names it by its code."""
 
-    CAMERA_LOST = "Camera lost", "high"
-    FRAMES_LOST = "Frames lost", "medium"
-    UNREADABLE = "Frame unreadable", "medium"
-    NO_STRIP = "No strip in view", "high"
-    SATURATED = "Picture saturated", "high"
-    FROZEN = "Picture frozen", "high"
-    OUT_OF_FOCUS = "Picture out of focus", "high"
-    BAD_LIGHT = "Lighting failed", "high"
-    WRONG_WIDTH = "Strip width wrong", "high"
-    SPEED_DOUBTED = "Speed signal doubted", "high"
-    CAMERAS_APART = "Cameras do not meet", "high"
-    INSPECTION_FAILED = "Inspection failed", "high"
-    RESTARTED = "Engine restarted", "medium"
-    TORN = "Strip torn or ended", "high"
+    CAMERA_LOST = Code.CAMERA_LOST, "high"
+    FRAMES_LOST = Code.FRAMES_LOST, "medium"
+    UNREADABLE = Code.UNREADABLE, "medium"
+    NO_STRIP = Code.NO_STRIP, "high"
+    SATURATED = Code.SATURATED, "high"
+    FROZEN = Code.FROZEN, "high"
+    OUT_OF_FOCUS = Code.OUT_OF_FOCUS, "high"
+    BAD_LIGHT = Code.BAD_LIGHT, "high"
+    WRONG_WIDTH = Code.WRONG_WIDTH, "high"
+    SPEED_DOUBTED = Code.SPEED_DOUBTED, "high"
+    CAMERAS_APART = Code.CAMERAS_APART, "high"
+    INSPECTION_FAILED = Code.INSPECTION_FAILED, "high"
+    RESTARTED = Code.RESTARTED, "medium"
+    TORN = Code.TORN, "high"
     # Those above are about a place on the strip, and those below are not.
-    REJECTS_LOST = "Rejects not marked", "high"
-    COIL_ID_DOUBTED = "Coil id doubted", "medium"
-    CAMERA_DECLINING = "Camera getting worse", "low"
-    FEED_LOST = "Feed lost", "medium"
-    BAD_READING = "Reading bad", "low"
-    OUTPUT_LOST = "Output lost", "high"
-    SERVER_DOWN = "OPC UA server down", "medium"
-    PICTURES_SHED = "Pictures not saved", "low"
-    DISK_LOW = "Disk space low", "medium"
-    CANNOT_SAVE = "Cannot save", "medium"
-    STATE_LOST = "Earlier alarms lost", "medium"
-    CLOCK = "Clock changed", "low"
+    REJECTS_LOST = Code.REJECTS_LOST, "high"
+    COIL_ID_DOUBTED = Code.COIL_ID_DOUBTED, "medium"
+    CAMERA_DECLINING = Code.CAMERA_DECLINING, "low"
+    FEED_LOST = Code.FEED_LOST, "medium"
+    BAD_READING = Code.BAD_READING, "low"
+    OUTPUT_LOST = Code.OUTPUT_LOST, "high"
+    SERVER_DOWN = Code.SERVER_DOWN, "medium"
+    PICTURES_SHED = Code.PICTURES_SHED, "low"
+    DISK_LOW = Code.DISK_LOW, "medium"
+    CANNOT_SAVE = Code.CANNOT_SAVE, "medium"
+    STATE_LOST = Code.STATE_LOST, "medium"
+    CLOCK = Code.CLOCK, "low"
 
-    def __init__(self, title: str, priority: Priority) -> None:
-        self.title = title
+    def __init__(self, code: Code, priority: Priority) -> None:
+        self.code = code
         self.priority = priority
 
-    @property
-    def code(self) -> str:
-        """What a station file calls it."""
-        return self.name.lower()
 
-
-FAULT_NAMES = tuple(fault.code for fault in Fault)
+FAULT_NAMES = tuple(fault.code.value for fault in Fault)
 PLACELESS_FAULT_NAMES = FAULT_NAMES[FAULT_NAMES.index("rejects_lost") :]

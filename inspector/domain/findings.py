@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from inspector.domain.faults import Fault
+from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Box, Floats, Mask, Pixels
 
 
@@ -68,10 +69,10 @@ class Region:
 
 @dataclass(frozen=True)
 class ImageFault:
-    """This fault makes an image a gap. `detail` is a sentence for the operator."""
+    """This fault makes an image a gap."""
 
     fault: Fault
-    detail: str
+    detail: Message
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,7 +20,7 @@ class Frame:
     number: int
     image: Pixels | None
     origin: str = ""
-    coil: str | None = None
+    coil_id: str | None = None
     coil_position_m: float = 0.0  # Of the first row. Given with `coil` only.
     readings: Readings = field(default_factory=dict)  # From a source that knows its own process.
     resumed: bool = False  # The camera has just been opened, so its number says nothing.
@@ -65,7 +65,7 @@ class View:
 class Stretch:
     """A length of strip. `run_m` counts along the line, and `position_m` from the coil's head."""
 
-    coil: str
+    coil_id: str
     position_m: float
     run_m: float
     length_m: float

@@ -88,7 +88,7 @@ class Seams:
             slack_m = self._critical_slack_m if are_critical else _SLACK_M
             apart_m = max(other.start_m, contact.start_m) - min(other.end_m, contact.end_m)
             is_short = max(whole.defect.length_mm, part.length_mm) <= 1000 * SHORT_DEFECT_M
-            may_join = whole.defect.coil == part.coil or (are_critical and is_short)
+            may_join = whole.defect.coil_key == part.coil_key or (are_critical and is_short)
             if apart_m < slack_m and may_join:
                 facing.append(part_id)
         return facing

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings
+from inspector.domain.messages.message import Message
 from inspector.engine.booking.results import InspectedFrame
 from inspector.engine.clock import Clock
 from inspector.engine.frame_queue import PendingFrame
@@ -26,8 +27,10 @@ def inspect_frame(
     try:
         findings = inspect_image(model, positioned.image, model.card.wanted(positioned.readings))
     except Exception as error:  # Inspection goes on with the next frame.
-        fault = Fault.INSPECTION_FAILED
-        return InspectedFrame(positioned, model.identity, fault=fault, detail=str(error))
+        detail = Message.of_text(str(error))
+        return InspectedFrame(
+            positioned, model.identity, fault=Fault.INSPECTION_FAILED, detail=detail
+        )
     busy_s = clock.uptime_s() - started_s
     preview = frame_preview(positioned, findings, critical_types, frames_per_s)
     return InspectedFrame(positioned, model.identity, findings, preview, busy_s=busy_s)

@@ -7,6 +7,8 @@ from inspector.config.plant import Output
 from inspector.config.station import Station
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.engine.alarms.monitor import AlarmMonitor
 from inspector.engine.api.live_buffer import LiveBuffer
 from inspector.engine.api.station_info import station_info_of
@@ -44,7 +46,7 @@ class Pipeline:
     def __init__(self, station: Station, model: Model, clock: Clock, before: Checkpoint) -> None:
         self.station = station
         self.clock = clock
-        self.setup = station_info_of(station, model)
+        self.info = station_info_of(station, model)
         self._model = model
         self._lock = threading.RLock()
         self._strip = StripTracker(station, clock, before)
@@ -123,11 +125,12 @@ class Pipeline:
 
     # The main loop calls these.
 
-    def camera_lost(self, camera: int, detail: str) -> None:
+    def camera_lost(self, camera: int, why: str) -> None:
         name = self.station.cameras[camera].name
         with self._lock:
             self._booker.lose_camera(camera)
-            self.alarms.begin_fault(Fault.CAMERA_LOST, f"{name}: {detail}", name)
+            detail = Message.of(Code.OF_SOURCE, source=name, detail=why)
+            self.alarms.begin_fault(Fault.CAMERA_LOST, detail, name)
             self._strip.advance()
             self._strip.positioner.lose_camera(camera)
             self._queue_positioned()
@@ -172,10 +175,10 @@ class Pipeline:
 
     def use_model(self, model: Model) -> None:
         """Switches the model. Frames that have been admitted keep the one that they were given."""
-        setup = station_info_of(self.station, model, self.setup.run_id)
+        info = station_info_of(self.station, model, self.info.run_id)
         with self._lock:
             self._model = model
-            self.setup = setup
+            self.info = info
             self.line.use_parameters(model.card.parameters)
 
     def accept_current_view(self) -> None:
@@ -203,9 +206,9 @@ class Pipeline:
     def update(self, request: Request) -> Update:
         with self._lock:
             if request.status_only:
-                return Update(self.setup, self.status(), cursor=0)
-            cursor = request.cursor if request.run_id == self.setup.run_id else 0
-            return self._live.since(cursor, self.setup, self.status())
+                return Update(self.info, self.status(), cursor=0)
+            cursor = request.cursor if request.run_id == self.info.run_id else 0
+            return self._live.since(cursor, self.info, self.status())
 
     @property
     def totals(self) -> Totals:
@@ -237,8 +240,8 @@ class Pipeline:
             self._session.begin()
             self._booker.end_session()
             now = self.clock.time()
-            setup = self.setup
-            self.records.add(NewSession(self._session.name, now, setup.model, setup.provider))
+            info = self.info
+            self.records.add(NewSession(self._session.name, now, info.model, info.provider))
             self.alarms.carry_over()
             self.line.begin_session()
 
@@ -291,8 +294,8 @@ class Pipeline:
         self._queue_positioned()
         self._close_passed_coils()
         for unmarked in self.outputs.take_unmarked():
-            self.alarms.report_unmarked(unmarked.coil, unmarked.position_m, unmarked.length_m)
-        detail = "The plant gives no usable coil id." if self._strip.ids.is_blank else None
+            self.alarms.report_unmarked(unmarked.coil_id, unmarked.position_m, unmarked.length_m)
+        detail = Message(Code.ID_BLANK) if self._strip.ids.is_blank else None
         self.alarms.set_fault(Fault.COIL_ID_DOUBTED, detail, "blank")
 
     def _end_coils(self, *, cut_short: bool) -> None:
@@ -331,9 +334,8 @@ class Pipeline:
         self.clock.follow_pc()
         self.begin_session()
         if step_s is not None:
-            way = "forward" if step_s > 0 else "back"
-            text = f"The PC's clock went {way} by {abs(step_s):.0f} s, and a new session has begun"
-            self.alarms.report_fault(Fault.CLOCK, text)
+            code = Code.CLOCK_FORWARD if step_s > 0 else Code.CLOCK_BACK
+            self.alarms.report_fault(Fault.CLOCK, Message.of(code, step_s=abs(step_s)))
 
     def _checkpoint(self, serial: int) -> Checkpoint:
         strip = self._strip
@@ -346,8 +348,8 @@ class Pipeline:
             saved_at=self.clock.time(),
             serial=serial,
             running=not self._status.has_finished,
-            station=self.setup.station,
-            settings_digest=self.setup.settings_digest,
+            station=self.info.station,
+            settings_digest=self.info.settings_digest,
             alarms=self.alarms.listed,
             next_defect_id=self._booker.next_defect_id,
             entries=self.line.entries(),
@@ -355,7 +357,7 @@ class Pipeline:
             travel=strip.travel.state,
             pending_rejects=self.outputs.pending_rejects,
             run_started_at=self._run_started_at,
-            lanes=progress if strip.has_started else (),
+            progress=progress if strip.has_started else (),
             coils=strip.coils.saved_coils,
             coil_memory=strip.coils.memory,
             coil_ids=strip.ids.state,

@@ -124,7 +124,7 @@ def _log_totals(pipeline: Pipeline, started_s: float) -> None:
         "Not inspected: %.1f m. Unacknowledged alarms: %d.",
         totals.frames,
         totals.inspected_m,
-        ", simulated" if pipeline.setup.simulated else "",
+        ", simulated" if pipeline.info.simulated else "",
         totals.frames / max(totals.at_s - started_s, 1e-3),
         totals.inspect_ms or 0,
         totals.gap_m,

@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Container
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 
 from pydantic import ValidationError
@@ -13,12 +13,14 @@ from inspector.config.station import Station
 from inspector.domain.coils import Coil
 from inspector.domain.errors import InspectorError
 from inspector.domain.faults import Fault
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.engine.alarms.monitor import with_evidence_in
 from inspector.engine.clock import Clock
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.recording.checkpoint import Checkpoint, last_session, recover
+from inspector.engine.recording.checkpoint import Checkpoint
 from inspector.engine.recording.crash_note import CrashNote, read_crash_note
-from inspector.engine.recording.record_queue import NOT_RECORDED
+from inspector.engine.recording.recovery import last_session, recover
 from inspector.engine.tracking.coils.totals import TINY_M
 from inspector.sessions.records import CoilResult, Gap
 from inspector.sessions.session import Session
@@ -27,7 +29,7 @@ from inspector.vision.model import Model
 
 log = logging.getLogger(__name__)
 
-_RECORDS_LOST = "Some of its records were lost when the engine stopped"
+_CHANGED_DEFAULT = "min_coverage_percent"
 
 
 def resume_pipeline(station: Station, model: Model, clock: Clock, *, trial: bool) -> Pipeline:
@@ -38,38 +40,53 @@ def resume_pipeline(station: Station, model: Model, clock: Clock, *, trial: bool
     gaps: list[Gap] = []
     if note and note.state.serial > saved.serial:
         gaps = _gaps_since_save(note, saved)
-        note = _with_coils_held(note, {gap.coil for gap in gaps}, station)
+        note = _with_coils_held(note, {gap.coil_key for gap in gaps}, station)
     else:
         note = None
     last = note.state if note else saved
+    changes = _settings_changes(station)
+    is_unchanged = changes is not None and all(_CHANGED_DEFAULT in change for change in changes)
+    if is_unchanged and last.settings_digest == saved.settings_digest:
+        # A new version can add keys and change defaults, and so change the digest.
+        last = replace(last, settings_digest=station.digest)
     pipeline = Pipeline(station, model, clock, last.resumed(station, clock.time(), trial=trial))
     if note and note.state.station == station.name:
         _record_again(pipeline, note, saved, gaps)
+    if changes:
+        pipeline.records.log_action("", Code.SETTINGS_CHANGED, Message.of_text("; ".join(changes)))
     if recovered is None:
-        pipeline.alarms.report_fault(Fault.STATE_LOST, "The last session is damaged.")
+        pipeline.alarms.report_fault(Fault.STATE_LOST, Message(Code.LAST_SESSION_DAMAGED))
     if last.running:
-        pipeline.alarms.report_fault(Fault.RESTARTED, "Inspection had stopped unexpectedly.")
+        pipeline.alarms.report_fault(Fault.RESTARTED, Message(Code.STOPPED_UNEXPECTEDLY))
     return pipeline
 
 
 def log_start(pipeline: Pipeline) -> None:
-    setup = pipeline.setup
+    info = pipeline.info
     sources = " and ".join(dict.fromkeys(camera.description for camera in pipeline.station.cameras))
     log.info(
         "%s: inspecting %s with model %s on %s%s",
-        setup.station,
-        f"SIMULATED strip ({sources})" if setup.simulated else sources,
-        setup.model.name,
-        setup.provider,
-        f" ({setup.no_gpu_reason})" if setup.no_gpu_reason else "",
+        info.station,
+        f"SIMULATED strip ({sources})" if info.simulated else sources,
+        info.model.name,
+        info.provider,
+        f" ({info.no_gpu_reason})" if info.no_gpu_reason else "",
     )
-    for notice in setup.notices:
+    for notice in info.notices:
         log.warning(notice)
-    if (last := last_session(pipeline.station.data_dir)) is not None:
-        with suppress(InspectorError, ValidationError), closing(Session(last)) as session:
+
+
+def _settings_changes(station: Station) -> list[str] | None:
+    """Returns how the settings differ from the last session's, or None if that is not known."""
+    folder = last_session(station.data_dir)
+    if folder is None:
+        return None
+    try:
+        with closing(Session(folder)) as session:
             before = Station.model_validate_json(session.station_keys())
-            if changed := differences(before, pipeline.station):
-                pipeline.records.log_action("", "Settings changed", "; ".join(changed))
+    except (InspectorError, ValidationError):
+        return None
+    return differences(before, station)
 
 
 def _gaps_since_save(note: CrashNote, saved: Checkpoint) -> list[Gap]:
@@ -83,10 +100,10 @@ def _gaps_since_save(note: CrashNote, saved: Checkpoint) -> list[Gap]:
     coils.update({coil.key: coil for coil in state.coils})
     in_order = [coils[key] for key in sorted(coils)]
     ends_m = [*(coil.start_run_m for coil in in_order[1:]), math.inf]
-    is_same_run = saved.run_started_at == state.run_started_at and bool(saved.lanes)
+    is_same_run = saved.run_started_at == state.run_started_at and bool(saved.progress)
     gaps = []
-    for camera, progress in enumerate(state.lanes):
-        saved_m = saved.lanes[camera].end_m if is_same_run else -math.inf
+    for camera, progress in enumerate(state.progress):
+        saved_m = saved.progress[camera].end_m if is_same_run else -math.inf
         for coil, end_m in zip(in_order, ends_m, strict=False):
             start_m = max(saved_m, coil.start_run_m)
             length_m = min(progress.end_m, end_m) - start_m
@@ -94,11 +111,11 @@ def _gaps_since_save(note: CrashNote, saved: Checkpoint) -> list[Gap]:
                 gap = Gap(
                     time=state.saved_at,
                     camera=camera,
-                    coil=coil.key,
+                    coil_key=coil.key,
                     position_m=start_m - coil.start_run_m,
                     run_m=start_m,
                     length_m=length_m,
-                    cause=NOT_RECORDED,
+                    cause=Code.NOT_RECORDED,
                 )
                 gaps.append(gap)
     return gaps
@@ -108,7 +125,7 @@ def _with_coils_held(note: CrashNote, keys: Container[int], station: Station) ->
     """Holds the coils with these keys, because some of their records are lost."""
 
     def held(coil: Coil) -> Coil:
-        return coil.doubted([_RECORDS_LOST], note.state.saved_at) if coil.key in keys else coil
+        return coil.held_for([Code.RECORDS_LOST], note.state.saved_at) if coil.key in keys else coil
 
     results = []
     for serial, result in note.essentials.coils:

@@ -97,9 +97,9 @@ class EngineHandle:
         """Returns False after it stops a finished trial with no alarms, to run that again."""
         with closing(LinkClient(self._data_dir, status_only=True)) as link:
             update = link.poll(1.0)
-        if update and update.setup.station != self.settings.name:
+        if update and update.info.station != self.settings.name:
             raise InspectorError(
-                f"data_dir: the station '{update.setup.station}' is running in "
+                f"data_dir: the station '{update.info.station}' is running in "
                 f"{self._data_dir}; stop it, or choose another folder"
             )
         status = update.status if update and self.file is None else None

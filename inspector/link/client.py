@@ -40,10 +40,10 @@ class LinkClient:
                 self.close()  # The engine may have been restarted, at another address.
             return None
         update = msgspec.msgpack.decode(self._socket.recv(), type=Update)
-        if self._next.run_id not in ("", update.setup.run_id):
+        if self._next.run_id not in ("", update.info.run_id):
             self._outbox.fail_all("The engine restarted before it confirmed this")
         self._outbox.take_answers(update.answers)
-        self._next = replace(self._next, run_id=update.setup.run_id, cursor=update.cursor)
+        self._next = replace(self._next, run_id=update.info.run_id, cursor=update.cursor)
         self._asked_at = None
         return update
 

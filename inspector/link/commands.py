@@ -4,6 +4,9 @@ from uuid import uuid4
 
 from msgspec import Struct, field
 
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
+
 
 class _Command(Struct, frozen=True, tag=True, kw_only=True):
     """The engine carries out each `id` once, however often the command is sent."""
@@ -61,8 +64,8 @@ class AcceptView(_Command, frozen=True):
 class LogAction(_Command, frozen=True):
     """Records in the session something that was done outside the engine."""
 
-    action: str
-    detail: str
+    action: Code
+    detail: Message | None = None
 
 
 Command = (

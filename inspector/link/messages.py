@@ -60,14 +60,14 @@ class Slice:
 
     camera: int
     stretch: Stretch
-    picture: Preview | None
+    preview: Preview | None
     marks: tuple[Mark, ...] = ()
     edge_mm: float = 0.0  # Where the strip's left edge lies across the line.
     note: str = ""
 
     @property
     def size_bytes(self) -> int:
-        return len(self.picture.data) if self.picture else 0
+        return len(self.preview.data) if self.preview else 0
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class CloseUp:
     """Holds a defect's latest state. It replaces any with its id or with one in `absorbed`."""
 
     defect: Defect
-    picture: Preview
+    preview: Preview
     mark: Mark
     absorbed: tuple[int, ...] = ()
 
@@ -165,7 +165,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Update:
-    setup: StationInfo
+    info: StationInfo
     status: Status
     cursor: int
     slices: tuple[Slice, ...] = ()

@@ -15,7 +15,10 @@ from inspector.sessions.errors import DamagedError, StoreError, UnavailableError
 from inspector.sessions.stored_forms.about import ENDED_KEY
 
 # Script n takes a file from format n to n + 1. A released script is never changed.
-SESSION_FORMATS = ((RESOURCES / "session.sql").read_text("utf-8"),)
+SESSION_FORMATS = (
+    (RESOURCES / "session.sql").read_text("utf-8"),
+    "",  # Format 2 has the same tables. It stores codes where format 1 stores sentences.
+)
 NOTEBOOK_FORMATS = ((RESOURCES / "notebook.sql").read_text("utf-8"),)
 _LOCK_TIMEOUT_S = 5
 
@@ -35,7 +38,7 @@ def open_to_write(path: Path, formats: Sequence[str]) -> sqlite3.Connection:
 
 
 def open_to_read(path: Path, formats: Sequence[str]) -> sqlite3.Connection:
-    """Opens a file read-only. A file in an older format is migrated first."""
+    """Opens a file read-only. If its tables are in an older format, it is migrated first."""
     with reading_errors(path):
         uri = f"{_uri(path)}?mode=ro"
         database = sqlite3.connect(uri, uri=True, timeout=_LOCK_TIMEOUT_S, check_same_thread=False)
@@ -43,7 +46,7 @@ def open_to_read(path: Path, formats: Sequence[str]) -> sqlite3.Connection:
             found = _format_of(database, path, formats)
             if found == 0:
                 raise DamagedError(f"{path}: holds no records")
-            if found < len(formats):
+            if any(formats[found:]):
                 open_to_write(path, formats).close()
         except BaseException:
             database.close()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from inspector.domain.findings import area_percent
 from inspector.domain.grading import grade
+from inspector.domain.messages.message import text_of
 from inspector.sessions.csv_files import Row, escaped, write_table
 from inspector.sessions.history import StoredCoil, coil_records
 from inspector.sessions.notebook import Notebook
@@ -33,6 +34,7 @@ COIL_COLUMNS = (
     "overridden_by",
     "override_reason",
     "simulated",
+    "reason_codes",
 )
 
 
@@ -42,6 +44,7 @@ class _Table(NamedTuple):
     name: str
     columns: str  # The names, with spaces between them.
     rows_of: Callable[[Session], Iterator[Row]]
+    code_column: str | None = None  # It is the last cell of each row, and follows `simulated`.
 
 
 def export(sessions: Sequence[Session], out: Path) -> list[Path]:
@@ -51,6 +54,8 @@ def export(sessions: Sequence[Session], out: Path) -> list[Path]:
     for table in _TABLES:
         path = out / f"{table.name}.csv"
         header = ["session", *table.columns.split(), "simulated"]
+        if table.code_column:
+            header.append(table.code_column)
         write_table(path, header, _rows_of_all(sessions, table))
         paths.append(path)
     coils_path = out / "coils.csv"
@@ -84,6 +89,7 @@ def coil_rows(records: Iterable[StoredCoil]) -> Iterator[Row]:
             record.override.who if record.override else None,
             record.override.why if record.override else None,
             int(session.settings.is_simulated),
+            "; ".join(record.judgement.reason_codes),
         )
         yield [escaped(cell) for cell in row]
 
@@ -93,7 +99,11 @@ def _rows_of_all(sessions: Sequence[Session], table: _Table) -> Iterator[Row]:
         name = escaped(session.name)
         simulated = int(session.settings.is_simulated)
         for row in table.rows_of(session):
-            yield name, *row, simulated
+            if table.code_column:
+                *cells, code = row
+                yield name, *cells, simulated, code
+            else:
+                yield name, *row, simulated
 
 
 def _time_formatter(session: Session) -> Callable[[float], str]:
@@ -167,10 +177,11 @@ def _gap_rows(session: Session) -> Iterator[Row]:
             time_text(gap.time),
             escaped(view.name),
             view.side,
-            coil_ids.get(gap.coil),
+            coil_ids.get(gap.coil_key),
             _rounded(gap.position_m),
             _rounded(gap.length_m),
-            gap.cause,
+            text_of(gap.cause),
+            gap.cause.value,
         )
 
 
@@ -201,6 +212,7 @@ def _alarm_rows(session: Session) -> Iterator[Row]:
             alarm.evidence[0].defect if alarm.evidence else None,
             event.who,
             event.note,
+            alarm.detail_message.main_code,
         )
         yield [escaped(cell) for cell in row]
 
@@ -208,7 +220,13 @@ def _alarm_rows(session: Session) -> Iterator[Row]:
 def _action_rows(session: Session) -> Iterator[Row]:
     time_text = _time_formatter(session)
     for record in session.actions.all():
-        row = (time_text(record.time), record.who, record.action, record.detail)
+        row = (
+            time_text(record.time),
+            record.who,
+            record.action,
+            record.detail,
+            record.action_message.code,
+        )
         yield [escaped(cell) for cell in row]
 
 
@@ -231,9 +249,14 @@ _TABLES = (
         "length_mm width_mm area_mm2",
         _defect_rows,
     ),
-    _Table("gaps", "time camera side coil position_m length_m cause", _gap_rows),
+    _Table("gaps", "time camera side coil position_m length_m cause", _gap_rows, "cause_code"),
     _Table("readings", "time name value quality source", _reading_rows),
-    _Table("alarms", "time action name title priority count detail defect who note", _alarm_rows),
-    _Table("actions", "time who action detail", _action_rows),
+    _Table(
+        "alarms",
+        "time action name title priority count detail defect who note",
+        _alarm_rows,
+        "detail_code",
+    ),
+    _Table("actions", "time who action detail", _action_rows, "action_code"),
     _Table("notes", "coil position_m measure note", _note_rows),
 )

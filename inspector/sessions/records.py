@@ -7,6 +7,8 @@ from inspector.domain.coils import Coil, Judgement
 from inspector.domain.defects import Defect
 from inspector.domain.findings import Findings
 from inspector.domain.frames import Stretch
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message, text_of
 from inspector.domain.models import ModelIdentity
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
@@ -43,7 +45,7 @@ class FrameRecord:
     time: float
     camera: int
     number: int
-    coil: int
+    coil_key: int
     stretch: Stretch
     findings: Findings
     defect_ids: tuple[int, ...]  # There is one for each region.
@@ -66,11 +68,11 @@ class PrecedingFrameImage:
 class Gap:
     time: float
     camera: int
-    coil: int
+    coil_key: int
     position_m: float
     run_m: float
     length_m: float
-    cause: str
+    cause: Code
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class DefectRecord:
     time: float
     defect: Defect
     absorbed: tuple[int, ...] = ()
-    picture: Preview | None = None
+    preview: Preview | None = None
     outlines: tuple[bytes, ...] = ()
 
 
@@ -105,7 +107,7 @@ class MovedStrip:
 class ReadingsSample:
     """The readings that acted on one place on a coil, for control charts."""
 
-    coil: int
+    coil_key: int
     segment: int
     slot: int
     values: dict[str, float]
@@ -130,8 +132,16 @@ class ActionRecord:
 
     time: float
     who: str
-    action: str
-    detail: str
+    action_message: Message
+    detail_message: Message | None = None
+
+    @property
+    def action(self) -> str:
+        return self.action_message.text
+
+    @property
+    def detail(self) -> str:
+        return text_of(self.detail_message)
 
 
 Record = (

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 
 from inspector.domain.frames import Stretch
+from inspector.domain.messages.message import text_of
 from inspector.link.messages import CloseUp, Mark, Slice, StationInfo, Update
 from inspector.link.previews import mark_of, no_preview, preview_of
 from inspector.sessions.records import Gap
@@ -112,7 +113,7 @@ class Replay:
             trend_after = self.time - _TREND_S
         self._sent_until = self.time
         return Update(
-            setup=self._station_info(),
+            info=self._station_info(),
             status=self._history.status_at(self.time),
             cursor=0,
             slices=self._slices(frames, after),
@@ -160,10 +161,10 @@ class Replay:
         gaps = self.session.gaps.ending_beyond(
             from_m - _TINY_M, after=after, until=self.time, limit=_MAX_GAPS
         )
-        coil_keys = {frame.coil for frame in frames} | {gap.coil for gap in gaps}
+        coil_keys = {frame.coil for frame in frames} | {gap.coil_key for gap in gaps}
         coil_ids = {key: self.session.coils.id_of(key) or "" for key in coil_keys}
         slices = [self._frame_slice(frame, coil_ids[frame.coil]) for frame in frames]
-        slices += [_gap_slice(gap, coil_ids[gap.coil]) for gap in gaps]
+        slices += [_gap_slice(gap, coil_ids[gap.coil_key]) for gap in gaps]
         return tuple(sorted(slices, key=lambda piece: piece.stretch.end_m))
 
     def _frame_slice(self, frame: FrameRow, coil_id: str) -> Slice:
@@ -191,4 +192,4 @@ class Replay:
 
 def _gap_slice(gap: Gap, coil_id: str) -> Slice:
     stretch = Stretch(coil_id, gap.position_m, gap.run_m, gap.length_m)
-    return Slice(gap.camera, stretch, None, note=gap.cause)
+    return Slice(gap.camera, stretch, None, note=text_of(gap.cause))

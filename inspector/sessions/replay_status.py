@@ -14,7 +14,7 @@ from inspector.link.messages import Activity, ShownReading, Status, TrendPoint
 from inspector.link.readings import shown_reading
 from inspector.sessions.session import Session
 from inspector.sessions.stored_forms.moments import MomentRow, activity_of, with_totals_of
-from inspector.verdicts import hits, judge
+from inspector.verdicts import judge, matching_rules
 
 _MOMENT_S = 1.0  # The time between two stored moments.
 
@@ -85,7 +85,9 @@ class StatusHistory:
             strip_mm2 += scale.square_mm(frame.strip_px)
             defect_mm2 += scale.square_mm(frame.defect_px)
         defects = session.defects.new_on_coil(coil.key, after=after, until=until)
-        new_hits = Counter(rule for defect in defects for rule in hits(defect, session.settings))
+        new_hits = Counter(
+            rule for defect in defects for rule in matching_rules(defect, session.settings)
+        )
         return replace(
             coil,
             inspected_m=inspected_m,
@@ -93,7 +95,7 @@ class StatusHistory:
             defect_mm2=defect_mm2,
             defects=coil.defects + len(defects),
             critical=coil.critical + sum(defect.critical for defect in defects),
-            hits=Counter(coil.hits) + new_hits,
+            rule_counts=Counter(coil.rule_counts) + new_hits,
         )
 
     def _readings_at(self, time: float) -> tuple[ShownReading, ...]:

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.files import free_bytes
 from inspector.sessions.database import SESSION_FORMATS, open_to_write
 from inspector.sessions.disk_space import Shortage, shortage_of
@@ -22,7 +24,7 @@ _DAY_S = 86_400
 _busy = threading.Lock()
 
 
-def make_room(station: Station, now: float, current: Path | None) -> Iterator[str]:
+def make_room(station: Station, now: float, current: Path | None) -> Iterator[Message]:
     """Runs retention, and yields a sentence for each removal.
 
     `current` is the session with the engine's state.
@@ -38,7 +40,7 @@ def make_room(station: Station, now: float, current: Path | None) -> Iterator[st
             if age_s <= keep_days * _DAY_S:
                 kept.append((age_s, folder))
             elif _discard(folder):
-                yield f"Removed {folder.name}, which was over {keep_days:g} days old"
+                yield Message.of(Code.OLD_SESSION_REMOVED, session=folder.name, days=keep_days)
         yield from _remove_images(station, kept, current)
     finally:
         _busy.release()
@@ -46,7 +48,7 @@ def make_room(station: Station, now: float, current: Path | None) -> Iterator[st
 
 def _remove_images(
     station: Station, sessions: list[tuple[float, Path]], current: Path | None
-) -> Iterator[str]:
+) -> Iterator[Message]:
     """Removes images, oldest first, until there is enough space."""
 
     def shortage(*, was_short: bool = True) -> Shortage:
@@ -56,15 +58,15 @@ def _remove_images(
         return
     for _, folder in sessions:
         if shortage() and _remove_frames(folder):
-            yield f"Removed the whole frames of {folder.name}, to free the disk"
+            yield Message.of(Code.FRAMES_REMOVED, session=folder.name)
     for age_s, folder in sessions:
         # The last day's close-ups are needed to decide on held coils.
         if age_s > _DAY_S and shortage() and _remove_close_ups(folder):
-            yield f"Removed the close-ups of {folder.name}, to free the disk"
+            yield Message.of(Code.CLOSE_UPS_REMOVED, session=folder.name)
     if current is None or (current / PINNED).exists():
         return
     if shortage() is Shortage.CRITICAL and _remove_frames(current):
-        yield f"Removed the whole frames of {current.name}, to free the disk"
+        yield Message.of(Code.FRAMES_REMOVED, session=current.name)
 
 
 def _remove_frames(folder: Path) -> bool:

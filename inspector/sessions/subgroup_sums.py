@@ -50,7 +50,7 @@ class SubgroupSums:
         for frame in frames:
             view = self._views[frame.camera]
             square_mm = view.scale.square_mm
-            key = (frame.coil, self.segment_at(frame.stretch.position_m), view.side)
+            key = (frame.coil_key, self.segment_at(frame.stretch.position_m), view.side)
             if key not in segments:
                 segments[key] = _SegmentSums(frame.time)
             sums = segments[key]
@@ -71,5 +71,8 @@ class SubgroupSums:
         database.executemany(
             f"INSERT INTO samples (name, coil, segment, {column}) VALUES (?, ?, ?, ?) "
             f"ON CONFLICT DO UPDATE SET {column} = excluded.{column}",
-            [(name, sample.coil, sample.segment, value) for name, value in sample.values.items()],
+            [
+                (name, sample.coil_key, sample.segment, value)
+                for name, value in sample.values.items()
+            ],
         )

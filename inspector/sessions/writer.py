@@ -109,7 +109,7 @@ class SessionWriter:
         last_with_image = {
             record.defect.id: record
             for record in records
-            if isinstance(record, DefectRecord) and record.picture
+            if isinstance(record, DefectRecord) and record.preview
         }
         frames = []
         for record in records:
@@ -218,8 +218,8 @@ class SessionWriter:
         self._max_defect_id = max(self._max_defect_id, defect.id)
         segment = self._sums.segment_at(defect.position_m)
         self._insert("defects", defect_to_row(defect, first_seen_at=first_seen_at, segment=segment))
-        if record.picture and with_image:
-            self._replace("close_ups", close_up_to_row(defect.id, record.picture, record.outlines))
+        if record.preview and with_image:
+            self._replace("close_ups", close_up_to_row(defect.id, record.preview, record.outlines))
 
     def _add_gap(self, gap: GapRow) -> None:
         """Adds a gap, or lengthens the camera's last one if it adjoins and has the same cause."""

@@ -45,7 +45,7 @@ def test_a_usual_period_after_a_bad_one_is_steady(tmp_path):
 def test_one_coil_is_judged_against_the_coils_before_it(tmp_path):
     write_history(tmp_path, factor=lambda coil: 4 if coil == 80 else 1)
     key = 1000 * (START + 80 * COIL_S)
-    assert "rose to" in overview(tmp_path, coil=key).drift
+    assert "rose to" in overview(tmp_path, coil_key=key).drift
 
 
 def test_history_is_found_after_a_long_stop(tmp_path):

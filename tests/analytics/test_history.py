@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspector.analytics.associations import find_associations
-from inspector.analytics.cause_analysis import leads_of
+from inspector.analytics.cause_analysis import analyse_causes
 from inspector.analytics.coil_sheet import sheet_of
 from inspector.analytics.cuts import MARGIN_M, longest_rest
 from inspector.analytics.measures import AREA, MIX, ChartQuery
@@ -76,13 +76,13 @@ def test_filters_and_sums_agree_with_the_defects_themselves(tmp_path):
     for wanted, is_wanted in (
         ({}, lambda _: True),
         ({"type": "pit", "min_severity": 2}, lambda d: d.type == "pit" and d.severity > 1),
-        ({"coil": coil}, lambda d: d.coil == coil),
+        ({"coil_key": coil}, lambda d: d.coil == coil),
         ({"shift": "A"}, lambda d: d.time < 1_800_000_300),
         ({"side": "bottom"}, lambda _: False),
         ({"since": 1_800_000_400}, lambda d: d.time >= 1_800_000_400),
     ):
         expected = sum(is_wanted(d) for session in sessions for d in session.defects.summaries())
-        leads = leads_of(select(**wanted))
+        leads = analyse_causes(select(**wanted))
         assert load_subgroups(select(**wanted)).defect_counts().sum() == expected
         assert sum(count for _, count in leads.pareto) == leads.profile.sum() == expected
 
@@ -99,11 +99,11 @@ def test_a_parameter_has_means_and_capability(tmp_path):
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
 def test_the_planted_parameter_comes_first_and_an_in_control_run_names_nothing(tmp_path, seed):
-    planted = leads_of(history(tmp_path / "a", seed=seed, causes=["casting_speed"])())
+    planted = analyse_causes(history(tmp_path / "a", seed=seed, causes=["casting_speed"])())
     assert planted.associations[0].startswith(
         "Linear was more common where casting speed was higher"
     )
-    quiet = leads_of(history(tmp_path / "b", seed=seed, factor=lambda _: 4)())
+    quiet = analyse_causes(history(tmp_path / "b", seed=seed, factor=lambda _: 4)())
     assert (quiet.associations, quiet.repeats, planted.repeats) == ([], [], [])
 
 
@@ -220,7 +220,7 @@ def test_a_shift_that_ends_within_a_subgroup_counts_only_its_own_defects(steel, 
     line.stop()
     halves = Filter(until=1_800_000_002), Filter(since=1_800_000_002)
     counts = [
-        leads_of(Selection(Sessions(tmp_path), half, line.pipeline.station)).pareto
+        analyse_causes(Selection(Sessions(tmp_path), half, line.pipeline.station)).pareto
         for half in halves
     ]
     assert counts == [[("hole", 1)], [("hole", 2)]]

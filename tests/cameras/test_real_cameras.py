@@ -16,6 +16,7 @@ from inspector.cameras.device import DeviceCamera, Grab
 from inspector.cameras.factory import open_source
 from inspector.cameras.source import CameraError
 from inspector.config.cameras import Camera
+from inspector.domain.messages.codes import Code
 from inspector.imaging.files import write_image
 from inspector.link.messages import Activity
 from tests.support import Odometer, frames, free_port, strip, wait_for, write_video
@@ -130,7 +131,7 @@ def recovers(station, unplugged):
             for event in [e for e in session.alarms.events() if e.alarm.key == "camera_lost:top"]
         ]
         assert story[-2:] == ["raised", "cleared"]
-        assert sum(gap.length_m for gap in session.gaps.all() if gap.cause == "Camera lost") > 1
+        assert sum(gap.length_m for gap in session.gaps.all() if gap.cause is Code.CAMERA_LOST) > 1
 
 
 @pytest.mark.parametrize(

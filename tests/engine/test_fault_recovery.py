@@ -15,6 +15,7 @@ import pytest
 import zmq
 
 from inspector.config.targets import load_station
+from inspector.domain.messages.codes import Code
 from inspector.launcher.launch_request import LaunchRequest
 from inspector.link.address import Address
 from inspector.link.client import LinkClient
@@ -123,7 +124,7 @@ def test_a_disk_that_fills_is_an_alarm_and_loses_nothing_once_it_is_freed(statio
     line.alarm("Cannot save", lambda alarm: alarm.cleared)
     line.stop()
     assert line.stored_m()[0] > 3 + 2 * SPEED_M_PER_S - 1
-    assert "Not recorded" not in [gap.cause for gap in Sessions(line.data_dir)[0].gaps.all()]
+    assert Code.NOT_RECORDED not in [gap.cause for gap in Sessions(line.data_dir)[0].gaps.all()]
 
 
 def test_a_data_folder_that_cannot_be_written_is_refused_by_name(station):

@@ -56,7 +56,7 @@ def test_what_was_not_inspected_is_a_gap_and_an_alarm(steel, frame, title):
     assert titles(pipeline) == [title]
     assert update.status.coil.gap_m == pytest.approx(0.128)
     assert update.status.coil.coverage_percent < 70
-    assert (update.slices[1].picture, update.slices[1].note) == (None, title)
+    assert (update.slices[1].preview, update.slices[1].note) == (None, title)
 
 
 def test_a_coil_that_was_never_seen_has_no_grade(steel):
@@ -68,10 +68,10 @@ def test_a_coil_that_was_never_seen_has_no_grade(steel):
 
 def test_a_gap_over_a_coil_change_is_shared_between_the_coils(steel):
     pipeline = make_pipeline(steel)
-    pipeline.step(Frame(0, CLEAN, coil="A"))
-    pipeline.step(Frame(11, NEXT, coil="B", coil_position_m=0.384))
+    pipeline.step(Frame(0, CLEAN, coil_id="A"))
+    pipeline.step(Frame(11, NEXT, coil_id="B", coil_position_m=0.384))
     stretches = [piece.stretch for piece in pipeline.update(Request()).slices]
-    assert [s.coil for s in stretches] == ["A", "A", "B", "B"]
+    assert [s.coil_id for s in stretches] == ["A", "A", "B", "B"]
     assert [s.position_m for s in stretches] == pytest.approx([0, 0.128, 0, 0.384])
     assert stretches[-1].run_m == pytest.approx(11 * 0.128)
 

@@ -128,7 +128,7 @@ def test_a_stuck_engine_is_restarted_until_the_budget_is_spent(station):
                     and u.status.frames_per_s
                 ),
             )
-            runs.append(update.setup.run_id)
+            runs.append(update.info.run_id)
             engine_of(psutil.Process()).suspend()
 
     thread = threading.Thread(target=freeze_twice)

@@ -6,6 +6,8 @@ import pytest
 
 from inspector.domain.errors import InspectorError
 from inspector.domain.frames import Frame
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.link.client import LinkClient
 from inspector.link.commands import Acknowledge, Enter, LogAction, Silence, UseModel
 from inspector.link.messages import Request
@@ -54,7 +56,7 @@ def test_a_slow_switch_is_answered_when_it_ends_and_holds_up_nothing_else(
     assert switch.answer is None
     loading.finish()
     assert bool(answer_to(client, switch).refusal) == (model != in_use)
-    assert (pipeline.setup.model.name, loading.count) == (in_use, 1)
+    assert (pipeline.info.model.name, loading.count) == (in_use, 1)
 
 
 def test_carry_out_raises_a_refusal_that_comes_after_other_updates(
@@ -79,7 +81,7 @@ def test_carry_out_raises_a_refusal_that_comes_after_other_updates(
 
 def test_a_command_that_is_repeated_is_carried_out_once(pipeline):
     handler = handler_of(pipeline)
-    request = Request(pipeline.setup.run_id, commands=(Silence(),))
+    request = Request(pipeline.info.run_id, commands=(Silence(),))
     first = handler.answer(request)
     pipeline.camera_lost(0, "unplugged")
     second = handler.answer(request)
@@ -107,7 +109,7 @@ def test_large_commands_do_not_block_the_next_one(server, client):
     with pytest.raises(InspectorError, match="too long"):
         client.carry_out(Enter("coil_id", "x" * 100_000), "Kim")
     for _ in range(20):
-        client.send(LogAction("Note", "x" * 7000), "Kim")
+        client.send(LogAction(Code.PINNED, Message.of_text("x" * 7000)), "Kim")
     assert not client.carry_out(Silence(), "Kim").status.alarms[0].is_sounding
 
 

@@ -21,7 +21,7 @@ def test_a_client_gets_everything_once_and_follows_a_restart(steel, tmp_path):
             pipeline.step(Frame(0, strip(holes=[(300, 100)])))
             with closing(LinkServer(tmp_path, handler_of(pipeline).answer)):
                 first = wait_for(client.poll)
-                assert (first.slices[0].picture.pixels == strip(holes=[(300, 100)])).all()
+                assert (first.slices[0].preview.pixels == strip(holes=[(300, 100)])).all()
                 (alarm,) = first.status.alarms
                 client.send(Acknowledge(alarm.key, alarm.total), "Kim")
                 second = wait_for(client.poll)

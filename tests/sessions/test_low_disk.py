@@ -30,7 +30,7 @@ def record_days(model, folder, days_ago, **settings):
         clock.pc_ahead_s -= days * 86_400
         clock.follow_pc()
         line = Line(model, folder, clock, **settings)
-        line.feed(*IMAGES, coil=f"K{days}")
+        line.feed(*IMAGES, coil_id=f"K{days}")
         line.stop()
     return line
 
@@ -71,7 +71,7 @@ def test_every_verdict_and_defect_stays(steel, tmp_path, disk, critical_types, c
     assert [len(session.defects.all()) for session in sessions] == [1, 1, 1, 1]
     assert [bool(session.kept_image(1)) for session in sessions] == [False, False, False, True]
     assert [
-        sum(bool(s.defects.close_up(d).picture.data) for d in s.defects.all()) for s in sessions
+        sum(bool(s.defects.close_up(d).preview.data) for d in s.defects.all()) for s in sessions
     ] == close_ups
     assert remove(line, tmp_path) == []
 

@@ -21,7 +21,7 @@ SESSIONS = MAX_HANDLES + 6
 USE_EVERY_SESSION = f"""
 import resource, sys
 from pathlib import Path
-from inspector.analytics.cause_analysis import leads_of
+from inspector.analytics.cause_analysis import analyse_causes
 from inspector.analytics.measures import ChartQuery
 from inspector.analytics.overview import overview_of
 from inspector.analytics.selection import Filter, Selection
@@ -36,7 +36,7 @@ for_another_thread = Sessions(place)  # The window has two lists.
 export(sessions, out)
 selection = Selection(for_another_thread, Filter(), sessions[-1].settings)
 trend = overview_of(selection, ChartQuery(), place).trend
-assert leads_of(selection).pareto
+assert analyse_causes(selection).pareto
 replays = [Replay(session) for session in sessions]
 replayed = sum(bool(replay.poll().slices) for replay in replays)
 print(len(sessions.faults), len(trend.times), replayed)

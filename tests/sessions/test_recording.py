@@ -13,8 +13,10 @@ import pytest
 from inspector.cli import main
 from inspector.domain.errors import InspectorError
 from inspector.domain.frames import Frame
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import text_of
 from inspector.engine.recording import record_queue
-from inspector.engine.recording.checkpoint import recover
+from inspector.engine.recording.recovery import recover
 from inspector.link.commands import Acknowledge, Enter
 from inspector.link.messages import Request
 from inspector.sessions import database
@@ -45,10 +47,10 @@ def exported(folder, table):
 @pytest.fixture
 def recorded(steel, tmp_path):
     line = Line(steel, tmp_path)
-    line.feed(*IMAGES[:6], coil="=1+1", readings={"tension": -4.5})
+    line.feed(*IMAGES[:6], coil_id="=1+1", readings={"tension": -4.5})
     order(line.pipeline, Acknowledge("defect:hole", 1))
     line.number += 2
-    line.feed(*IMAGES[8:], coil="Straße", coil_position_m=0.256, readings={"tension": 41.0})
+    line.feed(*IMAGES[8:], coil_id="Straße", coil_position_m=0.256, readings={"tension": 41.0})
     line.stop()
     return line
 
@@ -140,14 +142,14 @@ def test_frames_are_kept_by_policy_in_one_file(steel, tmp_path, policy, kept):
 def test_after_a_crash_the_session_is_closed_and_the_coil_and_alarms_go_on(demo, tmp_path):
     crashed = Line(demo, tmp_path)
     order(crashed.pipeline, Enter("tension", "44"))
-    crashed.feed(*IMAGES[:6], coil="A")
+    crashed.feed(*IMAGES[:6], coil_id="A")
     clock = HandClock()
     clock.pc_ahead_s += 2
     clock.follow_pc()
     before = recover(tmp_path).resumed(crashed.pipeline.station, clock.time(), trial=False)
     line = Line(demo, tmp_path, clock, before)
     line.number += 3
-    line.feed(*IMAGES[9:], coil="A")
+    line.feed(*IMAGES[9:], coil_id="A")
     assert [(alarm.title, alarm.count) for alarm in line.pipeline.status().alarms] == [("Hole", 2)]
     assert line.pipeline.line.entries() == {"tension": (44, "Kim")}
     line.stop()
@@ -158,7 +160,7 @@ def test_after_a_crash_the_session_is_closed_and_the_coil_and_alarms_go_on(demo,
         == pytest.approx(lengths(tmp_path))
         == (1.152, 0.384)
     )
-    assert (record.coil.critical, sessions[1].gaps.all()[0].cause) == (2, "Engine restarted")
+    assert (record.coil.critical, sessions[1].gaps.all()[0].cause) == (2, Code.RESTARTED)
 
 
 @pytest.mark.parametrize("why", ["hours", "clock"])
@@ -193,7 +195,7 @@ def test_a_full_disk_alarms_sheds_in_order_and_loses_no_length(steel, tmp_path, 
     assert sum(lengths(tmp_path)) == pytest.approx(1.536)
     assert len(session.frames.kept()) < len(session.frames.all()) < 12
     assert (
-        [gap.cause for gap in session.gaps.all()],
+        [text_of(gap.cause) for gap in session.gaps.all()],
         len([d for d in session.defects.all() if d.critical]),
     ) == (
         ["Not recorded"],
@@ -233,7 +235,7 @@ def test_retention_goes_by_age_then_space_spares_pins_and_says_so(steel, tmp_pat
     pinned.set_pinned(True)
 
     def remove():
-        return list(make_room(line.pipeline.station, clock.time(), current.folder))
+        return [m.text for m in make_room(line.pipeline.station, clock.time(), current.folder)]
 
     assert remove() == [f"Removed {old.name}, which was over 2.5 days old"]
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
@@ -305,7 +307,7 @@ def test_a_copied_coil_opens_alone_and_holds_nothing_of_the_others(recorded, tmp
     (copy,) = Sessions(out)
     assert [row["coil"] for row in exported(copy.folder, "defects")] == ["Straße"]
     assert b"=1+1" not in (copy.folder / "session.db").read_bytes()
-    assert Replay(copy).go_to_defect(1).picture.data
+    assert Replay(copy).go_to_defect(1).preview.data
     assert copy.pinned
     assert all(copy.kept_image(frame.id) for frame in copy.frames.kept())
 
@@ -318,7 +320,7 @@ def test_a_damaged_session_is_named_and_the_others_open(recorded, steel, tmp_pat
         file.write_bytes(file.read_bytes()[:size])
     assert main(["export", str(tmp_path), "--out", str(tmp_path / "csv")]) == 1
     assert last.name in capsys.readouterr().err
-    assert (recover(tmp_path), Replay(Session(first)).poll().slices[0].picture.data) == (None, b"")
+    assert (recover(tmp_path), Replay(Session(first)).poll().slices[0].preview.data) == (None, b"")
 
 
 def test_an_older_format_is_migrated_and_a_later_one_refused(recorded, tmp_path):

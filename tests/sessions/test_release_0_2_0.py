@@ -15,17 +15,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import yaml
 
 from inspector.analytics.frozen_limits import read_frozen_limits, save_frozen_limits
 from inspector.analytics.measures import ChartQuery
 from inspector.analytics.selection import Filter, Selection
 from inspector.analytics.trend import trend_of
 from inspector.cli import main
-from inspector.config.loading import check_settings
-from inspector.config.station import Station
 from inspector.config.targets import load_station
-from inspector.engine.recording.checkpoint import recover
+from inspector.domain.messages.message import text_of
 from inspector.engine.startup import resume_pipeline
 from inspector.imaging.files import read_image
 from inspector.sessions.history import coil_records
@@ -40,7 +37,7 @@ from inspector.vision.model import Model
 from tests.support import HandClock
 
 TABLES = ("actions", "alarms", "coils", "defects", "frames", "gaps", "notes", "readings")
-RECORDED_IN = Path("/tmp/line-1")  # The settings' digest covers this path. Nothing is read there.
+RECORDED_IN = "/tmp/line-1"  # The stored settings name this folder. Nothing is read there.
 
 
 @pytest.fixture
@@ -91,8 +88,8 @@ def assert_same_totals(coil, expected):
     names = ("id", "key", "inspected_m", "gap_m", "strip_mm2", "defect_mm2", "defects", "critical")
     names += ("start_run_m", "started_at", "ended_at", "named", "partial", "products_m")
     assert {name: getattr(coil, name) for name in names} == {name: expected[name] for name in names}
-    assert list(coil.doubts) == expected["doubts"]
-    assert coil.hits == expected["hits"]
+    assert list(map(text_of, coil.hold_reasons)) == expected["doubts"]
+    assert coil.rule_counts == expected["hits"]
 
 
 def assert_same_alarms(alarms, expected):
@@ -208,7 +205,7 @@ def test_kept_frames_and_close_ups_open(sessions, answers):
             assert sha256(kept[frame_id].image) == released[str(frame_id)]
         close_ups = [session.defects.close_up(defect) for defect in session.defects.all()]
         assert answers["close_ups"][session.name] == {
-            str(c.defect.id): [c.picture.width, c.picture.height, len(c.mark.outlines)]
+            str(c.defect.id): [c.preview.width, c.preview.height, len(c.mark.outlines)]
             for c in close_ups
         }
 
@@ -219,7 +216,7 @@ def test_replays_show_what_the_release_showed(sessions, answers):
         replay = Replay(by_name[expected["session"]])
         replay.seek(expected["seek"])
         update = replay.poll()
-        assert update.setup.model.name == expected["model"]
+        assert update.info.model.name == expected["model"]
         assert len(update.slices) == expected["slices"]
         assert [close_up.defect.id for close_up in update.close_ups] == expected["close_ups"]
         status = update.status
@@ -258,23 +255,17 @@ def test_teaching_results_open_and_are_written_in_the_released_form(sessions, fo
         assert (folder / "again.json").read_bytes() == path.read_bytes()
 
 
-@pytest.mark.xfail(strict=True, reason="`Station.digest` changes with each new key or default")
-def test_an_unchanged_station_file_carries_on_the_open_coil_after_the_upgrade(folder, answers):
-    keys = yaml.safe_load((folder / "station.yaml").read_bytes())
-    unmoved = check_settings(keys, Station, RECORDED_IN / "station.yaml")
-    expected = answers["restart"]["in_place"]
-    resumed = recover(folder / "data").resumed(unmoved, expected["now"], trial=False)
-    assert [coil.id for coil in resumed.coils] == [expected["coil"]["id"]]
-
-
-def test_a_new_engine_carries_on_the_open_coil_and_the_alarms(folder, station, answers):
+def test_an_unchanged_station_file_carries_on_the_open_coil_and_the_alarms(
+    folder, station, answers
+):
     expected = answers["restart"]["in_place"]
     last = folder / "data" / answers["sessions"][-1]["name"] / "session.db"
     with closing(sqlite3.connect(last)) as database, database:
-        # This makes the folder look as if it had been recorded here.
-        (state,) = database.execute("SELECT value FROM about WHERE key = 'state'").fetchone()
-        state = json.dumps({**json.loads(state), "settings_digest": station.digest}).encode()
-        database.execute("UPDATE about SET value = ? WHERE key = 'state'", (state,))
+        # This makes the folder look as if it had been recorded here. Its digest stays the old one.
+        database.execute(
+            "UPDATE about SET value = replace(value, ?, ?) WHERE key = 'settings'",
+            (RECORDED_IN, json.dumps(str(folder))[1:-1]),
+        )
     clock = HandClock()
     clock.pc_ahead_s = expected["now"]
     clock.follow_pc()
@@ -286,3 +277,16 @@ def test_a_new_engine_carries_on_the_open_coil_and_the_alarms(folder, station, a
     assert list(status.judgement.reasons) == expected["judgement"]["reasons"]
     released = {a["title"]: (a["active"], a["acknowledged"]) for a in expected["alarms"]}
     assert {a.title: (a.active, a.acknowledged) for a in status.alarms} == released
+
+
+def test_its_reasons_and_causes_get_their_codes_and_its_files_stay_unchanged(folder, tmp_path):
+    (first, *_) = sorted((folder / "data").glob("*/session.db"))
+    before = first.read_bytes()
+    assert main(["export", str(folder / "data"), "--out", str(tmp_path / "out")]) == 0
+    assert first.read_bytes() == before
+    coils = read_table(tmp_path / "out" / "coils.csv")
+    codes = {code for row in coils for code in row["reason_codes"].split("; ") if code}
+    assert {"area_over_limit", "rule_exceeded", "critical_defects", "low_coverage"} <= codes
+    assert "text" not in codes
+    causes = {row["cause"]: row["cause_code"] for row in read_table(tmp_path / "out" / "gaps.csv")}
+    assert (causes["Engine restarted"], len(set(causes.values()))) == ("restarted", 11)

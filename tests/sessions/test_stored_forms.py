@@ -13,6 +13,8 @@ from inspector.domain.coils import Coil, Judgement
 from inspector.domain.defects import Defect
 from inspector.domain.findings import Findings, Region
 from inspector.domain.frames import Stretch
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.domain.models import ModelIdentity
 from inspector.domain.parameters import Parameter
 from inspector.domain.pixels import Box
@@ -40,16 +42,18 @@ COIL = Coil(
     ended_at=110.0,
     named=True,
     partial=True,
-    doubts=("Id unsure",),
+    hold_reasons=(Code.SHORT_ID,),
     products_m={"DC01": 2.0},
-    hits={"DC01/Pits": 2},
-    doubted_at={"Id unsure": 105.0},
+    rule_counts={"DC01/Pits": 2},
+    held_at={Code.SHORT_ID: 105.0},
 )
-JUDGEMENT = Judgement(grade="B", verdict="hold", reasons=("1 critical defect",))
+JUDGEMENT = Judgement(
+    grade="B", verdict="hold", reason_messages=(Message.of(Code.CRITICAL_DEFECTS, count=1),)
+)
 ALARM = Alarm(
     key="defect:hole",
-    title="Hole",
-    detail="At 1 m",
+    title_message=Message.of_text("Hole"),
+    detail_message=Message.of(Code.SENTENCE, detail=Message.of(Code.POSITION, position_m=1.25)),
     raised_at=101.0,
     total=3,
     count=2,
@@ -64,17 +68,17 @@ ALARM = Alarm(
     shelved_why="Trial",
     evidence=(Evidence("s", 4),),
     silenced_at=102.0,
-    coil=7,
+    coil_key=7,
 )
 MODEL = ModelIdentity("m", "ab", ("hole",), (Parameter("tension", "kN", 2.0, 9.0, ("x",)),), True)
 DEFECT = Defect(4, "hole", 3, 0.75, True, 7, "top", 1.0, 21.0, 30.0, 2.0, 1.5, 2.5, 600.0)
 REGION = Region("hole", 3, 0.75, Box.sized(5, 6, 4, 2), np.ones((2, 4), bool), 8)
 FINDINGS = Findings((256, 640), 1000, (10, 630), (REGION,))
 STRETCH = Stretch("C1", 1.0, 21.0, 0.125)
-GAP = records.Gap(103.0, 0, 7, 1.5, 21.5, 0.5, "Frames lost")
-EVENT = AlarmEvent(104.0, "shelved", ALARM, "Kim", "10 min")
+GAP = records.Gap(103.0, 0, 7, 1.5, 21.5, 0.5, Code.FRAMES_LOST)
+EVENT = AlarmEvent(104.0, "shelved", ALARM, "Kim", Message(Code.NOT_ACKNOWLEDGED))
 READING = Reading("tension", 4.5, 105.0, ReadingQuality.OUT_OF_RANGE, "plc")
-ACTION = records.ActionRecord(106.0, "Kim", "Pinned", "s")
+ACTION = records.ActionRecord(106.0, "Kim", Message(Code.PINNED), Message.of_text("s"))
 STATUS = records.StatusSample(107.0, Activity.BLIND, COIL, 0.25, True, 60.0, 8.0)
 RULE = {
     "name": "Pits",
@@ -152,12 +156,16 @@ def stored_rows(folder, table):
 STORED_COIL = (
     '{"id":"C1","inspected_m":1.5,"gap_m":0.5,"strip_mm2":900.0,"defect_mm2":9.0,"defects":3,'
     '"critical":1,"key":7,"start_run_m":20.0,"started_at":100.0,"ended_at":110.0,"named":true,'
-    '"partial":true,"doubts":["Id unsure"],"products_m":{"DC01":2.0},"hits":{"DC01/Pits":2},'
-    '"doubted_at":{"Id unsure":105.0}}'
+    '"partial":true,"doubts":["short_id"],"products_m":{"DC01":2.0},"hits":{"DC01/Pits":2},'
+    '"doubted_at":{"short_id":105.0}}'
 )
-STORED_JUDGEMENT = '{"grade":"B","verdict":"hold","reasons":["1 critical defect"]}'
+STORED_JUDGEMENT = (
+    '{"grade":"B","verdict":"hold","reasons":[{"code":"critical_defects","values":{"count":1}}]}'
+)
 STORED_ALARM = (
-    '{"key":"defect:hole","title":"Hole","detail":"At 1 m","raised_at":101.0,"total":3,"count":2,'
+    '{"key":"defect:hole","title":{"code":"text","values":{"text":"Hole"}},"detail":'
+    '{"code":"sentence","values":{"detail":{"code":"position","values":{"position_m":1.25}}}},'
+    '"raised_at":101.0,"total":3,"count":2,'
     '"active":true,"cleared":true,"acknowledged":true,"name":"hole","priority":"medium",'
     '"latching":false,"silenced":true,"shelved_until":900.0,"shelved_why":"Trial",'
     '"evidence":[["s",4]],"silenced_at":102.0,"coil":7}'
@@ -173,10 +181,10 @@ STORED_ROWS = {
     "frames": (1, 101.0, 0, 9, 7, 1.0, 21.0, 0.125, 256, 640, 5.0, 1000, 8, 1, "a.png", 0, 640),
     "regions": (1, 4, "hole", 3, 0.75, 5, 6, 4, 2, b"\xfb\x0f\x00"),
     "defects": (4, "hole", 3, 0.75, 1, 7, "top", 1.0, 21.0, 30.0, 2.0, 1.5, 2.5, 600.0, 101.0, 0),
-    "gaps": (103.0, 0, 7, 1.5, 21.5, 0.5, "Frames lost"),
-    "alarms": (104.0, "shelved", "defect:hole", "Kim", "10 min", STORED_ALARM),
+    "gaps": (103.0, 0, 7, 1.5, 21.5, 0.5, "frames_lost"),
+    "alarms": (104.0, "shelved", "defect:hole", "Kim", '{"code":"not_acknowledged"}', STORED_ALARM),
     "readings": ("tension", 4.5, 105.0, "out_of_range", "plc"),
-    "actions": (106.0, "Kim", "Pinned", "s"),
+    "actions": (106.0, "Kim", '{"code":"pinned"}', '{"code":"text","values":{"text":"s"}}'),
     "moments": (107.0, "blind", 0.25, 1, 60.0, 8.0, 7, 1.5, 0.5, 900.0, 9.0, 3, 1,
                 '{"DC01/Pits":2}'),
     "segments": (7, 0, "top", 101.0, 0.125, 125.0, 1, 1.0),

@@ -124,7 +124,7 @@ def line(steel, tmp_path):
         for number in range(start, start + 4):
             line.feed(
                 stained(images[number], number),
-                coil=f"C{coil}",
+                coil_id=f"C{coil}",
                 readings={"tension": 30.0 + number},
             )
     return line
@@ -224,13 +224,13 @@ def test_a_model_is_switched_between_frames_survives_a_restart_and_rolls_back(
     pipeline, image = line.pipeline, stained(frames(18)[16], 3)
     pipeline.admit(Frame(16, image))
     in_hand = pipeline.take_waiting()
-    assert order(pipeline, UseModel(str(learnt))).setup.model.name == "own"
+    assert order(pipeline, UseModel(str(learnt))).info.model.name == "own"
     pipeline.step(Frame(17, stained(frames(18)[17], 3)))
     pipeline.complete(in_hand, inspect_frame(in_hand, line.clock, ("hole",), 0.0))
     assert Model(ModelChoice(pipeline.station).current()).card.name == "own"
     (tmp_path / "cut.onnx").write_bytes(learnt.read_bytes()[:5000])
     assert "not a usable" in order(pipeline, UseModel(str(tmp_path / "cut.onnx"))).refusals[0]
-    assert order(pipeline, UseModel(None)).setup.model.name == "steel"
+    assert order(pipeline, UseModel(None)).info.model.name == "steel"
     with pytest.raises(InspectorError, match="none before"):
         ModelChoice(pipeline.station).previous()
     line.stop()

@@ -117,7 +117,7 @@ class Outcome:
         true_coil = self.strip.coil_at(hole.start_m)
         places = [(true_coil.id, hole.start_m - true_coil.start_m)]
         for defect in self.defects[hole.number]:
-            if record := self.records.get(defect.coil):
+            if record := self.records.get(defect.coil_key):
                 places.append((record.coil.id, defect.position_m))
         details = [e.alarm.detail for e in self.events if e.alarm.name == "rejects_lost"]
         return any(
@@ -158,7 +158,7 @@ class Outcome:
             coil = self.strip.coil_at(hole.start_m)
             position_m = hole.start_m - coil.start_m
             for defect in self.defects[hole.number][:1]:
-                record = self.records.get(defect.coil)
+                record = self.records.get(defect.coil_key)
                 name = record.coil.id if record else "no coil"
                 said = f"hole {hole.number} is at {defect.position_m:.2f} m of {name}"
                 truth = f"{position_m:.2f} m of {coil.id}"

@@ -180,8 +180,9 @@ class Limits:
         earliest_m = min(self._strip.span_m(head_s - _MAX_DELAY_S, head_s)[0], by_speed_m)
         earliest_s = min([head_s - _MAX_DELAY_S, *self._strip.times_at(earliest_m)])
         has_hole = any(earliest_m < hole.start_m < coil.start_m for hole in self._strip.holes)
-        gaps = self._without_pictures() + self._without_any_measure()
-        gaps += self._scenario.episodes("feed_scaled")
+        if any(e.overlaps(head_s - _CATCH_UP_S, head_s) for e in self._without_any_measure()):
+            return True  # The place of that gap is itself a guess.
+        gaps = self._without_pictures() + self._scenario.episodes("feed_scaled")
         return has_hole or any(gap.overlaps(earliest_s, head_s) for gap in gaps)
 
     def position_tolerance_m(self, hole: Hole) -> float:

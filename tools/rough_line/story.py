@@ -91,7 +91,7 @@ def _what_the_station_did(outcome: Outcome) -> Iterator[str]:
         yield f"  Coil {coil.id}, {coil.length_m:.2f} m: {record.verdict}. {reasons}"
     for number, defects in sorted(outcome.defects.items()):
         for defect in defects:
-            owner = outcome.records.get(defect.coil)
+            owner = outcome.records.get(defect.coil_key)
             name = owner.coil.id if owner else "no coil"
             yield f"  Hole {number} is defect {defect.id}, at {defect.position_m:.2f} m of {name}"
     for pulse in outcome.shift.observed.pulses:

@@ -4,19 +4,21 @@ from collections.abc import Mapping
 
 from inspector.config.rules import HealthRule, Rule
 from inspector.domain.alarms import Cause
-from inspector.domain.defects import type_label
 from inspector.domain.faults import Fault
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 
 
 def cause_of_type(defect_type: str) -> Cause:
-    return Cause(key=f"defect:{defect_type}", name=defect_type, title=type_label(defect_type))
+    title = Message.of(Code.DEFECT_TYPE, type=defect_type)
+    return Cause(key=f"defect:{defect_type}", name=defect_type, title=title)
 
 
 def cause_of_rule(rule: Rule) -> Cause:
     return Cause(
         key=f"rule:{rule.name}",
         name=rule.name,
-        title=rule.name,
+        title=Message.of_text(rule.name),
         priority=rule.priority,
         latching=rule.latching,
     )
@@ -27,8 +29,8 @@ def cause_of_fault(fault: Fault, subject: str, settings: Mapping[str, HealthRule
     rule = settings.get(fault.code, HealthRule())
     return Cause(
         key=fault_key(fault, subject),
-        name=fault.code,
-        title=fault.title,
+        name=fault.code.value,
+        title=Message(fault.code),
         priority=rule.priority or fault.priority,
         latching=rule.latching,
     )

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from inspector.config.rules import AlarmRules, LimitRule
-from inspector.domain.readings import format_value
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.engine.inputs.readings import SensorValue
 
 
@@ -15,7 +16,7 @@ class _State(NamedTuple):
 
 class LimitResult(NamedTuple):
     rule: LimitRule
-    detail: str | None  # None if the reading is within its limits.
+    detail: Message | None  # None if the reading is within its limits.
 
 
 class LimitRules:
@@ -40,10 +41,17 @@ class LimitRules:
                 yield LimitResult(rule, detail)
 
 
-def _breach_of(rule: LimitRule, reading: SensorValue) -> str | None:
-    value = f"{format_value(reading.value)} {reading.unit}".strip()
+def _breach_of(rule: LimitRule, reading: SensorValue) -> Message | None:
     if rule.low is not None and reading.value < rule.low:
-        return f"{rule.parameter} is {value}, below {rule.low:g}"
+        return _detail(Code.BELOW_LIMIT, rule.parameter, reading, rule.low)
     if rule.high is not None and reading.value > rule.high:
-        return f"{rule.parameter} is {value}, above {rule.high:g}"
+        return _detail(Code.ABOVE_LIMIT, rule.parameter, reading, rule.high)
     return None
+
+
+def _detail(code: Code, name: str, reading: SensorValue, limit: float) -> Message:
+    if reading.unit:
+        value = Message.of(Code.QUANTITY, value=reading.value, unit=reading.unit)
+    else:
+        value = Message.of(Code.NUMBER, value=reading.value)
+    return Message.of(code, name=name, value=value, limit=limit)

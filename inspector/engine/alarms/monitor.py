@@ -11,7 +11,10 @@ from inspector.config.station import Station
 from inspector.domain.alarms import Alarm, AlarmEvent, AlarmList, Cause, Evidence
 from inspector.domain.coils import Coil
 from inspector.domain.faults import Fault
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.engine.alarms.causes import cause_of_fault, cause_of_rule, cause_of_type, fault_key
+from inspector.engine.alarms.details import breach_detail, defect_detail, unmarked_detail
 from inspector.engine.alarms.limit_rules import LimitRules
 from inspector.engine.alarms.strip_rules import Breach, StripRules, WindowState
 from inspector.engine.booking.results import BookedDefect, Booking, CameraFault
@@ -23,8 +26,6 @@ log = logging.getLogger(__name__)
 
 _CONFIRM_S = 10.0
 _CAMERA_FAULT_HOLD_S = 5.0  # So that a fault which comes and goes is one alarm.
-_MAX_DETAIL = 300
-_MIN_RANGE_M = 0.2  # Shorter strip is named by one position.
 
 
 class AlarmedStrip(NamedTuple):
@@ -53,6 +54,7 @@ class AlarmMonitor:
         self._lock = lock
         self._coil_at = coil_at
         self._views = [camera.view for camera in station.cameras]
+        self._has_two_sides = len({view.side for view in self._views}) > 1
         self._health_rules = rules.health
         self._list = AlarmList(saved)
         self._strip_rules = StripRules(rules, self._views, saved_windows)
@@ -98,13 +100,13 @@ class AlarmMonitor:
                 self._list.end(cause_of_rule(rule).key, self._clock.time())
             return strip
 
-    def report_fault(self, fault: Fault, detail: str, subject: str = "") -> None:
+    def report_fault(self, fault: Fault, detail: Message, subject: str = "") -> None:
         """Raises the alarm of a fault that has happened, and is over."""
         with self._lock:
             cause = cause_of_fault(fault, subject, self._health_rules)
             self._list.event(cause, detail, self._clock.time())
 
-    def begin_fault(self, fault: Fault, detail: str, subject: str = "") -> None:
+    def begin_fault(self, fault: Fault, detail: Message, subject: str = "") -> None:
         """Raises the alarm of a fault that lasts, or renews its detail if it is active."""
         with self._lock:
             self._begin(cause_of_fault(fault, subject, self._health_rules), detail)
@@ -115,7 +117,7 @@ class AlarmMonitor:
             self._unconfirmed_keys.discard(key)
             self._list.end(key, self._clock.time())
 
-    def set_fault(self, fault: Fault, detail: str | None, subject: str = "") -> None:
+    def set_fault(self, fault: Fault, detail: Message | None, subject: str = "") -> None:
         """Begins the fault, or ends it if `detail` is None."""
         if detail is None:
             self.end_fault(fault, subject)
@@ -124,19 +126,9 @@ class AlarmMonitor:
 
     def report_unmarked(self, coil_id: str, position_m: float, length_m: float) -> None:
         """Each coil has one alarm, which lists its unmarked places until it is acknowledged."""
-        place = f"{position_m:.1f} m"
-        if length_m >= _MIN_RANGE_M:
-            place = f"{position_m:.1f} to {position_m + length_m:.1f} m"
         with self._lock:
             earlier = self._list.get(fault_key(Fault.REJECTS_LOST, coil_id))
-            if earlier is None or earlier.acknowledged:
-                detail = f"Coil {coil_id} is not marked at {place}"
-            elif len(earlier.detail) < _MAX_DETAIL:
-                detail = f"{earlier.detail}, {place}"
-            else:
-                detail = (
-                    f"Coil {coil_id} is not marked at the places in the history, nor at {place}"
-                )
+            detail = unmarked_detail(coil_id, position_m, length_m, earlier)
             self.report_fault(Fault.REJECTS_LOST, detail, coil_id)
 
     def tick(self, sensed: Mapping[str, SensorValue], is_seeing: Sequence[bool | None]) -> None:
@@ -195,14 +187,14 @@ class AlarmMonitor:
             _log(event)
         return events
 
-    def _begin(self, cause: Cause, detail: str) -> None:
+    def _begin(self, cause: Cause, detail: Message) -> None:
         self._unconfirmed_keys.discard(cause.key)
         self._list.begin(cause, detail, self._clock.time())
 
     def _apply_faults(self, booking: Booking) -> None:
         if booking.health:
             warning = booking.health.warning
-            detail = self._with_camera(booking.camera, warning) if warning else None
+            detail = self._with_camera(booking.camera, Message(warning)) if warning else None
             self.set_fault(Fault.CAMERA_DECLINING, detail, self._views[booking.camera].name)
         for fault in booking.faults:
             self._raise_camera_fault(booking.camera, fault)
@@ -222,8 +214,10 @@ class AlarmMonitor:
         self.end_fault(fault, self._views[camera].name)
         del self._last_camera_fault_s[fault, camera]
 
-    def _with_camera(self, camera: int, detail: str) -> str:
-        return f"{self._views[camera].name}: {detail}" if len(self._views) > 1 else detail
+    def _with_camera(self, camera: int, detail: Message) -> Message:
+        if len(self._views) == 1:
+            return detail
+        return Message.of(Code.OF_SOURCE, source=self._views[camera].name, detail=detail)
 
     def _apply_defect(self, booked: BookedDefect, origin: str, session: str) -> list[AlarmedStrip]:
         """A defect raises a rule's alarm in the first frame that shows it to meet the rule."""
@@ -234,24 +228,17 @@ class AlarmMonitor:
                 continue
             strip.append(AlarmedStrip(cause.name, defect.run_m, defect.end_run_m, is_defect=True))
             if not any(map(rule.meets, before)):
-                detail = self._place_of(booked, origin)
+                detail = defect_detail(booked, origin, has_two_sides=self._has_two_sides)
                 evidence = Evidence(session, defect.id)
-                self._list.event(cause, detail, self._clock.time(), evidence, coil=defect.coil)
+                self._list.event(
+                    cause, detail, self._clock.time(), evidence, coil_key=defect.coil_key
+                )
         return strip
-
-    def _place_of(self, booked: BookedDefect, origin: str) -> str:
-        defect = booked.change.defect
-        has_two_sides = len({view.side for view in self._views}) > 1
-        side = f", {defect.side} side" if has_two_sides else ""
-        where = f"Coil {booked.coil_id} at {defect.position_m:.2f} m{side}"
-        where += f", {defect.across_mm:.0f} mm from the left edge"
-        return f"{where} ({origin})" if origin else where
 
     def _raise_breach(self, breach: Breach) -> AlarmedStrip:
         rule = breach.rule
         end = stretch_on(self._coil_at(breach.end_m), breach.end_m, 0.0)
-        detail = f"{breach.text}, up to {end.position_m:.1f} m of coil {end.coil}"
-        self._begin(cause_of_rule(rule), detail)
+        self._begin(cause_of_rule(rule), breach_detail(breach, end))
         return AlarmedStrip(rule.name, breach.end_m - rule.within_m, breach.end_m, is_defect=False)
 
 

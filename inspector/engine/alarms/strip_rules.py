@@ -25,7 +25,7 @@ class Breach(NamedTuple):
 
     rule: StripRule
     end_m: float
-    text: str
+    share_of_limit: float
 
 
 class StripRules:
@@ -97,10 +97,7 @@ class StripRules:
         if total < self._limit(rule):
             return []
         self._broken_to_m[rule.name] = max(end_m, self._broken_to_m[rule.name] or end_m)
-        if isinstance(rule, DensityRule):
-            return [Breach(rule, end_m, f"{rule.count} or more defects within {rule.within_m:g} m")]
-        percent = rule.percent * total / self._limit(rule)
-        return [Breach(rule, end_m, f"Defects cover {percent:.2f}% of {rule.within_m:g} m")]
+        return [Breach(rule, end_m, total / self._limit(rule))]
 
     def _limit(self, rule: StripRule) -> float:
         """Returns a count or an area. An area is a share of all sides, seen yet or not."""

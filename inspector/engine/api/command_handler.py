@@ -7,6 +7,8 @@ from typing import assert_never
 from inspector.config.secrets import pin_opens
 from inspector.domain.alarms import MAX_SHELF_S
 from inspector.domain.errors import InspectorError
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.engine.api.station_info import station_info_of
 from inspector.engine.pipeline import Pipeline
 from inspector.link import commands
@@ -17,7 +19,6 @@ from inspector.vision.model import Model
 
 _MAX_NAME = 60
 _MAX_REASON = 500
-_MAX_DETAIL = 4000
 _MAX_KEPT_FRAMES = 5000
 
 
@@ -34,7 +35,7 @@ class CommandHandler:
         if request.stop:
             self._stop.set()
         # A command for an earlier engine may be about what this one has never shown.
-        if request.run_id == self._pipeline.setup.run_id:
+        if request.run_id == self._pipeline.info.run_id:
             for command in request.commands:
                 who = (command.who or request.who).strip()[:_MAX_NAME]
                 self._inbox.receive(command, who or "unknown")
@@ -63,7 +64,7 @@ class CommandHandler:
             case commands.AcceptView():
                 self._accept_view(command, who)
             case commands.LogAction(action, detail):
-                records.log_action(who, action[:_MAX_NAME], detail[:_MAX_DETAIL])
+                records.log_action(who, action, detail)
             case _:
                 assert_never(command)
 
@@ -77,19 +78,24 @@ class CommandHandler:
         if alarm is None:
             raise InspectorError("That alarm is no longer in the list")
         if alarm.priority == "high":
-            self._require_pin(command.pin, who, f"shelving {alarm.title}")
+            self._require_pin(
+                command.pin, who, Message.of(Code.SHELVING, alarm=alarm.title_message)
+            )
         alarms.shelve(command.key, command.seconds, why, who)
 
     def _enter(self, command: commands.Enter, who: str) -> None:
         self._pipeline.line.enter(command.name, command.text, who)
-        detail = f"{command.name} = {command.text}" if command.text else f"{command.name} cleared"
-        self._pipeline.records.log_action(who, "Entered by hand", detail)
+        if command.text:
+            detail = Message.of(Code.VALUE_ENTERED, name=command.name, text=command.text)
+        else:
+            detail = Message.of(Code.VALUE_CLEARED, name=command.name)
+        self._pipeline.records.log_action(who, Code.ENTERED_BY_HAND, detail)
 
     def _use_model(self, command: commands.UseModel, who: str) -> None:
         """Inspection goes on with the old model while the new one loads, and if it is refused."""
-        self._require_pin(command.pin, who, "changing the model")
+        self._require_pin(command.pin, who, Message(Code.CHANGING_MODEL))
         choice = ModelChoice(self._station)
-        before = self._pipeline.setup.model
+        before = self._pipeline.info.model
         model = Model(command.path or choice.previous(), self._station.device, threads=1)
         # This raises for a model that does not fit the station, before the choice is saved.
         station_info_of(self._station, model)
@@ -100,18 +106,18 @@ class CommandHandler:
         else:
             choice.roll_back()
         self._pipeline.use_model(model)
-        detail = f"{before.label} to {model.identity.label}"
-        self._pipeline.records.log_action(who, "Model changed", detail)
+        detail = Message.of(Code.OLD_TO_NEW, old=before.label, new=model.identity.label)
+        self._pipeline.records.log_action(who, Code.MODEL_CHANGED, detail)
 
     def _accept_view(self, command: commands.AcceptView, who: str) -> None:
-        self._require_pin(command.pin, who, "accepting the cameras' view")
+        self._require_pin(command.pin, who, Message(Code.ACCEPTING_VIEW))
         self._pipeline.accept_current_view()
-        self._pipeline.records.log_action(who, "Camera view accepted")
+        self._pipeline.records.log_action(who, Code.VIEW_ACCEPTED)
 
-    def _require_pin(self, pin: str, who: str, purpose: str) -> None:
+    def _require_pin(self, pin: str, who: str, purpose: Message) -> None:
         if not pin_opens(pin, self._station.engineer_pin):
-            self._pipeline.records.log_action(who, "Wrong PIN", purpose)
-            raise InspectorError(f"The engineer's PIN is needed for {purpose}")
+            self._pipeline.records.log_action(who, Code.WRONG_PIN, purpose)
+            raise InspectorError(f"The engineer's PIN is needed for {purpose.text}")
 
 
 def _is_slow(command: commands.Command) -> bool:

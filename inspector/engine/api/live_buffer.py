@@ -3,6 +3,7 @@
 from collections import OrderedDict, deque
 from itertools import takewhile
 
+from inspector.domain.messages.message import text_of
 from inspector.engine.booking.results import Booking
 from inspector.link.history import SliceHistory
 from inspector.link.messages import CloseUp, Slice, StationInfo, Status, TrendPoint, Update
@@ -26,7 +27,8 @@ class LiveBuffer:
 
     def add_booking(self, booking: Booking) -> None:
         for gap in booking.gaps:
-            self._add_slice(Slice(booking.camera, gap.stretch, None, note=gap.record.cause))
+            note = text_of(gap.record.cause)
+            self._add_slice(Slice(booking.camera, gap.stretch, None, note=note))
         for booked in booking.defects:
             self._add_close_up(booked.close_up)
         if frame := booking.frame:
@@ -43,12 +45,12 @@ class LiveBuffer:
     def add_trend(self, point: TrendPoint) -> None:
         self._trend.append((self._next_number(), point))
 
-    def since(self, cursor: int, setup: StationInfo, status: Status) -> Update:
+    def since(self, cursor: int, info: StationInfo, status: Status) -> Update:
         new_slices = sum(number > cursor for number in self._slice_numbers)
         close_ups = dict(filter(None, [self._last_critical, *self._close_ups.values()]))
         trend = list(takewhile(lambda entry: entry[0] > cursor, reversed(self._trend)))
         return Update(
-            setup,
+            info,
             status,
             self._cursor,
             slices=tuple(self._history.slices)[-new_slices:] if new_slices else (),

@@ -6,6 +6,8 @@ from datetime import UTC, datetime
 
 from inspector.config.plant import Publishing
 from inspector.domain.faults import Fault
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.engine.pipeline import Pipeline
 from inspector.plant.certificates import der, own_identity, read_certificate
 from inspector.plant.factory import certificates_folder
@@ -26,6 +28,7 @@ _COIL: dict[str, Published] = {
     "Grade": "",
     "Verdict": "",
     "Reasons": [""],
+    "ReasonCodes": [""],
 }
 _EXAMPLES: dict[str, Published] = {
     "Station.Name": "",
@@ -36,6 +39,7 @@ _EXAMPLES: dict[str, Published] = {
     "Station.Time": datetime.now(UTC),
     "Alarms.Unacknowledged": 0,
     "Alarms.Standing": [""],
+    "Alarms.Codes": [""],
     **{
         f"{group}.{name}": example
         for group in ("Coil", "LastCoil")
@@ -50,7 +54,8 @@ def publish(settings: Publishing, pipeline: Pipeline, closing: threading.Event) 
         try:
             asyncio.run(_serve(settings, pipeline, closing))
         except Exception as error:  # Inspection goes on without it.
-            pipeline.alarms.begin_fault(Fault.SERVER_DOWN, f"{settings.url}: {error}")
+            detail = Message.of(Code.OF_SOURCE, source=settings.url, detail=str(error))
+            pipeline.alarms.begin_fault(Fault.SERVER_DOWN, detail)
             closing.wait(_RETRY_S)
 
 
@@ -73,14 +78,15 @@ def _values(pipeline: Pipeline) -> dict[str, Published | None]:
     if status.coil and status.judgement:
         running = CoilResult(status.coil, status.judgement)
     return {
-        "Station.Name": pipeline.setup.station,
+        "Station.Name": pipeline.info.station,
         "Station.State": status.activity.value if status.stalled_s < _STUCK_S else "stuck",
         "Station.IsSimulated": not pipeline.station.is_live,
         "Station.JobId": status.session,
-        "Station.Model": pipeline.setup.model.label,
+        "Station.Model": pipeline.info.model.label,
         "Station.Time": datetime.fromtimestamp(int(status.time), UTC),
         "Alarms.Unacknowledged": sum(alarm.needs_ack for alarm in status.alarms),
         "Alarms.Standing": [f"{a.priority}: {a.title}: {a.detail}" for a in status.alarms],
+        "Alarms.Codes": [alarm.name for alarm in status.alarms],
         **_coil_values("Coil", running),
         **_coil_values("LastCoil", last),
     }
@@ -92,6 +98,7 @@ def _coil_values(group: str, result: CoilResult | None) -> dict[str, Published |
     coil = result.coil
     judgement = result.judgement
     values: dict[str, Published | None] = {
+        "ReasonCodes": [code.value for code in judgement.reason_codes],
         "Reasons": list(judgement.reasons),
         "Verdict": judgement.verdict,
         "Grade": judgement.grade,

@@ -2,6 +2,7 @@
 
 from inspector.config.station import Station
 from inspector.domain.coils import Coil
+from inspector.domain.messages.codes import Code
 from inspector.domain.readings import UNITS
 from inspector.engine.alarms.monitor import AlarmMonitor
 from inspector.engine.booking.booker import Booker
@@ -10,13 +11,11 @@ from inspector.engine.booking.throughput import Throughput, Totals
 from inspector.engine.clock import Clock
 from inspector.engine.frame_queue import FrameQueue
 from inspector.engine.inputs.line_state import LineState
-from inspector.engine.tracking.coils.boundaries import LOST_CHANGE
 from inspector.engine.tracking.strip_tracker import StripTracker
 from inspector.link.messages import Activity, DeviceState, ShownReading, Status, TrendPoint
 from inspector.sessions.records import StatusSample
 from inspector.verdicts import judge
 
-_NOT_SEEING = "A camera is not inspecting"
 _MAX_HEARTBEAT_STALL_S = 1.0
 _STOPPED_AFTER_S = 0.5  # The line counts as stopped once no strip has been booked for this long.
 
@@ -107,10 +106,10 @@ class StatusSource:
         if coil is None or self.has_finished:
             last = self._coil_judge.last_result
             return last.coil if last else None
-        reasons = [LOST_CHANGE] if self._strip.ids.is_unsure else []
+        reasons = [Code.CHANGE_MAY_BE_MISSED] if self._strip.ids.is_unsure else []
         if activity is Activity.BLIND and not coil.gap_m:
-            reasons.append(_NOT_SEEING)
-        return coil.doubted(reasons, self._clock.time())
+            reasons.append(Code.CAMERA_NOT_INSPECTING)
+        return coil.held_for(reasons, self._clock.time())
 
 
 def trend_point(status: Status, step: Totals) -> TrendPoint:

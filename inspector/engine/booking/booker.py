@@ -7,6 +7,8 @@ from itertools import count
 from inspector.config.station import Station
 from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings, Region
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.domain.readings import Value, format_value
 from inspector.domain.seams import DefectChange
 from inspector.engine.booking.camera_checks import CameraChecks
@@ -41,11 +43,10 @@ from inspector.sessions.records import FrameRecord, Gap, KeptFrame, ReadingsSamp
 from inspector.vision.health.monitor import CameraHealth
 from inspector.vision.health.reference import CameraReference
 
-NOT_HERE = "Not at this camera during the run"
-_MISPLACED = "A critical defect was found whose place is not certain"
 _ALARMED_ELSEWHERE = (Fault.CAMERA_LOST, Fault.RESTARTED)
 _REGISTER_M = 0.25  # Real cameras that share no trigger agree on a place to within this.
 _ADJOINING_M = 0.03
+_SMALL_GAP_M = 0.05  # In metres, a shorter gap would be shown as zero.
 
 
 @dataclass
@@ -158,7 +159,8 @@ class Booker:
     def book_doubt(self, doubt: PlaceDoubt) -> Booking:
         """Holds the coils whose positions may be wrong."""
         draft = _Draft(doubt.camera, self._clock.time())
-        draft.faults.append(CameraFault(Fault.SPEED_DOUBTED, f"{doubt.detail}."))
+        detail = Message.of(Code.SENTENCE, detail=doubt.detail)
+        draft.faults.append(CameraFault(Fault.SPEED_DOUBTED, detail))
         self._hold(draft, FaultyStrip(Fault.SPEED_DOUBTED, doubt.start_m, doubt.end_m))
         return self._freeze(draft)
 
@@ -192,21 +194,33 @@ class Booker:
         return self._defect_trackers[self._views[camera].side]
 
     def _book_gap(
-        self, draft: _Draft, positioned: PositionedFrame, fault: Fault | None, detail: str
+        self,
+        draft: _Draft,
+        positioned: PositionedFrame,
+        fault: Fault | None,
+        detail: Message | None,
     ) -> None:
         if positioned.length_m > TINY_M:
-            self._add_gap(draft, positioned, fault.title if fault else NOT_HERE)
+            self._add_gap(draft, positioned, fault.code if fault else Code.NOT_AT_CAMERA)
         if fault is None:
             return
         self._is_seeing[positioned.camera] = False
         if positioned.length_m > TINY_M:
             draft.faulty_strip.append(FaultyStrip(fault, positioned.run_m, positioned.end_m))
         if fault not in _ALARMED_ELSEWHERE:
-            coil = self._coils.totals.at(positioned.end_m - 2 * TINY_M)
-            so_far = f" Coil {coil.id} has {coil.gap_m:.1f} m not inspected." if coil.gap_m else ""
-            draft.faults.append(CameraFault(fault, f"{detail}.{so_far}"))
+            detail = self._with_gap_so_far(detail or Message(fault.code), positioned.end_m)
+            draft.faults.append(CameraFault(fault, detail))
 
-    def _add_gap(self, draft: _Draft, positioned: PositionedFrame, cause: str) -> None:
+    def _with_gap_so_far(self, detail: Message, end_m: float) -> Message:
+        coil = self._coils.totals.at(end_m - 2 * TINY_M)
+        if not coil.gap_m:
+            return Message.of(Code.SENTENCE, detail=detail)
+        if coil.gap_m < _SMALL_GAP_M:
+            gap_mm = max(1000 * coil.gap_m, 1.0)
+            return Message.of(Code.SMALL_GAP_SO_FAR, detail=detail, coil=coil.id, gap_mm=gap_mm)
+        return Message.of(Code.GAP_SO_FAR, detail=detail, coil=coil.id, gap_m=coil.gap_m)
+
+    def _add_gap(self, draft: _Draft, positioned: PositionedFrame, cause: Code) -> None:
         camera = positioned.camera
         self._tracker_of(camera).cut(camera)
         draft.totals = Totals(at_s=positioned.at_s, gap_m=positioned.length_m / len(self._views))
@@ -216,7 +230,7 @@ class Booker:
             record = Gap(
                 time=draft.time,
                 camera=camera,
-                coil=coil.key,
+                coil_key=coil.key,
                 position_m=stretch.position_m,
                 run_m=stretch.run_m,
                 length_m=stretch.length_m,
@@ -280,7 +294,7 @@ class Booker:
         first_m = min(change.defect.run_m for change, _ in changes)
         if not overlap.is_exact and first_m < positioned.run_m - _REGISTER_M:
             # It should have been found when that strip first passed, so it may lie further on.
-            self._coils.hold(first_m, positioned.run_m, _MISPLACED)
+            self._coils.hold(first_m, positioned.run_m, Code.DEFECT_PLACE_UNSURE)
 
     def _add_frame(self, draft: _Draft, inspected: InspectedFrame, findings: Findings) -> None:
         positioned = inspected.positioned
@@ -304,7 +318,7 @@ class Booker:
             time=draft.time,
             camera=camera,
             number=frame.number,
-            coil=coil.key,
+            coil_key=coil.key,
             stretch=stretch,
             findings=findings,
             defect_ids=tuple(mark.defect_id for mark in marks),
@@ -340,7 +354,7 @@ class Booker:
         left_edge_mm = self._tracker_of(draft.camera).edges_mm[0]
         for change, close_up in changes:
             defect = change.defect
-            coil = self._coils.totals.coils.get(defect.coil) or self._coils.at(defect.run_m)
+            coil = self._coils.totals.coils.get(defect.coil_key) or self._coils.at(defect.run_m)
             draft.defects.append(BookedDefect(change, close_up, coil.id))
             self._coils.count(change)
             self._next_defect_id = max(self._next_defect_id, defect.id + 1)
@@ -357,10 +371,15 @@ class Booker:
             # Strip that was booked as inspected already had the first signs of this fault.
             coil = totals.at(health.gap.from_run_m + _ADJOINING_M)
             if coil.key != totals.at(positioned.run_m).key and not coil.gap_m:
-                self._coils.hold(health.gap.from_run_m, positioned.run_m, health.gap.fault.title)
+                self._coils.hold(health.gap.from_run_m, positioned.run_m, health.gap.fault.code)
         if tear := health.tear:
             place = stretch_on(totals.at(tear.from_run_m), tear.from_run_m, 0.0)
-            detail = f"Coil {place.coil} at {place.position_m:.2f} m: {tear.detail}"
+            detail = Message.of(
+                Code.AT_COIL_POSITION,
+                coil=place.coil_id,
+                position_m=place.position_m,
+                detail=tear.detail,
+            )
             draft.faults.append(CameraFault(Fault.TORN, detail))
             self._hold(draft, FaultyStrip(Fault.TORN, tear.from_run_m, positioned.end_m))
 
@@ -368,10 +387,10 @@ class Booker:
         view = self._views[positioned.camera]
         band_mm = self._tracker_of(positioned.camera).unseen_band_mm(positioned.camera)
         if band_mm:
-            detail = f"No camera sees the {band_mm:.0f} mm to the right of {view.name}"
-            draft.faults.append(CameraFault(Fault.CAMERAS_APART, f"{detail}; check offset_mm"))
+            detail = Message.of(Code.BAND_UNSEEN, band_mm=band_mm, camera=view.name)
+            draft.faults.append(CameraFault(Fault.CAMERAS_APART, detail))
             self._hold(draft, FaultyStrip(Fault.CAMERAS_APART, positioned.run_m, positioned.end_m))
 
     def _hold(self, draft: _Draft, strip: FaultyStrip) -> None:
-        self._coils.hold(strip.start_m, strip.end_m, strip.fault.title)
+        self._coils.hold(strip.start_m, strip.end_m, strip.fault.code)
         draft.faulty_strip.append(strip)

@@ -25,7 +25,7 @@ class _Camera:
     recent: RecentFrames = field(default_factory=RecentFrames)
     right_mm: float | None = None  # Known from its first image on.
     strip_mm: tuple[float, float] | None = None
-    coil: int = 0
+    coil_key: int = 0
 
 
 class DefectTracker:
@@ -107,8 +107,8 @@ class DefectTracker:
         """Takes a frame. Returns each region's mark, and each defect that the frame adds to."""
         place = self._order.index(index)
         camera = self._cameras[place]
-        if camera.coil != coil.key:
-            camera.coil = coil.key
+        if camera.coil_key != coil.key:
+            camera.coil_key = coil.key
             camera.joiner.cut_long(round(SHORT_DEFECT_M / camera.view.scale.metres(1)))
         top = camera.joiner.rows
         tracks = camera.joiner.add(findings)
@@ -196,7 +196,7 @@ class DefectTracker:
             severity=track.severity,
             confidence=track.confidence,
             critical=track.critical,
-            coil=coil.key,
+            coil_key=coil.key,
             side=view.side,
             position_m=max(round(run_m - coil.start_run_m, 6), 0.0),
             run_m=run_m,

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings
 from inspector.domain.frames import Stretch
+from inspector.domain.messages.message import Message
 from inspector.domain.models import ModelIdentity
 from inspector.domain.seams import DefectChange
 from inspector.engine.booking.throughput import Totals
@@ -35,7 +36,7 @@ class InspectedFrame:
     findings: Findings | None = None
     preview: Preview | None = None
     fault: Fault | None = None
-    detail: str = ""
+    detail: Message | None = None
     busy_s: float = 0.0
 
 
@@ -74,7 +75,7 @@ class CameraFault(NamedTuple):
     """A fault that needs an alarm."""
 
     fault: Fault
-    detail: str
+    detail: Message
 
 
 class FaultyStrip(NamedTuple):
@@ -112,4 +113,4 @@ class CoilEvents:
     moves: tuple[MovedStrip, ...] = ()
     moved_defects: tuple[DefectRecord, ...] = ()
     results: tuple[CoilResult, ...] = ()  # Of coils that have finished, or are held afterwards.
-    id_warnings: tuple[str, ...] = ()
+    id_warnings: tuple[Message, ...] = ()

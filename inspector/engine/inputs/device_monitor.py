@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from inspector.domain.faults import Fault
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.domain.readings import ReadingQuality, reading_key
 from inspector.engine.pipeline import Pipeline
 from inspector.link.messages import DeviceState, ShownReading
@@ -25,7 +27,8 @@ class DeviceMonitor:
         for connection in self._connections:
             self._report_connection(connection)
         bad = self._bad_readings({device.address for device in devices if device.fault})
-        self._pipeline.alarms.set_fault(Fault.BAD_READING, ", ".join(bad) if bad else None)
+        detail = Message.of(Code.LIST, items=tuple(bad)) if bad else None
+        self._pipeline.alarms.set_fault(Fault.BAD_READING, detail)
 
     def _report_connection(self, connection: Connection) -> None:
         health = connection.health
@@ -40,10 +43,12 @@ class DeviceMonitor:
     def _set_fault(self, fault: Fault, connection: Connection, why: str, *, is_used: bool) -> None:
         if not (why or connection.health.connected):
             return  # It is still connecting.
-        detail = f"{connection.address}: {why}" if is_used and why else None
+        detail = None
+        if is_used and why:
+            detail = Message.of(Code.OF_SOURCE, source=connection.address, detail=why)
         self._pipeline.alarms.set_fault(fault, detail, connection.address)
 
-    def _bad_readings(self, lost_sources: set[str]) -> list[str]:
+    def _bad_readings(self, lost_sources: set[str]) -> list[Message]:
         """Describes each reading that has been bad for a while, though its feed works."""
         now_s = self._pipeline.clock.uptime_s()
         notes = {
@@ -57,8 +62,7 @@ class DeviceMonitor:
             if not self._is_bad(reading, lost_sources) or reading.name not in self._last_good_s:
                 self._last_good_s[reading.name] = now_s
             elif now_s - self._last_good_s[reading.name] > _BAD_FOR_S:
-                why = notes.get(reading.name, reading.quality.replace("_", " "))
-                bad.append(f"{reading.name} is {why}")
+                bad.append(_describe(reading, notes.get(reading.name)))
         return bad
 
     def _is_bad(self, reading: ShownReading, lost_sources: set[str]) -> bool:
@@ -67,6 +71,12 @@ class DeviceMonitor:
             has_limit = reading_key(reading.name) in self._pipeline.station.alarms.limited
             return has_limit and not lost_sources
         return not reading.quality.usable and reading.source not in lost_sources
+
+
+def _describe(reading: ShownReading, device_status: str | None) -> Message:
+    if device_status:
+        return Message.of(Code.READING_STATUS, name=reading.name, status=device_status)
+    return Message.of(Code.READING_QUALITY, name=reading.name, quality=reading.quality.value)
 
 
 def _state_of(connection: Connection) -> DeviceState:

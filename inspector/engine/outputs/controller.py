@@ -131,7 +131,7 @@ class OutputController:
             output=marker,
             start_m=stretch.run_m,
             end_m=stretch.end_m,
-            coil=stretch.coil,
+            coil_id=stretch.coil_id,
             position_m=stretch.position_m,
             error_m=error_m,
             needed_from_m=needed_from_m,
@@ -144,7 +144,7 @@ class OutputController:
         coil = self._strip.coils.find(reject.start_m) if reject.output else None
         if coil is None:
             return reject
-        return replace(reject, coil=coil.id, position_m=reject.start_m - coil.start_run_m)
+        return replace(reject, coil_id=coil.id, position_m=reject.start_m - coil.start_run_m)
 
     def _marker_place(self, name: str) -> MarkerPlace:
         travel = self._strip.travel

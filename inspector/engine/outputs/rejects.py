@@ -25,7 +25,7 @@ class Reject:
     output: str
     start_m: float
     end_m: float
-    coil: str
+    coil_id: str
     position_m: float
     error_m: float
     needed_from_m: float  # It counts as marked if the marker was on from here to `end_m`.
@@ -76,7 +76,7 @@ class RejectQueue:
             is_full = len(self.pending) >= _MAX_PENDING
             if other.end_m < reject.start_m - _SLACK_M and not is_full:
                 break
-            is_same = other.coil == reject.coil and other.start_m <= reject.start_m + _SLACK_M
+            is_same = other.coil_id == reject.coil_id and other.start_m <= reject.start_m + _SLACK_M
             if is_full or (is_same and abs(other.error_m - reject.error_m) <= self._max_error_m):
                 other.end_m = max(other.end_m, reject.end_m)
                 return

@@ -12,10 +12,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
+from msgspec import Struct
 
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.recording.checkpoint import Checkpoint
+from inspector.engine.recording.stored_state import StateForm, state_from_form, state_to_form
 from inspector.engine.recording.unsaved import EssentialRecords
+from inspector.sessions.records import DefectRecord
+from inspector.sessions.stored_forms.alarms import (
+    AlarmRow,
+    alarm_event_from_row,
+    alarm_event_to_row,
+)
+from inspector.sessions.stored_forms.coils import CoilRow, coil_result_from_row, coil_result_to_row
 
 FILE_NAME = "crash-note.bin"
 _SLOT_BYTES = 1_000_000  # There are two, so that a write which is cut short spoils only one.
@@ -28,7 +37,18 @@ class CrashNote:
     essentials: EssentialRecords
 
 
+class NoteForm(Struct, frozen=True):
+    """The stored form of a crash note. Each record comes with its serial number."""
+
+    state: StateForm
+    defects: list[tuple[int, DefectRecord]] = []
+    coils: list[tuple[int, CoilRow]] = []
+    alarms: list[tuple[int, AlarmRow]] = []
+
+
 class CrashNoteWriter:
+    """Writes the crash note on a thread of its own, whenever there is something new for it."""
+
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
         self._path = pipeline.station.data_dir / FILE_NAME
@@ -55,9 +75,9 @@ class CrashNoteWriter:
             return
         self._is_due.clear()
         note = CrashNote(*self._pipeline.unsaved_state())
-        content = msgspec.msgpack.encode(note)
+        content = _encoded(note)
         if len(content) + _HEADER.size > _SLOT_BYTES:
-            content = msgspec.msgpack.encode(replace(note, essentials=EssentialRecords()))
+            content = _encoded(replace(note, essentials=EssentialRecords()))
         if len(content) + _HEADER.size <= _SLOT_BYTES:
             with suppress(OSError), self._path.open("r+b") as file:
                 file.seek(self._slot * _SLOT_BYTES)
@@ -85,12 +105,29 @@ def _read_slots(path: Path) -> list[CrashNote | None]:
     return [_decoded(content[start : start + _SLOT_BYTES]) for start in (0, _SLOT_BYTES)]
 
 
+def _encoded(note: CrashNote) -> bytes:
+    essentials = note.essentials
+    form = NoteForm(
+        state=state_to_form(note.state),
+        defects=essentials.defects,
+        coils=[(serial, coil_result_to_row(result)) for serial, result in essentials.coils],
+        alarms=[(serial, alarm_event_to_row(event)) for serial, event in essentials.alarms],
+    )
+    return msgspec.msgpack.encode(form)
+
+
 def _decoded(slot: bytes) -> CrashNote | None:
     try:
         length, crc = _HEADER.unpack_from(slot)
         content = slot[_HEADER.size : _HEADER.size + length]
         if not length or zlib.crc32(content) != crc:
             return None
-        return msgspec.msgpack.decode(content, type=CrashNote)
+        form = msgspec.msgpack.decode(content, type=NoteForm)
     except (struct.error, msgspec.DecodeError):
         return None
+    essentials = EssentialRecords(
+        defects=form.defects,
+        coils=[(serial, coil_result_from_row(row)) for serial, row in form.coils],
+        alarms=[(serial, alarm_event_from_row(row)) for serial, row in form.alarms],
+    )
+    return CrashNote(state_from_form(form.state), essentials)

@@ -5,6 +5,8 @@ import threading
 from collections.abc import Iterable
 
 from inspector.config.station import Recording
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.engine.booking.results import Booking, CoilEvents
 from inspector.engine.clock import Clock
 from inspector.engine.recording.record_queue import Dropped, RecordQueue
@@ -67,7 +69,7 @@ class PendingRecords:
                 outlines = close_up.mark.outlines
                 self.add(
                     DefectRecord(
-                        booking.time, change.defect, change.absorbed, close_up.picture, outlines
+                        booking.time, change.defect, change.absorbed, close_up.preview, outlines
                     )
                 )
             if booking.sample:
@@ -79,11 +81,12 @@ class PendingRecords:
             if events.moves:
                 self.note_is_due.set()
 
-    def log_action(self, who: str, action: str, detail: str = "") -> None:
+    def log_action(self, who: str, action: Code, detail: Message | None = None) -> None:
         """Records and logs what a person has done. `who` is empty for the station itself."""
-        text = f"{action}: {detail}" if detail else action
+        record = ActionRecord(self._clock.time(), who, Message(action), detail)
+        text = f"{record.action}: {record.detail}" if detail else record.action
         log.info("%s", f"{text} ({who})" if who else text)
-        self.add(ActionRecord(self._clock.time(), who, action, detail))
+        self.add(record)
 
     def keep_next_frames(self, count: int) -> None:
         """Keeps the images of this many frames, whatever the recording policy says."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from inspector.config.station import Recording
 from inspector.domain.alarms import AlarmEvent
+from inspector.domain.messages.codes import Code
 from inspector.sessions.records import (
     ActionRecord,
     CoilResult,
@@ -20,7 +21,6 @@ from inspector.sessions.records import (
 
 MAX_IMAGE_BYTES = 96_000_000
 MAX_RECORDS = 100_000
-NOT_RECORDED = "Not recorded"
 _MAX_MASK_BYTES = 64_000_000
 _CRITICAL_EXTRA_ROOM = (
     1.2  # The close-ups of critical defects may go over the limit by this factor.
@@ -52,10 +52,10 @@ class RecordQueue:
 
     def add(self, record: Record) -> None:
         """A full queue still takes alarms, coils and critical defects. Strip becomes a gap."""
-        if isinstance(record, DefectRecord) and record.picture:
+        if isinstance(record, DefectRecord) and record.preview:
             factor = _CRITICAL_EXTRA_ROOM if record.defect.critical else 1.0
-            if not self._reserve(len(record.picture.data), factor):
-                record = replace(record, picture=None)
+            if not self._reserve(len(record.preview.data), factor):
+                record = replace(record, preview=None)
         if self._is_full and not _is_vital(record):
             self._drop(record)
             return
@@ -120,23 +120,23 @@ class RecordQueue:
     def _drop(self, record: Record) -> None:
         self._dropped.records += 1
         if isinstance(record, Gap):
-            self._add_unrecorded(replace(record, cause=NOT_RECORDED))
+            self._add_unrecorded(replace(record, cause=Code.NOT_RECORDED))
         elif isinstance(record, FrameRecord):
             gap = Gap(
                 time=record.time,
                 camera=record.camera,
-                coil=record.coil,
+                coil_key=record.coil_key,
                 position_m=record.stretch.position_m,
                 run_m=record.stretch.run_m,
                 length_m=record.stretch.length_m,
-                cause=NOT_RECORDED,
+                cause=Code.NOT_RECORDED,
             )
             self._add_unrecorded(gap)
 
     def _add_unrecorded(self, gap: Gap) -> None:
         """Joins a camera's dropped strip into one gap for each coil."""
         earlier = self._unrecorded.get(gap.camera)
-        if earlier and earlier.coil == gap.coil:
+        if earlier and earlier.coil_key == gap.coil_key:
             gap = replace(earlier, length_m=earlier.length_m + gap.length_m)
         elif earlier:
             self._records.append(earlier)

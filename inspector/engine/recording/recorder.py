@@ -4,14 +4,16 @@ import logging
 import threading
 from contextlib import suppress
 
-import msgspec
-
 from inspector.domain.errors import InspectorError
 from inspector.domain.faults import Fault
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.domain.timing import Every
 from inspector.engine.clock import Clock
 from inspector.engine.pipeline import Pipeline
-from inspector.engine.recording.checkpoint import Checkpoint, announce_next, last_session, point_at
+from inspector.engine.recording.checkpoint import Checkpoint
+from inspector.engine.recording.recovery import announce_next, last_session, point_at
+from inspector.engine.recording.stored_state import encode_state
 from inspector.files import free_bytes
 from inspector.sessions.disk_space import Shortage, shortage_of
 from inspector.sessions.errors import DamagedError, StoreError, UnavailableError
@@ -26,7 +28,7 @@ _RETENTION_S = 60.0
 _SLOW_S = 5.0
 _IMAGES_ALARM_HOLD_S = 10.0
 _LAST_WRITE_S = 4.0
-_DISK_IS_SLOW = "the disk does not keep up"
+_DISK_IS_SLOW = Message(Code.DISK_SLOW)
 
 
 class Recorder:
@@ -41,10 +43,10 @@ class Recorder:
         self._pointed = False
         self._records: list[Record] = []
         self._state = Checkpoint()
-        self._fault = ""
+        self._fault: Message | None = None
         self._shortage: Shortage | None = None  # It is None until the disk has been measured.
         self._free_bytes = 0
-        self._images_fault = ""
+        self._images_fault: Message | None = None
         self._images_fault_s = 0.0
         self._saved_s = clock.uptime_s()
         self._closing = threading.Event()
@@ -58,7 +60,9 @@ class Recorder:
         self._thread.join(_LAST_WRITE_S)
         if self._fault or self._thread.is_alive():
             why = self._fault or _DISK_IS_SLOW
-            log.error("%s: %s. The latest records were not saved.", self._station.data_dir, why)
+            log.error(
+                "%s: %s. The latest records were not saved.", self._station.data_dir, why.text
+            )
 
     def report(self) -> None:
         """Raises and clears the disk's alarms. The main loop calls it, as a write may be stuck."""
@@ -70,20 +74,18 @@ class Recorder:
         is_slow = now_s - self._saved_s > _SLOW_S or dropped.records > 0
         if self._fault or is_slow:
             why = self._fault or _DISK_IS_SLOW
-            detail = (
-                f"{self._station.data_dir}: {why}. Inspection goes on, but is not being recorded."
-            )
+            detail = Message.of(Code.NOT_RECORDING, folder=str(self._station.data_dir), why=why)
             alarms.begin_fault(Fault.CANNOT_SAVE, detail)
         else:
             alarms.end_fault(Fault.CANNOT_SAVE)
-        has_lost_images = self._images_fault and now_s - self._images_fault_s < _IMAGES_ALARM_HOLD_S
-        if has_lost_images and not (self._fault or is_slow):
-            detail = f"Results are recorded without their pictures: {self._images_fault}."
+        is_recent = now_s - self._images_fault_s < _IMAGES_ALARM_HOLD_S
+        if self._images_fault and is_recent and not (self._fault or is_slow):
+            detail = Message.of(Code.IMAGES_NOT_RECORDED, why=self._images_fault)
             alarms.begin_fault(Fault.PICTURES_SHED, detail)
         else:
             alarms.end_fault(Fault.PICTURES_SHED)
         if self._shortage is not None:
-            alarms.set_fault(Fault.DISK_LOW, self._shortage_text() if self._shortage else None)
+            alarms.set_fault(Fault.DISK_LOW, self._shortage_detail() if self._shortage else None)
 
     def save(self) -> None:
         if not self._records:
@@ -91,14 +93,14 @@ class Recorder:
         try:
             self._measure_disk()
             self._write_records()
-            self._fault = ""
+            self._fault = None
             self._saved_s = self._clock.uptime_s()
         except (UnavailableError, OSError) as error:
-            self._fault = getattr(error, "strerror", None) or str(error)
+            self._fault = Message.of_text(getattr(error, "strerror", None) or str(error))
         except Exception as error:  # Trying these records again would fail again, for ever.
             log.exception("Records could not be saved")
             self._records = [record for record in self._records if isinstance(record, NewSession)]
-            detail = f"Some records were lost: {error}"
+            detail = Message.of(Code.SOME_RECORDS_LOST, error=str(error))
             self._pipeline.alarms.report_fault(Fault.CANNOT_SAVE, detail, "some")
             if isinstance(error, DamagedError):
                 self._pipeline.begin_session()
@@ -122,7 +124,8 @@ class Recorder:
 
     def _write_records(self) -> None:
         while True:
-            if self._records and isinstance(start := self._records[0], NewSession):
+            start = self._records[0] if self._records else None
+            if isinstance(start, NewSession):
                 writer = SessionWriter(self._station, start)
                 self._retire()
                 self._retired = self._writer
@@ -134,11 +137,11 @@ class Recorder:
             assert self._writer is not None
             starts = (i for i, record in enumerate(self._records) if isinstance(record, NewSession))
             end = next(starts, None)
-            state = msgspec.json.encode(self._state) if end is None else None
+            state = encode_state(self._state) if end is None else None
             self._writer.write(self._records[:end], state, pictures=self._has_room_for_images())
             del self._records[:end]
             if self._writer.pictures_lost:
-                self._lose_images(self._writer.pictures_lost)
+                self._lose_images(Message.of_text(self._writer.pictures_lost))
             if end is None:
                 break
         if not self._pointed:
@@ -163,20 +166,18 @@ class Recorder:
             self._free_bytes, self._station.recording, was_short=bool(self._shortage)
         )
 
-    def _shortage_text(self) -> str:
-        return (
-            f"{self._station.data_dir}: only {self._free_bytes / 1e9:.2f} GB are free. "
-            "Pictures are being removed. Verdicts and defects are kept."
-        )
+    def _shortage_detail(self) -> Message:
+        folder = str(self._station.data_dir)
+        return Message.of(Code.IMAGES_BEING_REMOVED, folder=folder, free_gb=self._free_bytes / 1e9)
 
     def _has_room_for_images(self) -> bool:
         """Whether images may be written. The last of the free space is left to the records."""
         if self._shortage in (Shortage.VERY_LOW, Shortage.CRITICAL):
-            self._lose_images(f"only {self._free_bytes / 1e9:.2f} GB are free")
+            self._lose_images(Message.of(Code.LITTLE_SPACE, free_gb=self._free_bytes / 1e9))
             return False
         return True
 
-    def _lose_images(self, why: str) -> None:
+    def _lose_images(self, why: Message) -> None:
         self._images_fault = why
         self._images_fault_s = self._clock.uptime_s()
 
@@ -185,6 +186,6 @@ class Recorder:
         try:
             current = last_session(self._station.data_dir)
             for removal in make_room(self._station, self._clock.time(), current):
-                self._pipeline.records.log_action("", "Retention", removal)
+                self._pipeline.records.log_action("", Code.RETENTION, removal)
         except OSError as error:
             log.warning("%s: retention failed: %s", self._station.data_dir, error)

@@ -61,7 +61,7 @@ class UnsavedRecords:
         """Only the newest defects keep their close-ups, so that the crash note stays small."""
         defects = list(self._defects.values())
         older = [
-            (serial, replace(record, picture=None)) for serial, record in defects[:-_MAX_CLOSE_UPS]
+            (serial, replace(record, preview=None)) for serial, record in defects[:-_MAX_CLOSE_UPS]
         ]
         return EssentialRecords(
             defects=older + defects[-_MAX_CLOSE_UPS:],

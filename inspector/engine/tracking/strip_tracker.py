@@ -37,7 +37,7 @@ class StripTracker:
             saved_s=now_s - (break_s if break_s >= 0 else _UNKNOWN_BREAK_S),
             now_s=now_s,
         )
-        self.positioner = FramePositioner(station, self.travel, before.lanes)
+        self.positioner = FramePositioner(station, self.travel, before.progress)
         id_settings = station.parameter_settings(COIL_ID)
         upstream_m = id_settings.upstream_m if id_settings else 0.0
         self.ids = CoilIdReader(before.coil_ids, self.travel, upstream_m)
@@ -77,7 +77,7 @@ class StripTracker:
         if start_m is None or not (frames or self.has_started):
             return frames, doubts
         for positioned in frames:
-            if positioned.frame and positioned.frame.coil and self.ids.id is None:
+            if positioned.frame and positioned.frame.coil_id and self.ids.id is None:
                 self._begin_from_source(positioned.frame, positioned.run_m, start_m)
         if not self.has_started:
             self.coils.begin(None, start_m)
@@ -89,12 +89,12 @@ class StripTracker:
 
     def _begin_from_source(self, frame: Frame, run_m: float, start_m: float) -> None:
         """Starts the coil that a frame of the simulator names."""
-        assert frame.coil is not None
-        if frame.coil in self._source_ids:
+        assert frame.coil_id is not None
+        if frame.coil_id in self._source_ids:
             return
-        self._source_ids.append(frame.coil)
+        self._source_ids.append(frame.coil_id)
         head_m = run_m - frame.coil_position_m
-        self.coils.begin(frame.coil, max(head_m, start_m), partial=head_m < start_m - 1e-6)
+        self.coils.begin(frame.coil_id, max(head_m, start_m), partial=head_m < start_m - 1e-6)
 
     def _begin_from_plant(self) -> None:
         changes = self.ids.changes

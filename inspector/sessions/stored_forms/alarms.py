@@ -6,12 +6,19 @@ from msgspec import Struct
 
 from inspector.domain.alarms import Alarm, AlarmAction, AlarmEvent, Evidence
 from inspector.sessions.stored_forms.json_text import from_json, to_json
+from inspector.sessions.stored_forms.messages import (
+    MessageForm,
+    message_from_column,
+    message_from_form,
+    message_to_column,
+    message_to_form,
+)
 
 
 class AlarmForm(Struct, frozen=True):
     key: str
-    title: str
-    detail: str
+    title: MessageForm | str
+    detail: MessageForm | str
     raised_at: float
     total: int
     count: int
@@ -35,15 +42,15 @@ class AlarmRow(NamedTuple):
     action: AlarmAction
     key: str
     who: str
-    note: str
+    note: str  # A `MessageForm`, or empty.
     alarm: str  # An `AlarmForm`.
 
 
 def alarm_to_form(alarm: Alarm) -> AlarmForm:
     return AlarmForm(
         key=alarm.key,
-        title=alarm.title,
-        detail=alarm.detail,
+        title=message_to_form(alarm.title_message),
+        detail=message_to_form(alarm.detail_message),
         raised_at=alarm.raised_at,
         total=alarm.total,
         count=alarm.count,
@@ -58,15 +65,15 @@ def alarm_to_form(alarm: Alarm) -> AlarmForm:
         shelved_why=alarm.shelved_why,
         evidence=tuple((evidence.session, evidence.defect) for evidence in alarm.evidence),
         silenced_at=alarm.silenced_at,
-        coil=alarm.coil,
+        coil=alarm.coil_key,
     )
 
 
 def alarm_from_form(form: AlarmForm) -> Alarm:
     return Alarm(
         key=form.key,
-        title=form.title,
-        detail=form.detail,
+        title_message=message_from_form(form.title),
+        detail_message=message_from_form(form.detail),
         raised_at=form.raised_at,
         total=form.total,
         count=form.count,
@@ -81,7 +88,7 @@ def alarm_from_form(form: AlarmForm) -> Alarm:
         shelved_why=form.shelved_why,
         evidence=tuple(Evidence(session=name, defect=number) for name, number in form.evidence),
         silenced_at=form.silenced_at,
-        coil=form.coil,
+        coil_key=form.coil,
     )
 
 
@@ -91,11 +98,17 @@ def alarm_event_to_row(event: AlarmEvent) -> AlarmRow:
         action=event.action,
         key=event.alarm.key,
         who=event.who,
-        note=event.note,
+        note=message_to_column(event.note_message),
         alarm=to_json(alarm_to_form(event.alarm)),
     )
 
 
 def alarm_event_from_row(row: AlarmRow) -> AlarmEvent:
     alarm = alarm_from_form(from_json(row.alarm, AlarmForm))
-    return AlarmEvent(time=row.time, action=row.action, alarm=alarm, who=row.who, note=row.note)
+    return AlarmEvent(
+        time=row.time,
+        action=row.action,
+        alarm=alarm,
+        who=row.who,
+        note_message=message_from_column(row.note),
+    )

@@ -5,8 +5,15 @@ from typing import Literal, NamedTuple
 from msgspec import Struct
 
 from inspector.domain.coils import Coil, Judgement
+from inspector.domain.messages.codes import Code
 from inspector.sessions.records import CoilResult
 from inspector.sessions.stored_forms.json_text import from_json, to_json
+from inspector.sessions.stored_forms.messages import (
+    MessageForm,
+    code_from_column,
+    message_from_form,
+    message_to_form,
+)
 
 
 class CoilForm(Struct, frozen=True):
@@ -23,16 +30,16 @@ class CoilForm(Struct, frozen=True):
     ended_at: float | None
     named: bool
     partial: bool
-    doubts: tuple[str, ...] = ()
+    doubts: tuple[str, ...] = ()  # Codes.
     products_m: dict[str, float] = {}
     hits: dict[str, int] = {}
-    doubted_at: dict[str, float] = {}  # Version 0.2.0 did not store this.
+    doubted_at: dict[Code, float] = {}  # Version 0.2.0 did not store this.
 
 
 class JudgementForm(Struct, frozen=True):
     grade: str
     verdict: Literal["release", "hold", "reject"]
-    reasons: tuple[str, ...]
+    reasons: tuple[MessageForm | str, ...]
 
 
 class CoilRow(NamedTuple):
@@ -57,10 +64,10 @@ def coil_to_form(coil: Coil) -> CoilForm:
         ended_at=coil.ended_at,
         named=coil.named,
         partial=coil.partial,
-        doubts=coil.doubts,
+        doubts=coil.hold_reasons,
         products_m=coil.products_m,
-        hits=coil.hits,
-        doubted_at=coil.doubted_at,
+        hits=coil.rule_counts,
+        doubted_at=coil.held_at,
     )
 
 
@@ -79,21 +86,27 @@ def coil_from_form(form: CoilForm) -> Coil:
         ended_at=form.ended_at,
         named=form.named,
         partial=form.partial,
-        doubts=form.doubts,
+        hold_reasons=tuple(map(code_from_column, form.doubts)),
         products_m=form.products_m,
-        hits=form.hits,
-        doubted_at=form.doubted_at,
+        rule_counts=form.hits,
+        held_at=form.doubted_at,
     )
 
 
 def judgement_to_form(judgement: Judgement) -> JudgementForm:
     return JudgementForm(
-        grade=judgement.grade, verdict=judgement.verdict, reasons=judgement.reasons
+        grade=judgement.grade,
+        verdict=judgement.verdict,
+        reasons=tuple(map(message_to_form, judgement.reason_messages)),
     )
 
 
 def judgement_from_form(form: JudgementForm) -> Judgement:
-    return Judgement(grade=form.grade, verdict=form.verdict, reasons=form.reasons)
+    return Judgement(
+        grade=form.grade,
+        verdict=form.verdict,
+        reason_messages=tuple(map(message_from_form, form.reasons)),
+    )
 
 
 def coil_result_to_row(result: CoilResult) -> CoilRow:

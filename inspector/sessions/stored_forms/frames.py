@@ -43,7 +43,7 @@ def frame_to_row(frame: FrameRecord, *, frame_id: int, model_id: int) -> FrameRo
         time=frame.time,
         camera=frame.camera,
         number=frame.number,
-        coil=frame.coil,
+        coil=frame.coil_key,
         position_m=frame.stretch.position_m,
         run_m=frame.stretch.run_m,
         length_m=frame.stretch.length_m,

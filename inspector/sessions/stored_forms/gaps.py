@@ -3,6 +3,9 @@
 from typing import NamedTuple
 
 from inspector.sessions.records import Gap
+from inspector.sessions.stored_forms.messages import (
+    code_from_column,
+)
 
 
 class GapRow(NamedTuple):
@@ -12,18 +15,18 @@ class GapRow(NamedTuple):
     position_m: float
     run_m: float
     length_m: float
-    cause: str
+    cause: str  # A code.
 
 
 def gap_to_row(gap: Gap) -> GapRow:
     return GapRow(
         time=gap.time,
         camera=gap.camera,
-        coil=gap.coil,
+        coil=gap.coil_key,
         position_m=gap.position_m,
         run_m=gap.run_m,
         length_m=gap.length_m,
-        cause=gap.cause,
+        cause=gap.cause.value,
     )
 
 
@@ -31,9 +34,9 @@ def gap_from_row(row: GapRow) -> Gap:
     return Gap(
         time=row.time,
         camera=row.camera,
-        coil=row.coil,
+        coil_key=row.coil,
         position_m=row.position_m,
         run_m=row.run_m,
         length_m=row.length_m,
-        cause=row.cause,
+        cause=code_from_column(row.cause),
     )

@@ -53,7 +53,7 @@ def status_sample_to_row(sample: StatusSample) -> MomentRow:
         defect_mm2=coil.defect_mm2 if coil else None,
         defects=coil.defects if coil else None,
         critical=coil.critical if coil else None,
-        hits=to_json(coil.hits if coil else {}),
+        hits=to_json(coil.rule_counts if coil else {}),
     )
 
 
@@ -72,7 +72,7 @@ def with_totals_of(row: MomentRow | None, coil: Coil) -> Coil:
             defect_mm2=0.0,
             defects=0,
             critical=0,
-            hits={},
+            rule_counts={},
         )
     return replace(
         coil,
@@ -82,5 +82,5 @@ def with_totals_of(row: MomentRow | None, coil: Coil) -> Coil:
         defect_mm2=row.defect_mm2 or 0.0,
         defects=row.defects or 0,
         critical=row.critical or 0,
-        hits=from_json(row.hits, dict[str, int]),
+        rule_counts=from_json(row.hits, dict[str, int]),
     )

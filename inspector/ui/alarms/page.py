@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QLineEdit
 
 from inspector.domain.alarms import Alarm
 from inspector.domain.errors import InspectorError
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.link.commands import AcceptView, Shelve, Unshelve
 from inspector.sessions.history import LogLine, latest_log
 from inspector.ui.client.console import Console
@@ -103,7 +105,7 @@ class AlarmsPage(Page):
         return act
 
     def _accept_view(self) -> None:
-        if (pin := self.console.engineer_pin("accepting the cameras' view")) is None:
+        if (pin := self.console.engineer_pin(Message(Code.ACCEPTING_VIEW))) is None:
             return
         ask(
             self,
@@ -115,9 +117,8 @@ class AlarmsPage(Page):
         )
 
     def _shelve(self, alarm: Alarm) -> None:
-        pin = (
-            self.console.engineer_pin(f"shelving {alarm.title}") if alarm.priority == "high" else ""
-        )
+        purpose = Message.of(Code.SHELVING, alarm=alarm.title_message)
+        pin = self.console.engineer_pin(purpose) if alarm.priority == "high" else ""
         if pin is None:
             return
         why, how_long = QLineEdit(maxLength=200), Choice(_SHELVES)

@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 from inspector.config.secrets import pin_opens
 from inspector.domain.alarms import Alarm
 from inspector.domain.errors import InspectorError
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.launcher.engine_handle import EngineHandle
 from inspector.link.client import MAX_NO_ANSWER_S, LinkClient
 from inspector.link.commands import Acknowledge, Command, LogAction, Silence
@@ -75,7 +77,7 @@ class Console(QObject):
         """For what the engine never refuses."""
         self._link.send(command, self.who)
 
-    def record(self, action: str, detail: str, who: str = "") -> None:
+    def record(self, action: Code, detail: Message | None = None, who: str = "") -> None:
         self._link.send(LogAction(action, detail), who or self.who)
 
     def carry_out(self, command: Command, waiting_text: str = "The station is working.") -> None:
@@ -99,7 +101,7 @@ class Console(QObject):
         if sent.answer.refusal:
             raise InspectorError(sent.answer.refusal)
 
-    def engineer_pin(self, for_what: str) -> str | None:
+    def engineer_pin(self, for_what: Message) -> str | None:
         """Asks for it if the station has one. None if it was not given."""
         if self.station is None or (hashed := self.station.settings.engineer_pin) is None:
             return ""
@@ -107,7 +109,7 @@ class Console(QObject):
 
         def check() -> None:
             if not pin_opens(field.text(), hashed):
-                self.record("Wrong PIN", for_what)
+                self.record(Code.WRONG_PIN, for_what)
                 raise InspectorError("That is not the engineer's PIN")
             given.append(field.text())
 
@@ -116,7 +118,7 @@ class Console(QObject):
             "Unlock",
             {"PIN": field},
             check,
-            f"The engineer's PIN is needed for {for_what}.",
+            f"The engineer's PIN is needed for {for_what.text}.",
         )
         return given[0] if given else None
 

@@ -6,10 +6,12 @@ from collections.abc import Callable, Sequence
 
 from inspector.domain.alarms import Alarm, AlarmList, Cause, most_urgent_first
 from inspector.domain.frames import Side
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.link.history import SliceHistory
 from inspector.link.messages import CloseUp, Slice, StationInfo, Status, TrendPoint, Update
 
-ENGINE_LOST = Cause("engine", "engine", "Engine lost")
+ENGINE_LOST = Cause("engine", "engine", Message(Code.ENGINE_LOST))
 TREND_S = 300
 _MAX_NO_UPDATE_S = 2.0
 _MAX_STALL_S = 3.0
@@ -66,19 +68,19 @@ class LiveState:
         return self._histories[side].slices if side in self._histories else ()
 
     def apply(self, update: Update) -> None:
-        if self.setup is None or update.setup.run_id != self.setup.run_id:
-            sides = sorted({camera.side for camera in update.setup.cameras}, reverse=True)
+        if self.setup is None or update.info.run_id != self.setup.run_id:
+            sides = sorted({camera.side for camera in update.info.cameras}, reverse=True)
             max_bytes = _HISTORY_BYTES // len(sides)
             self._histories = {side: SliceHistory(max_bytes, _HISTORY_SLICES) for side in sides}
             if self.is_replay:
                 self.last_critical = None
             self.trend.clear()
             self.close_ups = []
-        self.setup = update.setup
+        self.setup = update.info
         self._engine_alarms = update.status.alarms
         self.trend.extend(update.trend)
         for piece in update.slices:
-            self._histories[update.setup.cameras[piece.camera].side].add(piece)
+            self._histories[update.info.cameras[piece.camera].side].add(piece)
         for close_up in update.close_ups:
             self._add_close_up(close_up)
         if update.status.stalled_s < _MAX_STALL_S:
@@ -109,7 +111,7 @@ class LiveState:
         self.status = None
         self._own_alarms.begin(
             ENGINE_LOST,
-            "While the engine does not answer, the strip is not inspected.",
+            Message(Code.ENGINE_SILENT),
             self._wall_clock(),
         )
 

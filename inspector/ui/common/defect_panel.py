@@ -89,9 +89,9 @@ class DefectPanel(Panel):
             if defect := session.defects.by_id(evidence.defect):
                 self.close_up = session.defects.close_up(defect)
                 self._bookmark = Bookmark(session, defect.id)
-                result = session.coils.by_key(defect.coil)
+                result = session.coils.by_key(defect.coil_key)
                 self.coil = result.coil if result else None
-        if (self.close_up and self.close_up.picture.data) or state.status is None:
+        if (self.close_up and self.close_up.preview.data) or state.status is None:
             return
         for close_up in filter(None, (*state.close_ups, state.last_critical)):
             defect_ids = (close_up.defect.id, *close_up.absorbed)
@@ -99,7 +99,7 @@ class DefectPanel(Panel):
                 self.close_up = close_up
                 coil = state.status.coil
                 self.coil = self.coil or (
-                    coil if coil and coil.key == close_up.defect.coil else None
+                    coil if coil and coil.key == close_up.defect.coil_key else None
                 )
 
 

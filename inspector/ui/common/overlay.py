@@ -96,7 +96,7 @@ def paint_preview(painter: QPainter, preview: Preview, target: QRectF) -> None:
 
 def paint_close_up(painter: QPainter, box: QRectF, close_up: CloseUp, overlay: Overlay) -> None:
     """Paints a close-up and its mark. It fills the box if that cuts little off."""
-    preview = close_up.picture
+    preview = close_up.preview
     painter.fillRect(box, QColor(theme.INK))
     size = QSizeF(preview.width, preview.height).scaled(
         box.size(), Qt.AspectRatioMode.KeepAspectRatio

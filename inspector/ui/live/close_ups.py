@@ -83,7 +83,7 @@ class CloseUps(QWidget):
         parts = []
         if len(self._state.sides) > 1:
             parts.append(defect.side.upper())
-        if self._coil_key not in (None, defect.coil):
+        if self._coil_key not in (None, defect.coil_key):
             parts.append("EARLIER COIL")
         return " · ".join(parts)
 

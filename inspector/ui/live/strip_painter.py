@@ -39,7 +39,7 @@ def paint_strip(
     painter.save()
     painter.setClipRect(area)
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
-    placed = [(s, s.picture, _place(view, s, s.picture, setup)) for s in shown if s.picture]
+    placed = [(s, s.preview, _place(view, s, s.preview, setup)) for s in shown if s.preview]
     for _, preview, target in placed:
         paint_preview(painter, preview, target)
     for camera in {piece.camera for piece in shown}:
@@ -50,7 +50,7 @@ def paint_strip(
         for mark, box in overlay.paint_marks(painter, piece.marks, preview, target):
             _, earlier_box = defects.get(mark.defect_id, (mark, box))
             defects[mark.defect_id] = (mark, box.united(earlier_box))
-    coil_starts = {piece.stretch.coil: piece for piece in shown if not piece.stretch.position_m}
+    coil_starts = {piece.stretch.coil_id: piece for piece in shown if not piece.stretch.position_m}
     for piece in coil_starts.values():
         _paint_coil_start(painter, view, piece)
     if overlay.opacity:
@@ -104,7 +104,7 @@ def _paint_gaps(
 ) -> None:
     left, right = span
     painter.setFont(theme.font(15, bold=True))
-    for reason, run in groupby(shown, lambda piece: None if piece.picture else piece.note):
+    for reason, run in groupby(shown, lambda piece: None if piece.preview else piece.note):
         if reason is None:
             continue
         pieces = list(run)
@@ -125,7 +125,7 @@ def _paint_coil_start(painter: QPainter, view: Viewport, piece: Slice) -> None:
     painter.setPen(QPen(QColor(theme.TEXT), 1, Qt.PenStyle.DashLine))
     painter.drawLine(QLineF(0, y, view.width, y))
     painter.setFont(theme.font(12, bold=True))
-    text = f"Coil {piece.stretch.coil}"
+    text = f"Coil {piece.stretch.coil_id}"
     chip = chip_box(painter, text)
     paint_chip(painter, chip.translated(6, y + 4), text, theme.TEXT, theme.INK)
 
@@ -157,7 +157,7 @@ def _paint_length_ruler(painter: QPainter, view: Viewport, shown: Sequence[Slice
     painter.setPen(QColor(theme.MUTED))
     step = tick_step(_MIN_LENGTH_TICK_GAP_PX / view.px_per_m)
     decimals = max(-math.floor(math.log10(step) + 1e-6), 0)
-    for _, run in groupby(shown, lambda piece: piece.stretch.coil):
+    for _, run in groupby(shown, lambda piece: piece.stretch.coil_id):
         pieces = list(run)
         origin = pieces[0].stretch.run_m - pieces[0].stretch.position_m
         first = max(view.run_m(0), pieces[0].stretch.run_m)
@@ -173,7 +173,7 @@ def _paint_length_ruler(painter: QPainter, view: Viewport, shown: Sequence[Slice
 
 def _paint_width_ruler(painter: QPainter, view: Viewport, shown: Sequence[Slice]) -> None:
     """Paints the millimetres from the strip's left edge, as in a defect's position."""
-    zero = view.x(next((piece.edge_mm for piece in reversed(shown) if piece.picture), 0))
+    zero = view.x(next((piece.edge_mm for piece in reversed(shown) if piece.preview), 0))
     right = min(view.width, view.left + view.span_px)
     step = tick_step(_MIN_WIDTH_TICK_GAP_PX / view.px_per_mm)
     first_mm = max(-zero / view.px_per_mm, 0)

@@ -91,7 +91,7 @@ class StripPanel(Panel):
             caption = f"{shown.length_m:.2f} m"
             if shown.zoom < 0.99:
                 caption += f", compressed ×{1 / shown.zoom:.2g}"
-            if not self.is_held and slices and slices[-1].picture and slices[-1].note:
+            if not self.is_held and slices and slices[-1].preview and slices[-1].note:
                 caption += f" · {slices[-1].note}"
         self._caption.setText(caption)
 

@@ -66,11 +66,11 @@ class StripView(QWidget):
         if not (setup and self._slices):
             return None
         cameras = {i: camera for i, camera in enumerate(setup.cameras) if camera.side == self.side}
-        newest_first = (piece for piece in reversed(self._slices) if piece.picture)
+        newest_first = (piece for piece in reversed(self._slices) if piece.preview)
         columns = dict.fromkeys(cameras, 0)
         for piece in islice(newest_first, _RECENT_SLICES_PER_CAMERA * len(cameras)):
-            assert piece.picture is not None
-            columns[piece.camera] = max(columns[piece.camera], piece.picture.width)
+            assert piece.preview is not None
+            columns[piece.camera] = max(columns[piece.camera], piece.preview.width)
         usual_columns = max(columns.values()) or _DEFAULT_COLUMNS
         right_edges_mm = [
             camera.left_mm + (columns[index] or usual_columns) * camera.scale.across
@@ -108,7 +108,7 @@ class StripView(QWidget):
         status = self._state.status
         setup = self._state.setup
         slices = self._state.slices(self.side)
-        shows_steel = not slices or slices[-1].picture is not None
+        shows_steel = not slices or slices[-1].preview is not None
         if status and setup and len(setup.cameras) > 1:
             return False  # The others go on, and the lost one's gap is drawn.
         return status is None or (status.activity is Activity.BLIND and shows_steel)

@@ -8,6 +8,8 @@ from inspector.analytics.coil_sheet import CoilSheet, sheet_of
 from inspector.analytics.selection import Filter
 from inspector.domain.coils import coverage_text
 from inspector.domain.errors import InspectorError
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.sessions.csv_files import write_table
 from inspector.sessions.export import COIL_COLUMNS, coil_rows
 from inspector.sessions.history import StoredCoil
@@ -118,9 +120,10 @@ class CoilsTab(QWidget):
             Notebook(record.sessions[-1]).override(
                 record.coil.key, verdict.value, who.text(), why.text()
             )
-            self._console.record(
-                "Verdict overridden", f"{record.coil.id}: {verdict.value}: {why.text()}", who.text()
+            detail = Message.of(
+                Code.NEW_VERDICT, coil=record.coil.id, verdict=verdict.value, why=why.text()
             )
+            self._console.record(Code.VERDICT_OVERRIDDEN, detail, who.text())
             self._changed()
 
         intro = (

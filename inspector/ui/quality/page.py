@@ -6,7 +6,7 @@ from datetime import datetime
 
 from PySide6.QtWidgets import QTabWidget
 
-from inspector.analytics.cause_analysis import CauseAnalysis, leads_of
+from inspector.analytics.cause_analysis import CauseAnalysis, analyse_causes
 from inspector.analytics.overview import Overview, overview_of
 from inspector.analytics.selection import Selection
 from inspector.domain.errors import InspectorError
@@ -101,7 +101,9 @@ class QualityPage(Page):
         self.trend.show_trends(overview.trends)
         self.coils.show_coils(overview.coils, self.filters.filter)
         select = self._selector()
-        self.reader.ask("leads", lambda sessions: leads_of(select(sessions)), self._show_leads)
+        self.reader.ask(
+            "leads", lambda sessions: analyse_causes(select(sessions)), self._show_leads
+        )
 
     def _show_leads(self, leads: CauseAnalysis) -> None:
         self._rested_at = time.monotonic() + _REST * (time.monotonic() - self._asked_at)

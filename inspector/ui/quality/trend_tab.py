@@ -12,6 +12,8 @@ from inspector.analytics.spc import NELSON_RULES, Kind, kinds_for
 from inspector.analytics.trend import ChartSignal, Trend, freeze
 from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.sessions.csv_files import write_table
 from inspector.sessions.notebook import Notebook
 from inspector.ui.client.console import Console
@@ -114,7 +116,7 @@ class TrendTab(QWidget):
 
     def _draw(self, trend: Trend) -> None:
         before, self.trend, chart = self.trend, trend, trend.chart
-        kind, count = trend.question.kind, len(trend.times)
+        kind, count = trend.query.kind, len(trend.times)
         smooths = chart is None or kind in (Kind.DEFAULT, Kind.EWMA)
         self.plot.draw(
             chart,
@@ -160,9 +162,10 @@ class TrendTab(QWidget):
         if trend := self.trend:
             first, last = map(round, self.baseline.getRegion())
             frozen = freeze(trend, first, last, self._console.who, self._console.place)
-            self._console.record(
-                "Limits frozen", f"{trend.question.label}, from {frozen.limits.count} subgroups"
+            detail = Message.of(
+                Code.FROM_SUBGROUPS, chart=trend.query.label, count=frozen.limits.count
             )
+            self._console.record(Code.LIMITS_FROZEN, detail)
             self.pick.click()
             self._changed()
 
@@ -210,7 +213,7 @@ def _caption(trend: Trend) -> str:
     parts = [f"{len(trend.times):,} subgroups; ticks mark new coils"]
     if trend.chart:
         parts.insert(0, trend.basis(lambda time: local(time, "%d %b %H:%M")))
-    if trend.chart and trend.question.kind in (Kind.DEFAULT, Kind.EWMA):
+    if trend.chart and trend.query.kind in (Kind.DEFAULT, Kind.EWMA):
         parts.append("The limits are for the blue line, which smooths the grey")
     parts += [f"{name} {value:.2f}" for name, value in (trend.capability or {}).items()]
     parts += ["These say little while there are signals"] * bool(trend.capability and trend.signals)

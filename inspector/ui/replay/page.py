@@ -5,6 +5,8 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from inspector.domain.errors import InspectorError
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.sessions.records import CoilResult
 from inspector.sessions.session import Session
 from inspector.ui.client.console import Console
@@ -145,7 +147,8 @@ class ReplayPage(Page):
     def _pin(self) -> None:
         session = self._session()
         session.set_pinned(not session.pinned)
-        self.console.record("Pinned" if session.pinned else "Unpinned", session.name)
+        action = Code.PINNED if session.pinned else Code.UNPINNED
+        self.console.record(action, Message.of_text(session.name))
         self.refresh()
 
     def _save(self, command: str, title: str, *more: object) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from inspector.analytics.cause_analysis import leads_of
+from inspector.analytics.cause_analysis import analyse_causes
 from inspector.analytics.coil_sheet import sheet_of
 from inspector.analytics.selection import Filter, Selection
 from inspector.domain.coils import coverage_text
@@ -15,7 +15,10 @@ _MAX_GAPS = 12
 
 def write_certificate(record: StoredCoil, out: Path) -> None:
     coil, judged, station = record.coil, record.judgement, record.sessions[-1].settings
-    selection, sheet = Selection(record.sessions, Filter(coil=coil.key), station), sheet_of(record)
+    selection, sheet = (
+        Selection(record.sessions, Filter(coil_key=coil.key), station),
+        sheet_of(record),
+    )
     rule_set, product = station.quality.rule_set(coil.product)
     with writing(
         out, f"Coil {coil.id} · {station.name}", simulated=selection.simulated
@@ -65,7 +68,7 @@ def write_certificate(record: StoredCoil, out: Path) -> None:
         if gaps:
             more = f", and {len(gaps) - _MAX_GAPS} more" * (len(gaps) > _MAX_GAPS)
             document.paragraph(f"Not inspected: {', '.join(gaps[:_MAX_GAPS])}{more}.")
-        leads = leads_of(selection)
+        leads = analyse_causes(selection)
         parts.distributions(document, leads)
         for repeat in leads.repeats[:2]:
             document.paragraph(repeat)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from inspector.analytics.cause_analysis import leads_of
+from inspector.analytics.cause_analysis import analyse_causes
 from inspector.analytics.coil_sheet import sheet_of
 from inspector.analytics.measures import ChartQuery
 from inspector.analytics.selection import Filter, Selection
@@ -53,7 +53,7 @@ def write_shift_report(sessions: Sequence[Session], at: float, place: Path, out:
             }
         )
         _trends(document, selection, place)
-        leads = leads_of(selection)
+        leads = analyse_causes(selection)
         parts.distributions(document, leads)
         for lead in (*leads.repeats[:2], *leads.associations[:3]):
             document.paragraph(lead)
@@ -94,7 +94,7 @@ def _trends(document: Document, selection: Selection, place: Path) -> None:
     trends = trends_of(selection, ChartQuery(), place)
     for number, trend in enumerate(trends):
         has_chart = number < MAX_STEADY_CHARTS or bool(trend.signals)
-        title = trend.question.label
+        title = trend.query.label
         if trend.product or len(trends) > 1:
             title += f", {trend.product_name}"
         document.heading(title, 160 if has_chart else 40)
@@ -124,7 +124,7 @@ def _worst(selection: Selection, shift: Shift) -> list[tuple[str, CloseUp]]:
         key=lambda pair: (pair[0].critical, pair[0].severity, pair[0].area_mm2), reverse=True
     )
     return [
-        (f"{names.get(d.coil, '')},", session.defects.close_up(d))
+        (f"{names.get(d.coil_key, '')},", session.defects.close_up(d))
         for d, session in found[:_MAX_WORST]
     ]
 

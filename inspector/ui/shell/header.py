@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QMenu, QTabBar, QWidget
 
 from inspector.domain.errors import InspectorError
+from inspector.domain.messages.codes import Code
 from inspector.link.messages import StationInfo
 from inspector.ui.client.console import Console
 from inspector.ui.common.theme import UNKNOWN
@@ -90,6 +91,6 @@ class Header(QWidget):
             if not name.text().strip():
                 raise InspectorError("Give a name")
             self._console.who = name.text().strip()
-            self._console.record("Took over", "")
+            self._console.record(Code.TOOK_OVER)
 
         ask(self, "Take over", {"Name": name}, take_over, "It is recorded with all that you do.")

@@ -11,6 +11,8 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QMenu, QPlainTextEdit
 
 from inspector import __version__
 from inspector.domain.errors import InspectorError
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.host.notices import notices
 from inspector.launcher.engine_handle import EngineHandle
 from inspector.link.commands import LogAction
@@ -64,12 +66,12 @@ class MainWindow(QMainWindow):
             # The engine records what has changed. This records who changed it.
             console = self.desktop.console
             if file and console.state.status:
-                detail = "with a new PIN" if dialog.pin.text() else ""
-                console.carry_out(LogAction("Settings saved", detail))
+                detail = Message(Code.WITH_NEW_PIN) if dialog.pin.text() else None
+                console.carry_out(LogAction(Code.SETTINGS_SAVED, detail))
             self._start(target)
 
         with reporting(self):
-            if self.desktop.console.engineer_pin("changing the settings") is None:
+            if self.desktop.console.engineer_pin(Message(Code.CHANGING_SETTINGS)) is None:
                 return
             dialog = SetupDialog(self, file, start)
             if run_dialog(dialog) and file is None:

@@ -5,6 +5,8 @@ from pathlib import Path
 from PySide6.QtWidgets import QWidget
 
 from inspector.domain.errors import InspectorError
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.jobs.messages import ModelsCompared
 from inspector.link.commands import UseModel
 from inspector.teaching.results import ABOUT, Comparison, comparison_path, load
@@ -121,7 +123,7 @@ class SwitchTab(QWidget):
 
     def use_model(self, path: str | None) -> None:
         """Switches the station to a model. With None, it goes back to the previous one."""
-        pin = self._console.engineer_pin("changing the model")
+        pin = self._console.engineer_pin(Message(Code.CHANGING_MODEL))
         if pin is not None:
             text = "The model is being loaded. Inspection goes on with the one that is in use."
             self._console.carry_out(UseModel(path, pin), text)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from inspector.domain.messages.codes import Code
 from inspector.vision.health.lanes import median
 from inspector.vision.health.reference import BRIGHTNESS, CONTRAST, MEASURES, SHARPNESS, TEXTURE
 from inspector.vision.health.symptoms import SPREADS_ALLOWED, LaneComparison
@@ -22,18 +23,13 @@ MIN_DECLINING_LANES = 3
 MIN_DIM_COILS = 3  # One or two dark or soft coils are more likely another product.
 MIN_COIL_FRAMES = 4
 
-DARKER = "The picture is getting darker: check the lamp, and clean the lens"
-PALER = "The picture is getting paler: check for stray light, and clean the lens"
-SOFTER = "The picture is getting less sharp: check the focus, and clean the lens"
-WORSE = "The last coils were all darker or less sharp than usual: check the lamp and the lens"
-
 
 class DeclineMonitor:
     """Smooths each lane's change from its reference. `warning` is None while all is well."""
 
     def __init__(self, lane_count: int, dim_coils: int) -> None:
         self.dim_coils = dim_coils  # This counts the coils in a row that were dark or soft.
-        self.warning: str | None = None
+        self.warning: Code | None = None
         self._smoothed = np.zeros((MEASURES, lane_count))
         self._coil_frames = 0.0
 
@@ -58,13 +54,13 @@ class DeclineMonitor:
         paler = smoothed[BRIGHTNESS] > max(MAX_BRIGHTNESS, -variation) - margin
         paler &= smoothed[CONTRAST] < MIN_CONTRAST_IN_GLARE + margin
         if np.count_nonzero(darker) >= min_lanes:
-            self.warning = DARKER
+            self.warning = Code.GETTING_DARKER
         elif np.count_nonzero(paler) >= min_lanes:
-            self.warning = PALER
+            self.warning = Code.GETTING_PALER
         elif np.count_nonzero(softer) >= min_lanes:
-            self.warning = SOFTER
+            self.warning = Code.GETTING_SOFTER
         else:
-            self.warning = WORSE if self.dim_coils >= MIN_DIM_COILS else None
+            self.warning = Code.COILS_DARKER_OR_SOFTER if self.dim_coils >= MIN_DIM_COILS else None
 
     def _judge_coil(self, comparison: LaneComparison) -> None:
         """Counts the coil if it starts darker or less sharp than the camera's reference."""

@@ -7,6 +7,8 @@ import numpy as np
 
 from inspector.domain.faults import Fault
 from inspector.domain.findings import ImageFault, LaneMeasures, Region
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Floats, Mask, Pixels
 from inspector.vision.edges import Strip
 from inspector.vision.exposure import MAX_CLOSE_UP_COLUMNS, WHITE, is_saturated
@@ -24,9 +26,9 @@ from inspector.vision.health.lanes import (
     without_false_grain,
 )
 
-NO_STRIP = ImageFault(Fault.NO_STRIP, "The picture is dark: check the lamp and the lens")
-SATURATED = ImageFault(Fault.SATURATED, "The picture is white: check the lamp and exposure")
-BLURRED = ImageFault(Fault.OUT_OF_FOCUS, "The picture has no fine detail: check the lens")
+NO_STRIP = ImageFault(Fault.NO_STRIP, Message(Code.IMAGE_DARK))
+SATURATED = ImageFault(Fault.SATURATED, Message(Code.IMAGE_WHITE))
+BLURRED = ImageFault(Fault.OUT_OF_FOCUS, Message(Code.IMAGE_WITHOUT_DETAIL))
 
 MIN_BANDS = 3
 # A narrower image may be a close-up, cut from any place of the strip. One soft stain can fill it.
@@ -177,10 +179,10 @@ def _lane_fault(bands: Bands, left: int, right: int) -> tuple[ImageFault | None,
     white_spans = _wide_spans(profile >= MIN_WHITE_LANE_GREY, left)
     if dark_spans:
         first, last = dark_spans[0]
-        detail = f"Columns {first} to {last} are dark: check the lamp, and the strip for a slit"
+        detail = Message.of(Code.COLUMNS_DARK, first=first, last=last)
     elif white_spans:
         first, last = white_spans[0]
-        detail = f"Columns {first} to {last} are white: check for glare"
+        detail = Message.of(Code.COLUMNS_WHITE, first=first, last=last)
     else:
         return None, ()
     return ImageFault(Fault.BAD_LIGHT, detail), (*dark_spans, *white_spans)

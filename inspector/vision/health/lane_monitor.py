@@ -6,15 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from inspector.domain.findings import ImageFault, LaneMeasures
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Floats, Mask
-from inspector.vision.health.decline import DARKER, DeclineMonitor
+from inspector.vision.health.decline import DeclineMonitor
 from inspector.vision.health.image_check import Span
 from inspector.vision.health.reference import BRIGHTNESS, Levels, SavedLanes
 from inspector.vision.health.symptoms import (
     BLUR,
+    COLUMN_CODES,
     DARK,
-    DESCRIPTIONS,
     FAULTS,
+    IMAGE_CODES,
     RECOVERY_MARGIN,
     LaneComparison,
     levels_of,
@@ -88,7 +91,9 @@ class LaneMonitor:
 
     @property
     def is_getting_dark(self) -> bool:
-        return self.decline.warning == DARKER or bool(np.count_nonzero(self._suspect_rows[DARK]))
+        return self.decline.warning is Code.GETTING_DARKER or bool(
+            np.count_nonzero(self._suspect_rows[DARK])
+        )
 
     def allow_new_surface(self) -> None:
         """Lets the next frame start a new coil reference. A fault has to end first."""
@@ -159,9 +164,12 @@ class LaneMonitor:
         reported = confirmed if is_confirmed else suspect
         kind = int(reported.any(axis=1).argmax())  # This is the first symptom that any lane has.
         spans = _spans(lanes, suspect[kind])
-        where = "The picture is" if is_whole else f"Columns {spans[0][0]} to {spans[-1][1]} are"
+        if is_whole:
+            detail = Message(IMAGE_CODES[kind])
+        else:
+            detail = Message.of(COLUMN_CODES[kind], first=spans[0][0], last=spans[-1][1])
         return LaneResult(
-            ImageFault(FAULTS[kind], f"{where} {DESCRIPTIONS[kind]}"),
+            ImageFault(FAULTS[kind], detail),
             is_confirmed,
             blind_columns=() if is_whole else _spans(lanes, suspect.any(axis=0)),
             dark_columns=_spans(lanes, symptoms[DARK]),

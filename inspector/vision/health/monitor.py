@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings, ImageFault, LaneMeasures, Region
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.vision.health.edge_monitor import EdgeFrame, EdgeMonitor, Tear
 from inspector.vision.health.image_check import (
     MIN_LANE_FAULT_ROWS,
@@ -24,7 +26,7 @@ class Doubt:
     """Says that the strip from `from_run_m` to the end of the current frame has this fault."""
 
     fault: Fault
-    detail: str
+    detail: Message
     from_run_m: float
 
 
@@ -39,7 +41,7 @@ class CameraHealth:
     gap: Doubt | None
     regions: tuple[Region, ...]
     tear: Doubt | None = None
-    warning: str | None = None
+    warning: Code | None = None
     chart_values: Mapping[str, float] = field(default_factory=dict)
 
 
@@ -179,7 +181,7 @@ class CameraMonitor:
         if self._edges.dark_side is None:
             return None
         left, right = self._edges.dark_side
-        detail = f"Columns {left} to {right} have gone dark: check the lamp and the strip"
+        detail = Message.of(Code.COLUMNS_GONE_DARK, first=left, last=right)
         from_m = None if was_reported else self._edges.narrow_from_m
         return Doubt(Fault.BAD_LIGHT, detail, run_m if from_m is None else from_m)
 
@@ -245,9 +247,9 @@ class CameraMonitor:
 
     def _describe(self, tear: Tear) -> Doubt:
         if tear.lost_px is None:
-            return Doubt(Fault.TORN, "The strip is missing across its whole width", tear.run_m)
+            return Doubt(Fault.TORN, Message(Code.STRIP_MISSING), tear.run_m)
         lost_mm = tear.lost_px * self._mm_per_column
-        detail = f"The strip is {lost_mm:.0f} mm narrower, or a lamp has failed at one side"
+        detail = Message.of(Code.STRIP_NARROWER, lost_mm=lost_mm)
         return Doubt(Fault.TORN, detail, tear.run_m)
 
 

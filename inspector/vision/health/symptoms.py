@@ -7,6 +7,7 @@ import numpy as np
 
 from inspector.domain.faults import Fault
 from inspector.domain.findings import LaneMeasures
+from inspector.domain.messages.codes import Code
 from inspector.domain.pixels import Floats, Mask
 from inspector.vision.health.image_check import MAX_SENSOR_NOISE, USUAL_GREY
 from inspector.vision.health.lanes import brightness_beside, median
@@ -15,11 +16,8 @@ from inspector.vision.health.reference import BRIGHTNESS, CONTRAST, MEASURES, SH
 # These are the rows of an array of symptoms. Glare and darkness hide grain, so they come first.
 DARK, GLARE, BLUR = range(3)
 FAULTS = (Fault.BAD_LIGHT, Fault.BAD_LIGHT, Fault.OUT_OF_FOCUS)
-DESCRIPTIONS = (
-    "too dark: check the lamp",
-    "too bright: check for glare",
-    "out of focus: check the lens",
-)
+IMAGE_CODES = (Code.IMAGE_TOO_DARK, Code.IMAGE_TOO_BRIGHT, Code.IMAGE_BLURRED)
+COLUMN_CODES = (Code.COLUMNS_TOO_DARK, Code.COLUMNS_TOO_BRIGHT, Code.COLUMNS_BLURRED)
 
 # Each of these limits is the logarithm of a share of the reference.
 MIN_COIL_BRIGHTNESS = math.log(0.5)

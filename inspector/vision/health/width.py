@@ -4,6 +4,8 @@ from collections.abc import Mapping
 
 from inspector.domain.faults import Fault
 from inspector.domain.findings import ImageFault
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.domain.readings import Value
 
 STRIP_WIDTH = "strip_width"  # This is the name of the reading, in mm.
@@ -39,10 +41,10 @@ def judge_width(
     tolerance_mm = width_tolerance_mm(expected_mm)
     visible_mm = min(expected_mm, view_right_mm - view_left_mm)
     if measured_mm < visible_mm - tolerance_mm:
-        advice = "check the lamp, the strip and mm_per_px"
+        code = Code.STRIP_TOO_NARROW
     elif measured_mm > expected_mm + tolerance_mm:
-        advice = "check the width and mm_per_px"
+        code = Code.STRIP_TOO_WIDE
     else:
         return None
-    detail = f"{measured_mm:.0f} mm of strip is in view, but it should be {expected_mm:.0f} mm wide"
-    return ImageFault(Fault.WRONG_WIDTH, f"{detail}: {advice}")
+    detail = Message.of(code, measured_mm=measured_mm, expected_mm=expected_mm)
+    return ImageFault(Fault.WRONG_WIDTH, detail)

@@ -3,7 +3,7 @@
 import pytest
 
 from inspector.engine.recording import recorder
-from inspector.engine.recording.checkpoint import recover
+from inspector.engine.recording.recovery import recover
 from tests.support import Line, frames
 
 
@@ -14,4 +14,4 @@ def test_a_kill_between_the_first_save_and_the_pointer_loses_no_state(steel, tmp
     monkeypatch.setattr(recorder, "point_at", kill)
     with pytest.raises(SystemExit):
         Line(steel, tmp_path).feed(*frames(3))
-    assert recover(tmp_path).lanes[0].next_number == 3
+    assert recover(tmp_path).progress[0].next_number == 3

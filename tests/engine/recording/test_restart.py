@@ -28,8 +28,8 @@ def killed_after_a_hole(steel, folder):
     """The hole is in the crash note, and not yet in the session."""
     line = Line(steel, folder, outputs=OUTPUTS, test_outputs=True)
     notes = CrashNoteWriter(line.pipeline)
-    line.feed(*IMAGES[:5], coil="A")
-    line.pipeline.step(Frame(5, IMAGES[5], coil="A"))
+    line.feed(*IMAGES[:5], coil_id="A")
+    line.pipeline.step(Frame(5, IMAGES[5], coil_id="A"))
     stop = line.pipeline.station.outputs[0]
     assert not line.pipeline.level(stop)
     notes.write()
@@ -60,7 +60,7 @@ def test_a_hole_that_has_switched_an_output_survives_a_kill(steel, tmp_path):
     (session,) = (session for session in sessions if session.name == evidence.session)
     assert session.defects.close_up(
         next(d for d in session.defects.all() if d.critical)
-    ).picture.data
+    ).preview.data
 
 
 def test_an_output_does_not_wait_for_a_disk_that_hangs(steel, tmp_path):
@@ -97,7 +97,12 @@ def change_state(folder, change):
 def test_the_state_of_version_0_2_0_opens_and_its_rejects_are_reported(steel, tmp_path):
     Line(steel, tmp_path).stop()
     coil = {"id": "K7", "inspected_m": 9.0, "key": 5, "start_run_m": 100.0, "doubts": []}
+    coil = {"gap_m": 0, "defects": 0, "critical": 0, "ended_at": None, "partial": False, **coil}
+    coil = {"strip_mm2": 1.0, "defect_mm2": 0.0, "started_at": 1.0, "named": True, **coil}
     alarm = {"key": "defect:hole", "title": "Hole", "detail": "", "raised_at": 4.0, "name": "hole"}
+    alarm |= {"total": 1, "count": 1, "priority": "high", "latching": True, "evidence": []}
+    alarm |= dict.fromkeys(["active", "cleared", "acknowledged", "silenced"], False)
+    alarm |= {"shelved_until": None, "shelved_why": ""}
     state = {
         "saved_at": 5.0,
         "running": True,

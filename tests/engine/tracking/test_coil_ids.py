@@ -47,7 +47,7 @@ def test_a_short_blip_leaves_one_coil_with_all_its_strip(steel, tmp_path, blip):
     assert (record.coil.critical, record.coil.length_m) == (1, pytest.approx(66 * 0.128, abs=0.13))
     (session,) = record.sessions
     (defect,) = [d for d in session.defects.all() if d.critical]
-    assert (defect.coil, defect.position_m) == (record.coil.key, pytest.approx(4.3, abs=0.2))
+    assert (defect.coil_key, defect.position_m) == (record.coil.key, pytest.approx(4.3, abs=0.2))
     assert sum(f.coil == record.coil.key for f in session.frames.all()) * 0.128 == pytest.approx(
         record.coil.length_m
     )
@@ -88,7 +88,7 @@ def test_an_id_from_upstream_starts_its_coil_when_that_steel_arrives(steel, tmp_
 
 def test_the_simulators_coil_is_partial_if_the_plant_was_already_running_it(steel, tmp_path):
     line = Line(steel, tmp_path, **FEED)
-    line.feed(IMAGES[0], coil="SIM-0001")
+    line.feed(IMAGES[0], coil_id="SIM-0001")
     run(line, ("SIM-0001", 30), ("SIM-0002", 30))
     assert verdicts(line, tmp_path)[0] == ("SIM-0001", "hold")
 

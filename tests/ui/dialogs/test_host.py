@@ -12,6 +12,8 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMessageBox, QWidget
 
 import inspector.ui
 from inspector.config.secrets import hash_pin
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.link.commands import LogAction
 from inspector.ui.alarms.page import AlarmsPage
 from inspector.ui.client.jobs import run_job
@@ -83,7 +85,7 @@ def ask_to_close(rig):
 
 DIALOGS = {
     "set-up": lambda rig: run_dialog(SetupDialog(rig.window, None, print)),
-    "pin": lambda rig: rig.console.engineer_pin("this test"),
+    "pin": lambda rig: rig.console.engineer_pin(Message.of_text("this test")),
     "form": lambda rig: enter_by_hand(rig.live, rig.console, "coil_id"),
     "message": lambda rig: message(rig.window, "Inspector", "A long text.\n" * 200),
     "open": lambda rig: pick_file(rig.live, "Open"),
@@ -104,7 +106,7 @@ def test_typing_in_any_widget_neither_acknowledges_nor_silences(rig):
                 widget.setFocus()
                 QTest.keyClicks(widget, f"ha4471{string.ascii_letters}")
                 typed_into.add(type(widget).__name__)
-    rig.console.carry_out(LogAction("Typed", ""))  # Every earlier command has now been answered.
+    rig.console.carry_out(LogAction(Code.TOOK_OVER))  # Every earlier command has now been answered.
     assert {"Table", "Choice", "Number"} <= typed_into
     assert [alarm.is_sounding for alarm in rig.pipeline.status().alarms] == [True]
 

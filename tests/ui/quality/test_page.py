@@ -45,10 +45,10 @@ def test_the_supervisor_sees_drift_coils_and_cause_and_follows_a_signal(rig, tmp
 
 
 def test_the_map_hatches_gaps_zooms_to_an_image_and_takes_an_override(rig):
-    rig.feed(*IMAGES[:6], coil="A")
+    rig.feed(*IMAGES[:6], coil_id="A")
     rig.number += 6
-    rig.feed(*IMAGES[12:], coil="A")
-    rig.feed(IMAGES[0], coil="B")
+    rig.feed(*IMAGES[12:], coil_id="A")
+    rig.feed(IMAGES[0], coil_id="B")
     page = rig.desktop.page(QualityPage)
     page.filters.period.choose("all")
     tab = page.coils

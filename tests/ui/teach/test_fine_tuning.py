@@ -33,7 +33,7 @@ def open_tab(rig, monkeypatch):
     """Opens the tab after four coils, each with a hole, have been recorded and reviewed."""
     images = frames(8, [(300, 128 + 512 * coil) for coil in range(4)])
     for coil in range(4):
-        rig.feed(*images[2 * coil : 2 * coil + 2], coil=f"C{coil}")
+        rig.feed(*images[2 * coil : 2 * coil + 2], coil_id=f"C{coil}")
 
     def open_page(*, can_train):
         monkeypatch.setattr(steps, "find_spec", lambda name: can_train or None)

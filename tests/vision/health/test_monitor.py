@@ -297,4 +297,4 @@ def test_a_step_in_width_at_a_coil_boundary_is_no_fault(camera, row):
 
 def test_a_tear_at_one_side_names_the_lamp_as_a_cause(camera):
     (result,) = camera.run(1, FAULTS["dark side"][0])
-    assert result.tear.detail.endswith("mm narrower, or a lamp has failed at one side")
+    assert result.tear.detail.text.endswith("mm narrower, or a lamp has failed at one side")

@@ -11,7 +11,7 @@ from inspector.domain.defects import Defect
 from inspector.domain.frames import Stretch
 from inspector.domain.seams import DefectChange
 from inspector.sessions.records import MovedStrip
-from inspector.verdicts import hits
+from inspector.verdicts import matching_rules
 
 TINY_M = 1e-6
 _MOVABLE_S = 30.0
@@ -24,7 +24,7 @@ class _Entry:
     """What one camera's frame or gap has added to a coil."""
 
     time: float
-    coil: int
+    coil_key: int
     run_m: float
     length_m: float
     is_gap: bool
@@ -102,14 +102,18 @@ class CoilTotals:
         entries = self._entries
         self._entries = deque()
         for entry in (part for whole in entries for part in _split_gap(whole, from_m)):
-            if entry.coil == source and entry.run_m + entry.length_m / 2 >= from_m:
+            if entry.coil_key == source and entry.run_m + entry.length_m / 2 >= from_m:
                 self._add(entry, -1)
-                self._remember(replace(entry, coil=target))
+                self._remember(replace(entry, coil_key=target))
             else:
                 self._entries.append(entry)
         moved = []
-        for defect in [d for d in self._defects.values() if d.coil == source and d.run_m >= from_m]:
-            moved.append(replace(defect, coil=target, position_m=max(defect.run_m - start_m, 0.0)))
+        for defect in [
+            d for d in self._defects.values() if d.coil_key == source and d.run_m >= from_m
+        ]:
+            moved.append(
+                replace(defect, coil_key=target, position_m=max(defect.run_m - start_m, 0.0))
+            )
             self.count(DefectChange(moved[-1], (defect,)))
         return MovedStrip(source, target, from_m, start_m), moved
 
@@ -127,7 +131,7 @@ class CoilTotals:
             self.movable_from_m = max(self.movable_from_m, oldest.run_m + oldest.length_m)
 
     def _add(self, entry: _Entry, sign: int) -> None:
-        coil = self.coils[entry.coil]
+        coil = self.coils[entry.coil_key]
         length_m = sign * entry.length_m * self._share
         if entry.is_gap:
             self.update(coil.key, gap_m=_rounded(coil.gap_m + length_m))
@@ -145,16 +149,16 @@ class CoilTotals:
         )
 
     def _count(self, defect: Defect, sign: int) -> None:
-        coil = self.coils.get(defect.coil)
+        coil = self.coils.get(defect.coil_key)
         if coil is None:
             return
-        counts = coil.hits
+        counts = coil.rule_counts
         if self._station.quality.products:
-            counter = Counter(coil.hits)
-            counter.update(dict.fromkeys(hits(defect, self._station), sign))
+            counter = Counter(coil.rule_counts)
+            counter.update(dict.fromkeys(matching_rules(defect, self._station), sign))
             counts = dict(counter)
         critical = coil.critical + sign * defect.critical
-        self.update(coil.key, defects=coil.defects + sign, critical=critical, hits=counts)
+        self.update(coil.key, defects=coil.defects + sign, critical=critical, rule_counts=counts)
 
 
 def stretch_on(coil: Coil, run_m: float, length_m: float) -> Stretch:

@@ -1,4 +1,4 @@
-"""Which coil each run of strip belongs to, and every doubt about that."""
+"""Decides which coil each run of strip belongs to, and holds a coil if that is not certain."""
 
 from collections import deque
 from dataclasses import dataclass, field, replace
@@ -6,22 +6,13 @@ from itertools import pairwise
 from math import inf
 
 from inspector.config.station import Station
-from inspector.domain.coils import PARTIAL, SAME_COIL_S, Coil
+from inspector.domain.coils import SAME_COIL_S, Coil
 from inspector.domain.defects import Defect
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.domain.seams import DefectChange
 from inspector.engine.clock import Clock
-from inspector.engine.tracking.coils.boundaries import (
-    LOST_CHANGE,
-    NEAR_CHANGE,
-    REPEATED_ID,
-    SHORT_ID,
-    UNKNOWN_ID,
-    UNSEEN_CHANGE,
-    UNSURE_END,
-    Boundary,
-    HeldStretch,
-    boundary_doubts,
-)
+from inspector.engine.tracking.coils.boundaries import Boundary, HeldStretch, boundary_hold_reasons
 from inspector.engine.tracking.coils.ids import BLIP_S, CoilChange, CoilIdReader
 from inspector.engine.tracking.coils.totals import TINY_M, CoilTotals
 from inspector.sessions.records import MovedStrip
@@ -54,8 +45,8 @@ class CoilUpdates:
     moves: list[MovedStrip] = field(default_factory=list)
     moved_defects: list[Defect] = field(default_factory=list)
     finished: list[Coil] = field(default_factory=list)
-    amended: list[Coil] = field(default_factory=list)  # They had finished, and now have a doubt.
-    warnings: list[str] = field(default_factory=list)
+    amended: list[Coil] = field(default_factory=list)  # They had finished, and are now held.
+    warnings: list[Message] = field(default_factory=list)
 
 
 _NO_UPDATES = CoilUpdates()
@@ -93,16 +84,16 @@ class CoilTracker:
 
     @property
     def saved_coils(self) -> tuple[Coil, ...]:
-        """The open coils, without the doubts that may yet go away."""
+        """The open coils, without the hold reasons that may yet go away."""
         return tuple(self._coils.values())
 
     @property
     def open(self) -> list[Coil]:
-        return [self._with_present_doubts(coil) for coil in self._coils.values()]
+        return [self._with_present_reasons(coil) for coil in self._coils.values()]
 
     @property
     def newest(self) -> Coil | None:
-        return self._with_present_doubts(self._last) if self._coils else None
+        return self._with_present_reasons(self._last) if self._coils else None
 
     def take_updates(self) -> CoilUpdates | None:
         """Returns what has happened since the last call, or None if nothing has."""
@@ -176,14 +167,16 @@ class CoilTracker:
             return
         self.note_held_stretch(defect.run_m, defect.end_run_m)
         for index, coil in enumerate(list(self._finished)):
-            if coil.key == defect.coil and not change.before:
+            if coil.key == defect.coil_key and not change.before:
                 # The line has backed up into a finished coil, and a second look has found this.
                 amended = replace(coil, defects=coil.defects + 1, critical=coil.critical + 1)
                 self._finished[index] = amended
                 self._updates.amended.append(amended)
         for coil in self._between(defect.run_m + _BLIP_M, defect.end_run_m):
             if not coil.critical and defect.end_run_m > coil.start_run_m:
-                self._hold_coil(coil.key, NEAR_CHANGE)  # A long defect runs on into this coil.
+                self._hold_coil(
+                    coil.key, Code.FLAW_AT_CHANGE
+                )  # A long defect runs on into this coil.
 
     def note_held_stretch(self, start_m: float, end_m: float) -> None:
         """Notes strip that holds whichever coil it turns out to be on."""
@@ -195,7 +188,7 @@ class CoilTracker:
         else:
             self._held_stretches.append(HeldStretch(start_m, end_m))
 
-    def hold(self, start_m: float, end_m: float, reason: str) -> None:
+    def hold(self, start_m: float, end_m: float, reason: Code) -> None:
         """Holds every open coil that has strip between these runs."""
         self.note_held_stretch(start_m, end_m)
         for coil in self._between(start_m, end_m):
@@ -208,8 +201,10 @@ class CoilTracker:
             boundary = self._boundary(second)
             if not boundary.is_settled or booked_m + TINY_M < boundary.late_m:
                 return
-            for doubt in boundary_doubts(boundary, second, self._held_stretches, is_tail=False):
-                self._hold_coil(second.key, doubt)
+            for reason in boundary_hold_reasons(
+                boundary, second, self._held_stretches, is_tail=False
+            ):
+                self._hold_coil(second.key, reason)
             self._finish(self._ended(first))
 
     def suspend(self, booked_m: float, *, cut_short: bool) -> None:
@@ -229,7 +224,7 @@ class CoilTracker:
                 boundary = self._boundary(following)
                 is_cut = booked_m + TINY_M < boundary.late_m
                 if not (is_cut or boundary.is_settled):
-                    result = result.doubted([UNSURE_END], self._clock.time())
+                    result = result.held_for([Code.NEXT_ID_UNPROVEN], self._clock.time())
             ended.append(self._as_partial(result) if is_cut else result)
         return ended
 
@@ -259,19 +254,19 @@ class CoilTracker:
         last = self.totals.at(max(end_m - 0.001, start_m)).key
         return [coil for key, coil in self._coils.items() if first <= key <= last]
 
-    def _with_present_doubts(self, coil: Coil) -> Coil:
-        doubts = []
+    def _with_present_reasons(self, coil: Coil) -> Coil:
+        reasons = []
         for before, after in pairwise(self._coils.values()):
             if coil.key in (before.key, after.key):
                 is_tail = coil.key == before.key
-                doubts += boundary_doubts(
+                reasons += boundary_hold_reasons(
                     self._boundary(after), coil, self._held_stretches, is_tail=is_tail
                 )
         if self.plant_names_coils and not coil.named:
-            doubts.append(UNKNOWN_ID)
+            reasons.append(Code.NO_ID)
         if not self._boundary(coil).is_settled and self._namesakes(coil):
-            doubts.append(REPEATED_ID)
-        return coil.doubted(doubts, self._clock.time())
+            reasons.append(Code.REPEATED_ID)
+        return coil.held_for(reasons, self._clock.time())
 
     def _name_running(self, change: CoilChange) -> None:
         """Names a coil whose head passed before the station listened."""
@@ -288,7 +283,7 @@ class CoilTracker:
         if named:
             self.totals.update(named[0].key, partial=True)
         elif finished and finished[-1].start_run_m == change.run_m:
-            self._amend(finished[-1], UNSEEN_CHANGE)
+            self._amend(finished[-1], Code.CHANGE_NOT_SEEN)
             return
         elif len(self._coils) == 1 and now - last.started_at < _NAMING_S:
             self.totals.update(last.key, id=change.id, named=True, partial=True)
@@ -314,8 +309,8 @@ class CoilTracker:
         last = self._last
         assert previous is not None
         self._move(last.key, previous.key, last.start_run_m - _BLIP_M, removes=True)
-        for doubt in self._coils.pop(last.key).doubts:
-            self._hold_coil(previous.key, doubt)
+        for reason in self._coils.pop(last.key).hold_reasons:
+            self._hold_coil(previous.key, reason)
         self._dissolved = (last, self._boundaries.pop(last.key), self._clock.time())
 
     def _start_from_plant(self, change: CoilChange) -> None:
@@ -350,12 +345,12 @@ class CoilTracker:
         is_brief = self._clock.time() - last.started_at < BLIP_S + _SETTLING_DELAY_S
         if is_brief or run_m - last.start_run_m < _BLIP_M:
             for coil in filter(None, (previous, last, self._last)):
-                self._hold_coil(coil.key, SHORT_ID)
-            self._updates.warnings.append(f"The id {last.id} lasted only a moment.")
+                self._hold_coil(coil.key, Code.SHORT_ID)
+            self._updates.warnings.append(Message.of(Code.ID_WAS_BRIEF, coil=last.id))
         else:
             # The feed failed just after the last change, so the end of a blip may have been lost.
             for coil in filter(None, (previous, last)):
-                self._hold_coil(coil.key, LOST_CHANGE)
+                self._hold_coil(coil.key, Code.CHANGE_MAY_BE_MISSED)
 
     def _start(
         self, name: str | None, run_m: float, boundary: Boundary, *, partial: bool = False
@@ -396,42 +391,42 @@ class CoilTracker:
     def _settle(self, coil: Coil) -> None:
         boundary = self._boundaries[coil.key] = replace(self._boundary(coil), is_settled=True)
         if boundary.was_unseen:
-            self._updates.warnings.append(f"The start of coil {coil.id} was not seen by its feed.")
+            self._updates.warnings.append(Message.of(Code.HEAD_NOT_SEEN, coil=coil.id))
         namesakes = self._namesakes(coil)
         if not namesakes:
             return
-        self._updates.warnings.append(f"The id {coil.id} has been given before.")
-        self._hold_coil(coil.key, REPEATED_ID)
+        self._updates.warnings.append(Message.of(Code.ID_GIVEN_BEFORE, coil=coil.id))
+        self._hold_coil(coil.key, Code.REPEATED_ID)
         order = [*self._finished, *self._coils.values()]
         if len(order) > 2 and order[-3].id == coil.id:
             namesakes.append(order[-2])  # It may be the middle of the same coil.
         for other in namesakes:
             if other.key in self._coils:
-                self._hold_coil(other.key, REPEATED_ID)
+                self._hold_coil(other.key, Code.REPEATED_ID)
             else:
-                self._amend(other, REPEATED_ID)
+                self._amend(other, Code.REPEATED_ID)
 
     def _namesakes(self, coil: Coil) -> list[Coil]:
         since = self._clock.time() - SAME_COIL_S
         others = (c for c in (*self._finished, *self._coils.values()) if c.key != coil.key)
         return [c for c in others if c.id == coil.id and (c.ended_at or since) >= since]
 
-    def _hold_coil(self, key: int, reason: str) -> None:
-        self._coils[key] = self._coils[key].doubted([reason], self._clock.time())
+    def _hold_coil(self, key: int, reason: Code) -> None:
+        self._coils[key] = self._coils[key].held_for([reason], self._clock.time())
 
-    def _amend(self, coil: Coil, reason: str) -> None:
-        amended = coil.doubted([reason], self._clock.time())
+    def _amend(self, coil: Coil, reason: Code) -> None:
+        amended = coil.held_for([reason], self._clock.time())
         self._finished[self._finished.index(coil)] = amended
         self._updates.amended.append(amended)
 
     def _ended(self, coil: Coil) -> Coil:
-        return replace(self._with_present_doubts(coil), ended_at=self._clock.time())
+        return replace(self._with_present_reasons(coil), ended_at=self._clock.time())
 
     def _as_partial(self, coil: Coil) -> Coil:
         if coil.partial:
             return coil
-        times = {**coil.doubted_at, PARTIAL: self._clock.time()}
-        return replace(coil, partial=True, doubted_at=times)
+        times = {**coil.held_at, Code.PARTLY_SEEN: self._clock.time()}
+        return replace(coil, partial=True, held_at=times)
 
     def _finish(self, coil: Coil) -> None:
         del self._coils[coil.key]

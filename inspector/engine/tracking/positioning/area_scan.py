@@ -5,6 +5,8 @@ from dataclasses import replace
 from inspector.config.cameras import Camera
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Pixels
 from inspector.engine.tracking.motion.travel import Travel
 from inspector.engine.tracking.positioning.camera import FROZEN_DETAIL
@@ -28,7 +30,6 @@ _FROZEN_M = 0.05
 _MIN_ROWS = 4
 _MAX_KEPT_S = 0.25
 _MAX_CONTRADICTIONS = 4
-_NO_MATCH = "The pictures do not overlap as the line's speed says. Check the feed and the focus"
 
 
 class AreaScanPositioner(LivePositioner):
@@ -65,7 +66,7 @@ class AreaScanPositioner(LivePositioner):
     def place(self, frame: Frame, at_s: float) -> None:
         image = frame.image
         if image is None:
-            self._book_unseen(Fault.UNREADABLE, frame.origin)
+            self._book_unseen(Fault.UNREADABLE, Message.of_text(frame.origin))
             return
         self.frame_m = len(image) * self.row_m
         is_stale = self._stale_frames.is_stale(image)
@@ -200,7 +201,7 @@ class AreaScanPositioner(LivePositioner):
         self._contradictions += 1
         if self._contradictions >= _MAX_CONTRADICTIONS:
             self._travel.doubt(self.frame_m)
-            self._doubt(self.end_m - self.frame_m, self.end_m, _NO_MATCH)
+            self._doubt(self.end_m - self.frame_m, self.end_m, Message(Code.IMAGES_DO_NOT_OVERLAP))
 
     def _set_reference(self, pattern: Pattern) -> None:
         self._reference = pattern
@@ -214,7 +215,7 @@ class AreaScanPositioner(LivePositioner):
             self._ahead_m += measured.step_m
         unseen_m = self._ahead_m - measured.length_m
         if unseen_m > self.row_m:
-            detail = "The strip moved more than a picture's length between two pictures"
+            detail = Message(Code.MOVED_TOO_FAR)
             self._skip(unseen_m, measured.at_s, self.gap_cause or Fault.FRAMES_LOST, detail)
         self._kept = measured
         inspected_s, inspected_m = self._inspected

@@ -5,6 +5,8 @@ from abc import ABC, abstractmethod
 from inspector.config.cameras import Camera
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.engine.tracking.positioning.positioned import (
     CameraProgress,
     Overlap,
@@ -12,7 +14,7 @@ from inspector.engine.tracking.positioning.positioned import (
     PositionedFrame,
 )
 
-FROZEN_DETAIL = "The same picture comes again and again"
+FROZEN_DETAIL = Message(Code.IMAGE_REPEATS)
 _USUAL_ROWS = 256  # The length that a lost frame is given before any has been seen.
 
 
@@ -67,7 +69,9 @@ class CameraPositioner(ABC):
     def finish(self) -> None:
         """Hands on all that it has been keeping back, since no more frames will come."""
 
-    def add_gap(self, length_m: float, at_s: float, fault: Fault | None, detail: str = "") -> None:
+    def add_gap(
+        self, length_m: float, at_s: float, fault: Fault | None, detail: Message | None = None
+    ) -> None:
         start_m = self.end_m
         self.end_m += length_m
         gap = PositionedFrame(

@@ -3,6 +3,8 @@
 from inspector.config.cameras import Camera, DeviceSource
 from inspector.config.station import Station
 from inspector.domain.frames import Frame
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.engine.tracking.motion.travel import StripKind, Travel
 from inspector.engine.tracking.positioning.area_scan import AreaScanPositioner
 from inspector.engine.tracking.positioning.camera import CameraPositioner
@@ -101,10 +103,7 @@ class FramePositioner:
         for positioner in self._cameras:
             positioner.tick()
         if self.retraced_m > _MAX_REVERSAL_M:
-            detail = (
-                f"The line seems to have reversed by over {_MAX_REVERSAL_M:.0f} m. "
-                "Check the speed's sign, and the camera's rotation"
-            )
+            detail = Message.of(Code.REVERSED_TOO_FAR, limit_m=_MAX_REVERSAL_M)
             self._cameras[0].doubts.append(
                 PlaceDoubt(0, self._travel.head_m, self.placed_m, detail)
             )

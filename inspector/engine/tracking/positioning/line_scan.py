@@ -5,6 +5,8 @@ import math
 from inspector.config.cameras import Camera
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Pixels
 from inspector.engine.tracking.motion.gauge import MAX_ACCELERATION_M_PER_S2
 from inspector.engine.tracking.motion.travel import Travel
@@ -58,7 +60,9 @@ class LineScanPositioner(LivePositioner):
         may_retrace = self._ahead_m < 0 or self._travel.reversed_s > self._arrivals.last_s
         if missed and may_retrace and self._is_placed:
             # Only the feed says that the lost frames showed known strip.
-            self._skip(MIN_GAP_M, at_s, Fault.FRAMES_LOST, f"{missed} frames went by unseen")
+            self._skip(
+                MIN_GAP_M, at_s, Fault.FRAMES_LOST, Message.of(Code.FRAMES_UNSEEN, count=missed)
+            )
         measured = MeasuredFrame(frame, at_s, self.frame_m, (missed + 1) * self.frame_m)
         if self._is_placed:
             self._add_to_chain(measured)
@@ -121,11 +125,15 @@ class LineScanPositioner(LivePositioner):
     def _cut(self, measured: MeasuredFrame, reach_m: float = 0.0) -> None:
         unseen_m = self._ahead_m - measured.length_m
         if unseen_m > self.row_m:
-            detail = f"{math.ceil(unseen_m / measured.length_m - 0.01)} frames went by unseen"
+            missed = math.ceil(unseen_m / measured.length_m - 0.01)
+            detail = Message.of(Code.FRAMES_UNSEEN, count=missed)
             self._skip(unseen_m, measured.at_s, self.gap_cause or Fault.FRAMES_LOST, detail)
         if measured.frame.image is None:
             self._skip(
-                max(self._ahead_m, 0.0), measured.at_s, Fault.UNREADABLE, measured.frame.origin
+                max(self._ahead_m, 0.0),
+                measured.at_s,
+                Fault.UNREADABLE,
+                Message.of_text(measured.frame.origin),
             )
         else:
             self._book(measured, reach_m)

@@ -11,6 +11,8 @@ from dataclasses import dataclass, replace
 from inspector.config.cameras import Camera
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.engine.tracking.motion.travel import DISPUTE_S, SAME_ERROR_M, CameraTravel, Travel
 from inspector.engine.tracking.positioning.arrivals import Arrivals
 from inspector.engine.tracking.positioning.camera import CameraPositioner
@@ -31,7 +33,6 @@ _JITTER_S = 0.01
 _STEADY_M_PER_S = 1.0  # More slowly, a late gauge differs too little to be told from a wrong scale.
 _STALE_ERROR_M = 5.0
 _PROOF_M = 1.5
-_FEED_WRONG = "After a break, the feed and the pictures disagree about the travel"
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,7 @@ class LivePositioner(CameraPositioner):
             self._compare_with_travel(self._unchecked)
 
     def lose_camera(self) -> None:
-        self._book_unseen(Fault.CAMERA_LOST, "")
+        self._book_unseen(Fault.CAMERA_LOST, None)
 
     def finish(self) -> None:
         self._place_waiting(force=True)
@@ -207,16 +208,18 @@ class LivePositioner(CameraPositioner):
                 self._skip(unseen_m, first.at_s, None)
             return
         if unseen_m + unsure_m > 0:
-            detail = "The strip between two pictures went by unseen"
+            detail = Message(Code.STRIP_UNSEEN)
             cause = self.gap_cause or Fault.FRAMES_LOST
             self._skip(max(unseen_m, MIN_GAP_M), first.at_s, cause, detail)
         self._unsure_until_m = self.end_m + first.length_m
 
-    def _skip(self, length_m: float, at_s: float, fault: Fault | None, detail: str = "") -> None:
+    def _skip(
+        self, length_m: float, at_s: float, fault: Fault | None, detail: Message | None = None
+    ) -> None:
         self.add_gap(length_m, at_s, fault, detail)
         self._ahead_m -= length_m
 
-    def _book_unseen(self, fault: Fault, detail: str) -> None:
+    def _book_unseen(self, fault: Fault, detail: Message | None) -> None:
         """Books what no later image can show. While the travel is a guess, it only reports."""
         travel = self._travel
         if self._waiting:
@@ -259,7 +262,8 @@ class LivePositioner(CameraPositioner):
             return
         place_m = self.end_m + self._ahead_m
         if self._travel.is_contradicted:
-            self._doubt(min(self._placed_at_m, place_m) - 0.05, self.end_m, _FEED_WRONG)
+            detail = Message(Code.TRAVEL_DIFFERS_AFTER_BREAK)
+            self._doubt(min(self._placed_at_m, place_m) - 0.05, self.end_m, detail)
             self._placed_at_m = None
         elif abs(place_m - self._placed_at_m) > _PROOF_M and self._travel.is_settled:
             self._placed_at_m = None
@@ -289,10 +293,7 @@ class LivePositioner(CameraPositioner):
         )
         if mismatch := self._travel.see(camera_travel):
             seen_m = mismatch.end_m - mismatch.start_m
-            detail = (
-                f"The plant gave {mismatch.plant_m:.1f} m of travel where the pictures show "
-                f"{seen_m:.1f} m. Check the feed's scale, the encoder and mm_per_px"
-            )
+            detail = Message.of(Code.TRAVEL_DIFFERS, plant_m=mismatch.plant_m, seen_m=seen_m)
             self._doubt(mismatch.start_m, mismatch.end_m, detail, offset_m=self.downstream_m)
 
     def _correct(self, measured: MeasuredFrame) -> None:
@@ -323,7 +324,7 @@ class LivePositioner(CameraPositioner):
             self._jump(deviation_m, measured.at_s)
 
     def _jump(self, deviation_m: float, at_s: float) -> None:
-        detail = f"The pictures were {abs(deviation_m):.1f} m out of step with the line"
+        detail = Message.of(Code.OUT_OF_STEP, deviation_m=abs(deviation_m))
         self._doubt(self.end_m + min(deviation_m, 0.0), self.end_m, detail)
         if deviation_m > 0:
             self.add_gap(deviation_m, at_s, self.gap_cause or Fault.FRAMES_LOST, detail)
@@ -335,7 +336,7 @@ class LivePositioner(CameraPositioner):
         self._deviates_since_s = None
         self._give_up_lead()
 
-    def _doubt(self, start_m: float, end_m: float, detail: str, offset_m: float = 0.0) -> None:
+    def _doubt(self, start_m: float, end_m: float, detail: Message, offset_m: float = 0.0) -> None:
         low_m, high_m = sorted((start_m - offset_m, end_m - offset_m))
         self.doubts.append(PlaceDoubt(self.index, low_m, high_m, detail))
 

@@ -3,6 +3,8 @@
 from inspector.config.cameras import Camera
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
+from inspector.domain.messages.codes import Code
+from inspector.domain.messages.message import Message
 from inspector.engine.tracking.positioning.camera import FROZEN_DETAIL, CameraPositioner
 from inspector.vision.health.stale import StaleFrameDetector
 
@@ -23,11 +25,13 @@ class NumberedPositioner(CameraPositioner):
         self.next_number = frame.number
         if missed > 0:
             cause = self.gap_cause or Fault.FRAMES_LOST
-            self.add_gap(missed * self.frame_m, at_s, cause, f"{missed} frames went by unseen")
+            self.add_gap(
+                missed * self.frame_m, at_s, cause, Message.of(Code.FRAMES_UNSEEN, count=missed)
+            )
         self.gap_cause = None
         self.next_number += 1
         if frame.image is None:
-            self.add_gap(self.frame_m, at_s, Fault.UNREADABLE, frame.origin)
+            self.add_gap(self.frame_m, at_s, Fault.UNREADABLE, Message.of_text(frame.origin))
         elif self._stale_frames.is_stale(frame.image, frame.origin):
             self.add_gap(self.frame_m, at_s, Fault.FROZEN, FROZEN_DETAIL)
         else:

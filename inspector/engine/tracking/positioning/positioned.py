@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
+from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Pixels
 from inspector.domain.readings import Value
 
@@ -55,7 +56,7 @@ class PositionedFrame:
     frame: Frame | None = None
     readings: dict[str, Value] = field(default_factory=dict)
     fault: Fault | None = None
-    detail: str = ""
+    detail: Message | None = None
     overlap: Overlap | None = None
     error_m: float = 0.0
 
@@ -87,4 +88,4 @@ class PlaceDoubt:
     camera: int
     start_m: float
     end_m: float
-    detail: str
+    detail: Message
