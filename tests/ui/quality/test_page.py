@@ -33,10 +33,10 @@ def test_the_supervisor_sees_drift_coils_and_cause_and_follows_a_signal(rig, tmp
         for kind in range(page.trend.kind.count()):
             page.trend.kind.setCurrentIndex(kind)
             page.look()
-            until(lambda: page.trend.trend.question == page.trend.question)
+            until(lambda: page.trend.trend.query == page.trend.question)
     page.trend.measure.setCurrentIndex(0)
     page.trend.measure.activated.emit(0)
-    until(lambda: page.trend.trend.question == page.trend.question)
+    until(lambda: page.trend.trend.query == page.trend.question)
     page.trend.signals.selectRow(0)
     signal = page.trend.signals.selected
     click_button(page.trend, "Replay the strip")
