@@ -41,14 +41,17 @@ _OPC = {"kind": "opcua", "url": "opc.tcp://127.0.0.1:48411", "security": "none"}
 class Camera:
     """Forty frames a second, with a hole now and then."""
 
-    live, ended, period_s = True, False, 1 / 40
+    live = True
+    ended = False
+    period_s = 1 / 40
 
     def __init__(self, images: list[Pixels]) -> None:
         model = Model("steel")
         holed = (cv2.circle(image.copy(), (800, 128), 20, 5, -1) for image in images)
         self._holed = itertools.cycle([image for image in holed if _has_hole(model, image)])
         self._others = itertools.cycle([image for image in images if not _has_hole(model, image)])
-        self._numbers, self._pacer = itertools.count(1), Pacer()
+        self._numbers = itertools.count(1)
+        self._pacer = Pacer()
         self.holes_at: list[float] = []
 
     def read(self) -> Frame:
@@ -121,7 +124,8 @@ def main() -> None:
             ],
             "test_outputs": True,
         }
-        job, stop = LaunchRequest(station=Station.model_validate(settings)), threading.Event()
+        job = LaunchRequest(station=Station.model_validate(settings))
+        stop = threading.Event()
         engine = threading.Thread(target=run_engine, args=(job, stop))
         with (
             mock.patch("inspector.engine.service.open_source", return_value=camera),

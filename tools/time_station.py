@@ -32,7 +32,8 @@ from inspector.ui.live.line_view import LivePage
 from inspector.ui.shell.window import MainWindow
 from inspector.vision.model import Model
 
-_SECONDS, _SETTLING_S = 15, 3
+_SECONDS = 15
+_SETTLING_S = 3
 
 
 @contextmanager
@@ -86,7 +87,9 @@ class _Paints(QObject):
 def time_window(frames: Path) -> float:
     with station_file(frames, 10_000) as path:
         (station := EngineHandle(LaunchRequest(station=load_station(path), file=path))).start()
-        window, paints, loop = MainWindow(station, lambda _: station), _Paints(), QEventLoop()
+        window = MainWindow(station, lambda _: station)
+        paints = _Paints()
+        loop = QEventLoop()
         window.resize(1920, 1080)
         window.show()
         window.desktop.page(LivePage).view.strip.views["top"].installEventFilter(paints)
@@ -145,7 +148,8 @@ def main() -> None:
         return
     headless = time_headless(options.frames)
     if options.paper:
-        model, times_s = Model(options.paper), []
+        model = Model(options.paper)
+        times_s = []
         for image in map(read_image, list_images(options.frames)[:8]):
             started = time.perf_counter()
             model.predict(image)

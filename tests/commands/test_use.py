@@ -33,14 +33,14 @@ def test_it_switches_the_model_and_rolls_back(station_file, running, monkeypatch
     for argument, in_use in (("demo", "demo"), ("previous", "steel")):
         assert main(["use", station_file, argument]) == 0
         assert capsys.readouterr().out.startswith(f"In use: {in_use}")
-        assert running.setup.model.name == in_use
+        assert running.info.model.name == in_use
 
 
 def test_a_wrong_pin_changes_nothing(station_file, running, monkeypatch, capsys):
     monkeypatch.setattr("getpass.getpass", lambda prompt: "0000")
     assert main(["use", station_file, "demo"]) == 2
     assert "PIN" in capsys.readouterr().err
-    assert running.setup.model.name == "steel"
+    assert running.info.model.name == "steel"
 
 
 def test_a_station_that_is_not_running_is_refused(station_file, capsys):

@@ -102,7 +102,7 @@ def test_a_killed_engine_is_restarted_with_its_alarms_and_a_second_is_refused(st
         before = update_where(station, lambda u: alarm_count(u, "Hole") > 3)
         assert "already running" in run_inspector("run", station, "--headless").stderr
         engine_of(launcher).kill()
-        after = update_where(station, lambda u: u.setup.run_id != before.setup.run_id)
+        after = update_where(station, lambda u: u.info.run_id != before.info.run_id)
         assert alarm_count(after, "Hole") > 3
         assert alarm_count(after, "Engine restarted") == 1
         launcher.terminate()
@@ -123,7 +123,7 @@ def test_a_stuck_engine_is_restarted_until_the_budget_is_spent(station):
             update = update_where(
                 station,
                 lambda u: (
-                    u.setup.run_id not in runs
+                    u.info.run_id not in runs
                     and launcher.has_heard_engine
                     and u.status.frames_per_s
                 ),
@@ -159,7 +159,7 @@ def test_a_killed_launcher_is_a_crash_and_the_coil_goes_on(station):
         engine = engine_of(launcher)
     wait_for(lambda: not engine.is_running() or engine.status() == psutil.STATUS_ZOMBIE)
     with started("run", station, "--headless"):
-        after = update_where(station, lambda u: u.setup.run_id != before.setup.run_id)
+        after = update_where(station, lambda u: u.info.run_id != before.info.run_id)
     assert alarm_count(after, "Engine restarted") == 1
     assert after.status.coil.critical > 3
 

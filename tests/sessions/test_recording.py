@@ -280,7 +280,7 @@ def test_records_that_can_never_be_saved_are_an_alarm_and_recording_goes_on(
 ):
     (line := Line(steel, tmp_path)).feed(IMAGES[0])
     with monkeypatch.context() as patch:
-        patch.setattr(line.recorder._writer, "write", Mock(side_effect=error("bad")))
+        patch.setattr(SessionWriter, "write", Mock(side_effect=error("bad")))
         line.feed(IMAGES[1])
     assert "Cannot save" in titles(line.pipeline)
     line.feed(IMAGES[2])

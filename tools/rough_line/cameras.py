@@ -57,7 +57,8 @@ class Camera:
         if exposure.fault == "frozen" and self._last_picture is not None:
             return self._last_picture
         picture: Pixels = self._surface[exposure.rows]
-        top, left = self._random.randrange(1000), self._random.randrange(1000)
+        top = self._random.randrange(1000)
+        left = self._random.randrange(1000)
         noise = _noise()[top : top + len(picture), left : left + CAMERA_COLUMNS]
         if exposure.fault == "dark":
             picture = noise.copy()

@@ -89,7 +89,8 @@ class Outcome:
         for hole in self.strip.holes:
             if coil.start_m <= hole.start_m + HOLE_M / 2 < coil.end_m:
                 return f"it has hole {hole.number}"
-        first, end = round(coil.start_m / ROW_M), round(coil.end_m / ROW_M)
+        first = round(coil.start_m / ROW_M)
+        end = round(coil.end_m / ROW_M)
         shown_at_s = self.shift.model.shown_at_s
         if end > shown_at_s.shape[1]:
             return "its tail has not passed"

@@ -68,7 +68,8 @@ def _counts(outcome: Outcome) -> dict[str, int]:
 
 
 def _truth(shift: Shift) -> Iterator[str]:
-    scenario, strip = shift.scenario, shift.strip
+    scenario = shift.scenario
+    strip = shift.strip
     yield f"Seed {scenario.seed}: {scenario.m_per_s} m/s, clock step {scenario.clock_step_s} s"
     yield f"  Marker at {scenario.marker_m} m, with a margin of {scenario.margin_m} m"
     for plan in (*scenario.cameras, scenario.feed):
@@ -87,7 +88,8 @@ def _truth(shift: Shift) -> Iterator[str]:
 def _what_the_station_did(outcome: Outcome) -> Iterator[str]:
     yield "The station:"
     for record in outcome.records.values():
-        coil, reasons = record.coil, "; ".join(record.judgement.reasons)
+        coil = record.coil
+        reasons = "; ".join(record.judgement.reasons)
         yield f"  Coil {coil.id}, {coil.length_m:.2f} m: {record.verdict}. {reasons}"
     for number, defects in sorted(outcome.defects.items()):
         for defect in defects:
