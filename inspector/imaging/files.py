@@ -11,7 +11,7 @@ from inspector import MAX_IMAGE_PIXELS
 from inspector.domain.errors import InspectorError
 from inspector.domain.pixels import Pixels
 from inspector.imaging.depth import guess_bits
-from inspector.imaging.jpeg import jpeg_damage
+from inspector.imaging.jpeg import decode_plain_jpeg, jpeg_damage
 
 IMAGE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pgm", ".webp"})
 MAX_FILE_BYTES = 2**30
@@ -46,6 +46,8 @@ def decode_grey(file: bytes) -> Pixels:
     """Returns a grey image at the file's own depth, which is 8 or 16 bits."""
     if not file:
         raise UnreadableError("the file is empty")
+    if (image := decode_plain_jpeg(file)) is not None:
+        return image
     try:
         flags = cv2.IMREAD_GRAYSCALE | cv2.IMREAD_ANYDEPTH
         _, pages = cv2.imdecodemulti(np.frombuffer(file, np.uint8), flags, range=(0, 2))

@@ -4,9 +4,11 @@ import re
 
 import simplejpeg  # type: ignore[import-untyped]
 
+from inspector import MAX_IMAGE_PIXELS
 from inspector.domain.pixels import Pixels
 
 JPEG_START = b"\xff\xd8"
+_EXIF = b"Exif\0\0"
 FILL_GREY = 128
 BLOCK_PX = 8
 MAX_PADDING_BYTES = 256  # Some cameras pad their files. More spare bytes mean lost image data.
@@ -15,6 +17,24 @@ _DAMAGE = re.compile(
     "premature end|bad huffman|bad arithmetic|instead of rst|inconsistent progression", re.I
 )
 _PADDING = re.compile(r"(\d+) extraneous bytes")
+
+
+def decode_plain_jpeg(file: bytes) -> Pixels | None:
+    """Decodes and checks a JPEG in one pass, as most cameras' files allow.
+
+    Returns None for any other file: another format, one with a warning, or one that its EXIF data
+    may turn. OpenCV has to decode those.
+    """
+    if not file.startswith(JPEG_START) or _EXIF in file:
+        return None
+    try:
+        rows, columns, colours, _ = simplejpeg.decode_jpeg_header(file)
+        if rows * columns > MAX_IMAGE_PIXELS or colours not in ("Gray", "YCbCr"):
+            return None
+        image: Pixels = simplejpeg.decode_jpeg(file, "GRAY", strict=True)
+    except ValueError:
+        return None
+    return image.reshape(rows, columns)
 
 
 def jpeg_damage(file: bytes, image: Pixels) -> str | None:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from inspector.imaging.files import UnreadableError, list_images, read_image, write_image
+from inspector.imaging.jpeg import decode_plain_jpeg
 from tests.support import strip
 
 GREY = strip(holes=[(300, 100)])
@@ -94,3 +95,12 @@ def test_a_jpeg_with_lost_data_is_refused_despite_its_end_marker(tmp_path, data)
 def test_a_padded_jpeg_is_read(tmp_path, data):
     (tmp_path / "a.jpg").write_bytes(data)
     assert cv2.absdiff(read_image(tmp_path / "a.jpg"), GREY).mean() < 2
+
+
+@pytest.mark.parametrize("shape", [(61, 203), (61, 203, 3)])
+@pytest.mark.parametrize("is_progressive", [0, 1])
+def test_a_plain_jpeg_gives_the_same_pixels_as_opencv(shape, is_progressive):
+    image = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    _, file = cv2.imencode(".jpg", image, (cv2.IMWRITE_JPEG_PROGRESSIVE, is_progressive))
+    expected = cv2.imdecode(file, cv2.IMREAD_GRAYSCALE)
+    assert np.array_equal(decode_plain_jpeg(file.tobytes()), expected)
