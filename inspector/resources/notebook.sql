@@ -1,6 +1,7 @@
--- What people add to a session, in format 1. docs/formats.md describes it.
+-- These tables hold what people add to a session, in format 1. docs/formats.md describes them.
 
--- A defect's last row counts. One with no defect is a missed one, drawn in its frame.
+-- Only the last row for a defect counts.
+-- A row with no defect id is a missed defect, which a person drew in its frame.
 CREATE TABLE reviews (
     id INTEGER PRIMARY KEY, time REAL, who TEXT, defect INTEGER, frame INTEGER, verdict TEXT,
     type TEXT, severity INTEGER, confidence REAL,

@@ -1,5 +1,6 @@
--- A session's records, in format 1. docs/formats.md describes them.
--- Times are seconds since the epoch. run_m counts along the line, and position_m along a coil.
+-- These tables hold a session's records, in formats 1 and 2. docs/formats.md describes them.
+-- Times are seconds since the epoch. A column named coil holds a coil key.
+-- run_m counts along the whole strip, and position_m counts from the head of a coil.
 
 CREATE TABLE about (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 CREATE TABLE models (id INTEGER PRIMARY KEY, time REAL, identity TEXT);
@@ -59,7 +60,7 @@ CREATE TABLE moments (
     strip_mm2 REAL, defect_mm2 REAL, defects INTEGER, critical INTEGER, hits TEXT
 ) WITHOUT ROWID;
 
--- Sums for each subgroup of strip, so that weeks can be charted without reading their defects.
+-- A segment is a subgroup. With these sums, a chart of weeks need not read every defect.
 CREATE TABLE segments (
     coil INTEGER, segment INTEGER, side TEXT, time REAL, inspected_m REAL, strip_mm2 REAL,
     count INTEGER, area_mm2 REAL,

@@ -1,4 +1,4 @@
-# A GenICam camera of any maker, through that maker's GenTL producer. Needs the genicam extra.
+# A GenICam camera of any maker, through that maker's GenTL producer. It needs the genicam extra.
 name: GenICam camera
 cameras:
   - source:

@@ -1,4 +1,4 @@
-# A PLC over signed and encrypted OPC UA, and results published to the plant.
+# The station connects to a PLC by signed and encrypted OPC UA, and publishes its results.
 name: OPC UA plant
 cameras:
   - source: {kind: pylon, transport: gige}
@@ -6,11 +6,11 @@ feeds:
   - <<: &plc
       kind: opcua
       url: opc.tcp://192.0.2.10:4840
-      server_certificate: plc.der   # `inspector check` saves the one that the server offers.
+      server_certificate: plc.der   # `inspector check` saves the certificate that the server offers.
       user: inspector
       password_env: PLC_PASSWORD
     tags:
-      line_speed: {node: ns=3;s=Line.Speed, scale: 60}   # From m/s.
+      line_speed: {node: ns=3;s=Line.Speed, scale: 60}   # The PLC gives m/s.
       coil_id: ns=3;s=Tracking.CoilId
       product: ns=3;s=Tracking.Grade
       roll_force: ns=3;s=Stand1.Force

@@ -1,5 +1,5 @@
-# Basler line-scan cameras on an encoder, above and below the strip. Needs the pylon extra.
-# To try it with no camera, set `transport: emulator`, and remove the serials and features.
+# Basler line-scan cameras on an encoder, above and below the strip. They need the pylon extra.
+# To try this file with no camera, set `transport: emulator`, and remove the serials and features.
 name: Basler cameras
 cameras:
   - name: top

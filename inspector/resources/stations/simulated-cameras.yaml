@@ -1,4 +1,5 @@
-# Two cameras side by side on top, which overlap by 50 mm, and one below, 1.5 m downstream.
+# Two cameras stand side by side above the strip, and overlap by 50 mm.
+# A third camera is below the strip, 1.5 m downstream.
 name: Three cameras
 cameras:
   - name: top left

@@ -1,4 +1,4 @@
-# The whole chain with no hardware. Start `inspector simulate` first.
+# This station tries feeds and outputs with no hardware. Start `inspector simulate` first.
 # A hole stops the simulated line until its alarm is acknowledged.
 name: Simulated plant
 cameras:

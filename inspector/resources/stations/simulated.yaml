@@ -1,4 +1,4 @@
-# The station that `inspector` opens. Copy it to start a station file of your own.
+# `inspector` opens this station. Copy it to start a station file of your own.
 name: Simulated line
 line: {speed_m_per_min: 60}
 cameras:
@@ -8,5 +8,5 @@ cameras:
 alarms: {critical_types: [hole, edge_crack]}
 grades: {A: 0.5, B: 2.0}
 quality:
-  subgroup_m: 20   # Short, so that a chart appears within minutes. A mill would keep the default.
+  subgroup_m: 20   # Short subgroups give a chart within minutes. A mill should keep the default.
   roll_diameters_mm: {Work roll: 560, Backup roll: 1400, Pinch roll: 400}
