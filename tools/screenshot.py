@@ -1,4 +1,4 @@
-"""Takes the manual's pictures, on the simulated line.
+"""Takes the manual's screenshots, on the simulated line.
 
 python tools/screenshot.py docs
 """
@@ -46,7 +46,7 @@ _STATION = {
 def wait(condition: Callable[[], object]) -> None:
     while not condition():
         QTest.qWait(5)
-        time.sleep(0.005)  # For the thread that reads sessions.
+        time.sleep(0.005)  # This lets the threads that read sessions run.
 
 
 def rest(seconds: float) -> None:
@@ -55,24 +55,25 @@ def rest(seconds: float) -> None:
 
 
 def take_pages(desktop: Desktop, save: Callable[[str], object]) -> None:
-    console, live = desktop.console, desktop.page(LivePage).view
-    earlier = console.state.last_critical
-    wait(lambda: console.state.last_critical is not earlier)
+    engine = desktop.context.engine
+    live = desktop.page(LivePage).view
+    earlier = engine.state.last_critical
+    wait(lambda: engine.state.last_critical is not earlier)
     rest(0.3)
-    assert console.state.last_critical is not None
-    live.strip.show_defect(console.state.last_critical)
+    assert engine.state.last_critical is not None
+    live.strip.show_defect(engine.state.last_critical)
     wait(lambda: desktop.banner.property("look") == "alarm")
     save("live")
 
     def save_calm(name: str) -> None:
         rest(1.5)
-        while console.state.alarms:
-            console.acknowledge(console.state.alarms[0])
+        while engine.state.alarms:
+            engine.acknowledge(engine.state.alarms[0])
             rest(0.2)
         save(name)
 
     quality = desktop.page(QualityPage)
-    wait(lambda: quality.causes.leads)
+    wait(lambda: quality.causes.analysis)
     quality.tabs.setCurrentWidget(quality.coils)
     verdicts = [record.verdict for record in quality.coils.table.items]
     quality.coils.table.selectRow(verdicts.index("hold", 1))
@@ -92,17 +93,21 @@ def main() -> None:
         widget.grab().save(str(out / f"{name}.png"))
 
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, "station.yaml")).write_text(json.dumps(_STATION))
-        (station := EngineHandle(LaunchRequest(station=load_station(path), file=path))).start()
+        path = Path(folder, "station.yaml")
+        path.write_text(json.dumps(_STATION))
+        station = EngineHandle(LaunchRequest(station=load_station(path), file=path))
+        station.start()
         window = MainWindow(station)
-        window.desktop.console.who, window.desktop.console.horn.fault = "Operator", ""
+        window.desktop.context.operator.name = "Operator"
+        window.desktop.horn.fault = ""  # The manual does not show that this PC has no sound.
         window.resize(1600, 900)
         window.show()
         rest(70)
         take_pages(window.desktop, lambda name: save(window, name))
         window.leave()
         window.wait_until_stopped()
-        (dialog := SetupDialog(window, path, window.open_station)).show()
+        dialog = SetupDialog(window, path, window.open_station)
+        dialog.show()
         dialog.try_it.click()
         wait(dialog.try_it.isEnabled)
         dialog.trial.answers.setPlainText(

@@ -113,7 +113,7 @@ def time_quality(place: Path) -> None:
 
     page = desktop.page(QualityPage)
     timed("Draw the history", lambda: wait(lambda: page.overview and page.grab()))
-    timed("Then its causes", lambda: wait(lambda: page.causes.leads))
+    timed("Then its causes", lambda: wait(lambda: page.causes.analysis))
     assert page.overview is not None
     count = len(page.overview.trend.times)
     plot = page.trend.plot.widget
@@ -125,7 +125,7 @@ def time_quality(place: Path) -> None:
         "Pan",
         lambda share: (plot.setXRange(share * count / 2, (1 + share) * count / 2), plot.grab()),
     )
-    desktop.console.close()
+    desktop.shut_down()
 
 
 def time_map(place: Path) -> None:

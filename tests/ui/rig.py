@@ -40,7 +40,8 @@ class Rig(Line):
         self.window.resize(1366, 700)
         self.window.show()
         self.desktop = self.window.desktop
-        self.console = self.desktop.console
+        self.context = self.desktop.context
+        self.engine = self.context.engine
         self.live = self.desktop.page(LivePage).view
 
     def close(self):
@@ -53,7 +54,7 @@ class Rig(Line):
             if image.any():
                 grainy[0, 300 + self.number % 40] ^= 16
             super().feed(grainy, step_s=1, **details)
-        state = self.console.state
+        state = self.engine.state
         until(lambda: state.status and state.status.time == self.clock.time())
 
 

@@ -1,6 +1,8 @@
-"""One defect: its picture, its figures, and its place on the coil."""
+"""Shows one defect: its image, its figures, and its place on the coil."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
@@ -8,99 +10,154 @@ from PySide6.QtWidgets import QWidget
 
 from inspector.domain.alarms import Evidence
 from inspector.domain.coils import Coil
-from inspector.domain.defects import type_label
+from inspector.domain.defects import Defect, type_label
 from inspector.domain.palette import SEVERITY_NAMES
 from inspector.link.messages import CloseUp
-from inspector.ui.client.console import Console
+from inspector.ui.client.catalog import SessionCatalog
+from inspector.ui.client.context import PageContext
+from inspector.ui.client.state import LiveState
 from inspector.ui.common import theme
 from inspector.ui.common.overlay import Overlay, paint_close_up
 from inspector.ui.common.page import Bookmark
+from inspector.ui.common.task import Task
 from inspector.ui.common.widgets import Button, ElidedText, Panel, Paragraph, Text, column, row
 from inspector.ui.live.strip_painter import paint_text
 
 _COIL_PX = 74
 
 
-class DefectPanel(Panel):
-    """Steps through several, such as those that one alarm counts."""
+class _Found(NamedTuple):
+    close_up: CloseUp
+    coil: Coil | None
+    bookmark: Bookmark | None  # It is None for a defect that is only in memory.
 
-    def __init__(self, console: Console, empty: str) -> None:
+
+class DefectPanel(Panel):
+    """Shows a defect, and steps through several, such as those that one alarm counts."""
+
+    def __init__(self, context: PageContext, empty_text: str) -> None:
         super().__init__()
-        self._console, self._empty = console, empty
+        self._catalog = context.catalog
+        self._state = context.engine.state
+        self._empty_text = empty_text
         self._evidence: Sequence[Evidence] = ()
-        self._place = 0
+        self._index = 0
         self._bookmark: Bookmark | None = None
+        self._reading = Task(self, self._show_fault)
         self.close_up: CloseUp | None = None
         self.coil: Coil | None = None
-        self.title, self.facts, self._count = (
-            ElidedText(role="station"),
-            Paragraph(),
-            Text(role="muted"),
-        )
+        self.title = ElidedText(role="station")
+        self.facts = Paragraph()
+        self._count = Text(role="muted")
         self._steps = (Button("◀", lambda: self._step(-1)), Button("▶", lambda: self._step(1)))
-        self.replay = Button("Replay", lambda: console.replay_wanted.emit(self._bookmark))
+        self.replay = Button("Replay", lambda: context.replay_wanted.emit(self._bookmark))
         heading = row((self.title, 1), self._count, *self._steps, self.replay, spacing=6)
-        self.setLayout(layout := column(heading, self.facts, (_Canvas(self), 1)))
+        layout = column(heading, self.facts, (_Canvas(self), 1))
         layout.setContentsMargins(12, 9, 12, 10)
+        self.setLayout(layout)
         self.show_evidence(())
 
     def show_evidence(self, evidence: Sequence[Evidence]) -> None:
-        self._evidence, self._place = evidence, len(evidence) - 1
-        self._step(0)
+        """Shows the latest of these defects."""
+        self._evidence = evidence
+        self._go_to(len(evidence) - 1)
 
     def update_evidence(self, evidence: Sequence[Evidence]) -> None:
         """Moves on to the latest defect, unless the user has stepped back to an earlier one."""
-        if evidence == self._evidence and (self._bookmark is not None or not evidence):
+        if evidence == self._evidence:
+            # A new defect reaches its session a little later than its alarm reaches the window.
+            if evidence and self._bookmark is None and not self._reading.is_running:
+                self._read()
             return
-        has_stepped_back = self._place < len(self._evidence) - 1
-        if has_stepped_back and self._evidence[self._place] in evidence:
-            self._place = evidence.index(self._evidence[self._place])
+        has_stepped_back = self._index < len(self._evidence) - 1
+        if has_stepped_back and self._evidence[self._index] in evidence:
+            shown = self._evidence[self._index]
             self._evidence = evidence
-            self._step(0)
+            self._go_to(evidence.index(shown))
         else:
             self.show_evidence(evidence)
 
-    def _step(self, by: int) -> None:
+    def _step(self, direction: int) -> None:
+        if self._evidence:
+            self._go_to((self._index + direction) % len(self._evidence))
+
+    def _go_to(self, index: int) -> None:
+        self._index = index
         count = len(self._evidence)
-        self._place = (self._place + by) % max(count, 1)
-        self._count.setText(f"{self._place + 1} of {count}" if count > 1 else "")
+        self._count.setText(f"{index + 1} of {count}" if count > 1 else "")
         for button in self._steps:
             button.setVisible(count > 1)
-        self.close_up = self.coil = self._bookmark = None
         if count:
-            self._find(self._evidence[self._place])
+            self._show(self._in_memory(), "Reading its record…")
+            self._read()
+        else:
+            self._show(None, self._empty_text)
+
+    def _read(self) -> None:
+        read = partial(_find_stored, self._catalog, self._evidence[self._index])
+        self._reading.start(read, self._show_stored)
+
+    def _show_stored(self, stored: _Found | None) -> None:
+        """Prefers the stored record. Memory serves if that is too new, or the disk has failed."""
+        if not self._evidence:
+            return
+        found = stored
+        recent = self._in_memory()
+        if recent and stored is None:
+            found = recent
+        elif recent and stored and not stored.close_up.preview.data:
+            found = _Found(recent.close_up, stored.coil or recent.coil, stored.bookmark)
+        self._show(found, "Its record is no longer stored.")
+
+    def _show_fault(self, text: str) -> None:
+        if self._evidence:
+            self._show(self._in_memory(), text)
+
+    def _in_memory(self) -> _Found | None:
+        return _find_recent(self._state, self._evidence[self._index])
+
+    def _show(self, found: _Found | None, missing_text: str) -> None:
+        self.close_up = found.close_up if found else None
+        self.coil = found.coil if found else None
+        self._bookmark = found.bookmark if found else None
         self.replay.setVisible(self._bookmark is not None)
-        defect = self.close_up and self.close_up.defect
-        self.title.setText(type_label(defect.type) if defect else "")
-        self.facts.setText("Its record is no longer stored." if count else self._empty)
-        if defect:
-            self.facts.setText(
-                f"{SEVERITY_NAMES[defect.severity]}, {defect.length_mm:.0f} × "
-                f"{defect.width_mm:.0f} mm, {defect.confidence:.0%} sure. "
-                f"At {defect.position_m:.2f} m on the {defect.side} "
-                f"side, {defect.across_mm:.0f} mm from the left edge."
-            )
+        if found:
+            self.title.setText(type_label(found.close_up.defect.type))
+            self.facts.setText(_describe(found.close_up.defect))
+        else:
+            self.title.clear()
+            self.facts.setText(missing_text)
         self.update()
 
-    def _find(self, evidence: Evidence) -> None:
-        """In its session, or in memory if it is too new for that or the disk has failed."""
-        state = self._console.state
-        for session in (s for s in self._console.sessions() if s.name == evidence.session):
-            if defect := session.defects.by_id(evidence.defect):
-                self.close_up = session.defects.close_up(defect)
-                self._bookmark = Bookmark(session, defect.id)
-                result = session.coils.by_key(defect.coil_key)
-                self.coil = result.coil if result else None
-        if (self.close_up and self.close_up.preview.data) or state.status is None:
-            return
-        for close_up in filter(None, (*state.close_ups, state.last_critical)):
-            defect_ids = (close_up.defect.id, *close_up.absorbed)
-            if evidence.session == state.status.session and evidence.defect in defect_ids:
-                self.close_up = close_up
-                coil = state.status.coil
-                self.coil = self.coil or (
-                    coil if coil and coil.key == close_up.defect.coil_key else None
-                )
+
+def _find_stored(catalog: SessionCatalog, evidence: Evidence) -> _Found | None:
+    session = catalog.find(evidence.session)
+    defect = session.defects.by_id(evidence.defect) if session else None
+    if session is None or defect is None:
+        return None
+    result = session.coils.by_key(defect.coil_key)
+    coil = result.coil if result else None
+    return _Found(session.defects.close_up(defect), coil, Bookmark(session, defect.id))
+
+
+def _find_recent(state: LiveState, evidence: Evidence) -> _Found | None:
+    status = state.status
+    if status is None or status.session != evidence.session:
+        return None
+    for close_up in (state.last_critical, *state.close_ups):
+        if close_up and evidence.defect in (close_up.defect.id, *close_up.absorbed):
+            is_on_coil = status.coil and status.coil.key == close_up.defect.coil_key
+            return _Found(close_up, status.coil if is_on_coil else None, None)
+    return None
+
+
+def _describe(defect: Defect) -> str:
+    return (
+        f"{SEVERITY_NAMES[defect.severity]}, {defect.length_mm:.0f} × "
+        f"{defect.width_mm:.0f} mm, {defect.confidence:.0%} sure. "
+        f"At {defect.position_m:.2f} m on the {defect.side} "
+        f"side, {defect.across_mm:.0f} mm from the left edge."
+    )
 
 
 class _Canvas(QWidget):
@@ -110,20 +167,20 @@ class _Canvas(QWidget):
         self._panel = panel
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if (close_up := self._panel.close_up) is None:
+        close_up = self._panel.close_up
+        if close_up is None:
             return
         height = min(self.height() - _COIL_PX, self.width() / 1.5)
         with QPainter(self) as painter:
             frame = QRectF(0, 0, self.width(), height)
             paint_close_up(painter, frame, close_up, Overlay(opacity=0.4, filled=False))
             if coil := self._panel.coil:
-                _paint_place(
-                    painter, QRectF(0, height + 12, self.width(), _COIL_PX - 32), close_up, coil
-                )
+                box = QRectF(0, height + 12, self.width(), _COIL_PX - 32)
+                _paint_place(painter, box, close_up, coil)
 
 
 def _paint_place(painter: QPainter, box: QRectF, close_up: CloseUp, coil: Coil) -> None:
-    """The coil from head to tail, with its left edge on top."""
+    """Marks the defect on the coil, which runs from head to tail with its left edge on top."""
     defect = close_up.defect
     length_m = max(coil.length_m, defect.position_m, 1e-3)
     painter.fillRect(box, QColor(theme.LINE))
@@ -140,6 +197,5 @@ def _paint_place(painter: QPainter, box: QRectF, close_up: CloseUp, coil: Coil) 
     painter.setFont(theme.font(11))
     caption = QRectF(box.left(), box.bottom() + 2, box.width(), 16)
     paint_text(painter, caption.adjusted(0, 0, -110, 0), f"Head of coil {coil.id}", theme.MUTED)
-    painter.drawText(
-        caption, Qt.AlignmentFlag.AlignRight, f"{length_m:.1f} m{' so far' * (not coil.ended_at)}"
-    )
+    length = f"{length_m:.1f} m" if coil.ended_at else f"{length_m:.1f} m so far"
+    painter.drawText(caption, Qt.AlignmentFlag.AlignRight, length)

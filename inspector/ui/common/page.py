@@ -7,7 +7,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from inspector.sessions.session import Session
-from inspector.ui.client.console import Console
+from inspector.ui.client.context import PageContext
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,11 @@ class Bookmark:
 class Page(QWidget):
     every_s = 1.0
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, context: PageContext) -> None:
         super().__init__()
-        self.console = console
+        self.context = context
         self._due = 0.0
-        console.ticked.connect(self._tick)
+        context.ticked.connect(self._tick)
 
     def animate(self, elapsed_s: float) -> None:
         """Moves what moves. It is called thirty times a second."""

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtWidgets import QWidget
 
+from inspector.domain.errors import InspectorError
 from inspector.ui.common.widgets import reporting
 from inspector.ui.dialogs.waiting import POLL_MS, start_thread
 
@@ -14,11 +15,16 @@ T = TypeVar("T")
 
 
 class Task(QObject):
-    """Runs one piece of work at a time. A newer piece replaces an older one, and its result."""
+    """Runs one piece of work at a time. A newer piece replaces an older one, and its result.
 
-    def __init__(self, owner: QWidget) -> None:
+    A fault that the user can put right is shown in a message. Work that repeats would open one
+    message after another, so it gives `show_fault`, which then gets the fault's text.
+    """
+
+    def __init__(self, owner: QWidget, show_fault: Callable[[str], object] | None = None) -> None:
         super().__init__(owner)
         self._owner = owner
+        self._show_fault = show_fault
         self._future: Future[Any] | None = None
         self._next_work: Callable[[], Any] | None = None
         self._handle: Callable[[Any], object] = lambda _: None
@@ -48,5 +54,9 @@ class Task(QObject):
             return
         self._future = None
         self._timer.stop()
+        error = future.exception()
+        if self._show_fault and isinstance(error, InspectorError | OSError):
+            self._show_fault(str(error))
+            return
         with reporting(self._owner):
             self._handle(future.result())

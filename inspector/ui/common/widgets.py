@@ -76,6 +76,22 @@ class Paragraph(Text):
         self.setWordWrap(True)
 
 
+class FaultLine(Paragraph):
+    """A line of text that takes up room only while there is a fault to show."""
+
+    def __init__(self) -> None:
+        super().__init__(role="notice")
+        self.hide()
+
+    def show_fault(self, text: str) -> None:
+        self.setText(text)
+        self.show()
+
+    def clear_fault(self) -> None:
+        self.clear()
+        self.hide()
+
+
 class Button(QPushButton):
     """A button that never takes the focus, so that Space and Enter keep their own meanings."""
 
@@ -115,6 +131,11 @@ class Choice(QComboBox):
     @property
     def value(self) -> Any:
         return self._options.get(self.currentText())
+
+    @property
+    def is_open(self) -> bool:
+        """It is true while the list has dropped down. Its options should not change then."""
+        return self.view().isVisible()
 
     def offer(self, options: Mapping[str, Any]) -> None:
         """Replaces the options. The chosen one stays chosen, if it is still among them."""

@@ -107,8 +107,8 @@ def show_dialog(dialog: QDialog, *, blocking: bool = False) -> None:
 def run_dialog(dialog: QDialog, *, closable: bool = True) -> bool:
     """Shows a blocking dialog until it ends, then deletes it. Returns whether it was accepted.
 
-    Do not call this from the console's tick. Qt does not fire a timer again while it is being
-    handled, so the banner would stand still.
+    Do not call this from the desktop's tick. Qt does not fire a timer again while it is being
+    handled, so the banner would freeze.
     """
     host = _host_of(dialog)
     result = 0

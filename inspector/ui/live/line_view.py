@@ -4,7 +4,7 @@ from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from inspector.link.messages import CloseUp
-from inspector.ui.client.console import Console
+from inspector.ui.client.context import PageContext
 from inspector.ui.client.state import LiveState
 from inspector.ui.common.page import Page
 from inspector.ui.common.widgets import card, column, row
@@ -43,11 +43,13 @@ class LineView(QWidget):
 class LivePage(Page):
     every_s = READABLE_S
 
-    def __init__(self, console: Console) -> None:
-        super().__init__(console)
-        self.view = LineView(console.state)
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
+        self.view = LineView(context.engine.state)
         self.view.close_ups.chosen.connect(self._show_defect)
-        self.view.process.entry_wanted.connect(lambda name: enter_by_hand(self, console, name))
+        self.view.process.entry_wanted.connect(
+            lambda name: enter_by_hand(self, context.engine, name)
+        )
         self.setLayout(column(self.view))
 
     def animate(self, elapsed_s: float) -> None:

@@ -13,15 +13,15 @@ from inspector.domain.readings import (
 )
 from inspector.link.commands import Enter
 from inspector.link.messages import ShownReading
-from inspector.ui.client.console import Console
+from inspector.ui.client.engine import EngineClient
 from inspector.ui.common.widgets import Choice, ask
 
 
-def enter_by_hand(parent: QWidget, console: Console, name: str) -> None:
-    if not (console.station and console.state.status):
+def enter_by_hand(parent: QWidget, engine: EngineClient, name: str) -> None:
+    if not (engine.station and engine.state.status):
         return
-    readings = {reading.name: reading for reading in console.state.status.readings}
-    quality = console.station.settings.quality
+    readings = {reading.name: reading for reading in engine.state.status.readings}
+    quality = engine.station.settings.quality
     names = [COIL_ID, *readings]
     if quality.products:
         names.append(quality.product_from)
@@ -49,7 +49,7 @@ def enter_by_hand(parent: QWidget, console: Console, name: str) -> None:
         parent,
         "Enter",
         {"What": what, "Value": value},
-        lambda: console.carry_out(Enter(what.value, value.currentText())),
+        lambda: engine.carry_out(Enter(what.value, value.currentText())),
         "A coil id starts a new coil here. A parameter stands in for its feed until it is "
         "entered again with no value.",
     )

@@ -1,4 +1,4 @@
-"""The coil's map, which zooms from the whole coil to its defects' pictures."""
+"""Shows a coil's map, which zooms from the whole coil to the close-ups of its defects."""
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -11,63 +11,70 @@ from inspector.ui.common import theme
 from inspector.ui.common.map_painter import RANK_COLOURS, SCREEN, MapView, paint_map
 from inspector.ui.common.overlay import Overlay, paint_close_up
 
-_SHORTEST_M = 0.25
-_MAX_PICTURES = 12
-_PICTURES_FROM_PX_PER_M = 25
-_REACH_PX = 30
+_MIN_SPAN_M = 0.25
+_MAX_CLOSE_UPS = 12
+_MIN_CLOSE_UP_PX_PER_M = 25
+_MAX_CLICK_MOVE_PX = 4
+_MAX_CLICK_DISTANCE_PX = 30
+_PX_PER_RANK = 1.5  # A click between defects takes the worse, which counts as this much nearer.
+_WHEEL_PER_DOUBLING = 180  # One notch of a wheel is 120.
 
 
 class CoilMap(QWidget):
-    chosen = Signal(object)  # With the defect's `Evidence`.
+    chosen = Signal(object)  # It carries the defect's `Evidence`.
 
     def __init__(self) -> None:
         super().__init__()
         self.setMinimumSize(380, 130)
         self.sheet: CoilSheet | None = None
         self._span: tuple[float, float] | None = None  # None is the whole coil, as it grows.
-        self._pressed_at = self._dragged_from = QPointF()
+        self._pressed_at = QPointF()
+        self._dragged_from = QPointF()
         self._close_ups: dict[float, CloseUp | None] = {}
-        self._chosen: float | None = None
+        self._chosen_id: float | None = None
 
     @property
     def view(self) -> MapView | None:
         if self.sheet is None:
             return None
-        whole = (0.0, max(self.sheet.record.coil.length_m, _SHORTEST_M))
+        whole = (0.0, max(self.sheet.record.coil.length_m, _MIN_SPAN_M))
         return MapView(self.sheet, QRectF(self.rect()), *(self._span or whole))
 
     def show_sheet(self, sheet: CoilSheet | None) -> None:
         if not (sheet and self.sheet and sheet.record.coil.key == self.sheet.record.coil.key):
-            self._span, self._close_ups, self._chosen = None, {}, None
+            self._span = None
+            self._close_ups = {}
+            self._chosen_id = None
         self.sheet = sheet
         self.update()
 
     def choose(self, row: int) -> None:
         assert self.sheet is not None
-        self._chosen = self.sheet.defects[row, ID]
+        self._chosen_id = self.sheet.defects[row, ID]
         self.chosen.emit(self.sheet.evidence(row))
         self.update()
 
     def show_span(self, from_m: float, length_m: float) -> None:
         if self.sheet:
-            whole_m, length_m = self.sheet.record.coil.length_m, max(length_m, _SHORTEST_M)
+            whole_m = self.sheet.record.coil.length_m
+            length_m = max(length_m, _MIN_SPAN_M)
             from_m = min(max(from_m, 0.0), whole_m - length_m)
             self._span = (from_m, from_m + length_m) if length_m < whole_m else None
             self.update()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if view := self.view:
-            about_m, factor = (
-                view.position_m(event.position().x()),
-                2 ** (-event.angleDelta().y() / 180),
-            )
-            factor = max(factor, _SHORTEST_M / (view.to_m - view.from_m))
-            self.show_span(
-                about_m - (about_m - view.from_m) * factor, (view.to_m - view.from_m) * factor
-            )
+        view = self.view
+        if view is None:
+            return
+        pointer_m = view.position_m(event.position().x())
+        span_m = view.to_m - view.from_m
+        factor = 2 ** (-event.angleDelta().y() / _WHEEL_PER_DOUBLING)
+        factor = max(factor, _MIN_SPAN_M / span_m)
+        self.show_span(pointer_m - (pointer_m - view.from_m) * factor, span_m * factor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed_at = self._dragged_from = event.position()
+        self._pressed_at = event.position()
+        self._dragged_from = event.position()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if view := self.view:
@@ -76,57 +83,80 @@ class CoilMap(QWidget):
             self.show_span(view.from_m - moved_m, view.to_m - view.from_m)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        point, view = event.position(), self.view
-        if view is None or (point - self._pressed_at).manhattanLength() > 4:
+        view = self.view
+        moved_px = (event.position() - self._pressed_at).manhattanLength()
+        if view is None or moved_px > _MAX_CLICK_MOVE_PX:
             return
-        index, boxes = (
-            np.concatenate(p) for p in zip(*map(view.placed, view.sheet.gaps), strict=True)
-        )
-        apart = np.abs(boxes[:, :2] + boxes[:, 2:] / 2 - (point.x(), point.y())) - boxes[:, 2:] / 2
-        # Among near ones, the worse is meant.
-        distance = np.hypot(*np.maximum(apart, 0).T) - 1.5 * view.sheet.defects[index, RANK]
-        if len(index) and distance.min() < _REACH_PX:
-            self.choose(int(index[distance.argmin()]))
+        row = _nearest_defect(view, event.position())
+        if row is not None:
+            self.choose(row)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.show_span(0, np.inf)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        view = self.view
         with QPainter(self) as painter:
-            if (view := self.view) is None:
+            if view is None:
                 painter.setPen(QColor(theme.MUTED))
                 painter.drawText(self.rect(), Qt.AlignmentFlag.AlignCenter, "No coil")
                 return
             paint_map(painter, view, SCREEN)
             for side in view.sheet.gaps:
-                self._paint_over(painter, view, side)
+                self._paint_side(painter, view, side)
 
-    def _paint_over(self, painter: QPainter, view: MapView, side: str) -> None:
-        """Once zoomed in, the pictures that fit, worst first; and the chosen one's frame."""
-        (index, boxes), band = view.placed(side), view.band(side)
-        rows, taken = view.sheet.defects[index], list[QRectF]()
-        pictures = (
-            self._span and len(index) <= _MAX_PICTURES and view.px_per_m >= _PICTURES_FROM_PX_PER_M
-        )
+    def _paint_side(self, painter: QPainter, view: MapView, side: str) -> None:
+        """Frames the chosen defect. Zoomed in, it also paints the close-ups that fit."""
+        rows, boxes = view.placed(side)
+        band = view.band(side)
+        defects = view.sheet.defects[rows]
+        is_zoomed_in = self._span is not None and view.px_per_m >= _MIN_CLOSE_UP_PX_PER_M
+        shows_close_ups = is_zoomed_in and len(rows) <= _MAX_CLOSE_UPS
+        if shows_close_ups:
+            indices = np.argsort(-defects[:, RANK])  # The worst get their room first.
+        else:
+            indices = np.flatnonzero(defects[:, ID] == self._chosen_id)
         painter.setClipRect(band)
-        for place in (
-            np.argsort(-rows[:, RANK]) if pictures else np.flatnonzero(rows[:, ID] == self._chosen)
-        ):
-            number, box = rows[place, ID], QRectF(*boxes[place].tolist()).adjusted(-9, -9, 9, 9)
-            frame = _picture_frame(box.center(), band, view.px_per_m)
-            if pictures and not any(frame.intersects(other) for other in taken):
-                if number not in self._close_ups:
-                    self._close_ups[number] = view.sheet.close_up(int(index[place]))
-                if close_up := self._close_ups[number]:
-                    taken.append(box := frame)
-                    paint_close_up(painter, frame, close_up, Overlay(filled=False))
-            if (chosen := number == self._chosen) or box is frame:
-                colour = theme.ACCENT if chosen else RANK_COLOURS[int(rows[place, RANK])]
-                painter.setPen(QPen(QColor(colour), 2 if chosen else 1))
-                painter.drawRect(box)
+        taken: list[QRectF] = []
+        for index in indices:
+            box = QRectF(*boxes[index].tolist()).adjusted(-9, -9, 9, 9)
+            image_box = _close_up_box(box.center(), band, view.px_per_m)
+            has_room = shows_close_ups and not any(map(image_box.intersects, taken))
+            close_up = self._close_up(view.sheet, int(rows[index])) if has_room else None
+            if close_up:
+                taken.append(image_box)
+                paint_close_up(painter, image_box, close_up, Overlay(filled=False))
+            if defects[index, ID] == self._chosen_id:
+                painter.setPen(QPen(QColor(theme.ACCENT), 2))
+                painter.drawRect(image_box if close_up else box)
+            elif close_up:
+                painter.setPen(QPen(QColor(RANK_COLOURS[int(defects[index, RANK])]), 1))
+                painter.drawRect(image_box)
+
+    def _close_up(self, sheet: CoilSheet, row: int) -> CloseUp | None:
+        defect_id = sheet.defects[row, ID]
+        if defect_id not in self._close_ups:
+            self._close_ups[defect_id] = sheet.close_up(row)
+        return self._close_ups[defect_id]
 
 
-def _picture_frame(middle: QPointF, band: QRectF, px_per_m: float) -> QRectF:
+def _nearest_defect(view: MapView, point: QPointF) -> int | None:
+    """Returns the sheet's row for the defect that a click means, or None if none is near."""
+    placed = [view.placed(side) for side in view.sheet.gaps]
+    rows = np.concatenate([side_rows for side_rows, _ in placed])
+    boxes = np.concatenate([side_boxes for _, side_boxes in placed])
+    if len(rows) == 0:
+        return None
+    half_sizes = boxes[:, 2:] / 2
+    centres = boxes[:, :2] + half_sizes
+    outside_px = np.maximum(np.abs(centres - (point.x(), point.y())) - half_sizes, 0)
+    distances_px = np.hypot(*outside_px.T) - _PX_PER_RANK * view.sheet.defects[rows, RANK]
+    nearest = distances_px.argmin()
+    return int(rows[nearest]) if distances_px[nearest] < _MAX_CLICK_DISTANCE_PX else None
+
+
+def _close_up_box(middle: QPointF, band: QRectF, px_per_m: float) -> QRectF:
     height = min(max(px_per_m / 4, 44), band.height() * 0.7)
+    width = 1.5 * height
     top = min(max(middle.y() - height / 2, band.top()), band.bottom() - height)
-    return QRectF(middle.x() - 0.75 * height, top, 1.5 * height, height)
+    return QRectF(middle.x() - width / 2, top, width, height)

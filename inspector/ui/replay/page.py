@@ -1,6 +1,6 @@
-"""The stored sessions, and their replay in the same views as live."""
+"""Lists the stored sessions and their coils, and opens them in the player."""
 
-from typing import NamedTuple
+from functools import partial
 
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
@@ -9,82 +9,59 @@ from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 from inspector.sessions.records import CoilResult
 from inspector.sessions.session import Session
-from inspector.ui.client.console import Console
+from inspector.ui.client.context import PageContext
 from inspector.ui.client.jobs import run_job
 from inspector.ui.common import theme
 from inspector.ui.common.page import Bookmark, Page
 from inspector.ui.common.table import Table
-from inspector.ui.common.widgets import Button, Paragraph, card, local, reporting, row
+from inspector.ui.common.task import Task
+from inspector.ui.common.widgets import Button, FaultLine, Text, card, local, reporting, row
 from inspector.ui.dialogs.files import pick_folder
 from inspector.ui.replay.player import Player
+from inspector.ui.replay.summaries import SessionList, SessionSummary, SummaryReader
 
-
-class Listed(NamedTuple):
-    session: Session
-    minutes: float
-    coils: int
-    defects: int
-    megabytes: float
-    state: str
+_MAX_SHOWN_FAULTS = 3
 
 
 class ReplayPage(Page):
     every_s = 2.0
 
-    def __init__(self, console: Console) -> None:
-        super().__init__(console)
-        self._ended: dict[Session, Listed] = {}
-        self._stack = QStackedLayout(self)
-        self.player = Player(console)
-        self.player.closed.connect(lambda: self._stack.setCurrentIndex(0))
-        self.sessions: Table[Listed] = Table(
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
+        self._summaries = SummaryReader(context.catalog)
+        self._waiting = Text("Reading the sessions…", "muted")
+        self._fault = FaultLine()
+        self._listing_sessions = Task(self, self._fault.show_fault)
+        self._listing_coils = Task(self, self._fault.show_fault)
+        self.sessions: Table[SessionSummary] = Table(
             {
-                "Started": lambda s: local(s.session.started_at),
-                "Length": lambda s: f"{s.minutes // 60:.0f} h {s.minutes % 60 // 1:02.0f} min",
-                "Coils": lambda s: s.coils,
-                "Defects": lambda s: f"{s.defects:,}",
-                "Size": lambda s: f"{s.megabytes:,.0f} MB",
-                "State": lambda s: s.state,
+                "Started": lambda summary: local(summary.session.started_at),
+                "Length": _duration_text,
+                "Coils": lambda summary: summary.coils,
+                "Defects": lambda summary: f"{summary.defects:,}",
+                "Size": lambda summary: f"{summary.megabytes:,.0f} MB",
+                "State": _state_text,
             },
-            lambda s: s.session.folder,
-            lambda _: self._list_coils(),
+            key=lambda summary: summary.session.folder,
+            chosen=lambda _: self._list_coils(is_new_session=True),
         )
         self.coils: Table[CoilResult] = Table(
             {
-                "Coil": lambda j: j.coil.id,
-                "Started": lambda j: local(j.coil.started_at, "%H:%M:%S"),
-                "Length": lambda j: f"{j.coil.length_m:,.1f} m",
-                "Defects": lambda j: f"{j.coil.defects:,}",
-                "Critical": lambda j: j.coil.critical,
+                "Coil": lambda result: result.coil.id,
+                "Started": lambda result: local(result.coil.started_at, "%H:%M:%S"),
+                "Length": lambda result: f"{result.coil.length_m:,.1f} m",
+                "Defects": lambda result: f"{result.coil.defects:,}",
+                "Critical": lambda result: result.coil.critical,
             },
-            lambda j: j.coil.key,
-            colour=lambda j: theme.WARNING if j.coil.critical else None,
+            key=lambda result: result.coil.key,
+            colour=lambda result: theme.WARNING if result.coil.critical else None,
         )
-        self.sessions.doubleClicked.connect(lambda: self._play(whole=True))
-        self.coils.doubleClicked.connect(lambda: self._play(whole=False))
-        self._faults = Paragraph(role="notice")
-        of_session = (
-            Button("Replay", lambda: self._play(whole=True), role="primary"),
-            Button("Pin or unpin", self._pin),
-            Button("Copy…", lambda: self._save("copy", "Copy the session into")),
-            Button("Export CSV…", lambda: self._save("export", "Write the tables into")),
-            Button("Open another…", self._open_another),
-        )
-        of_coil = (
-            Button("Replay", lambda: self._play(whole=False)),
-            Button(
-                "Copy…",
-                lambda: self._save("copy", "Copy the coil into", "--coil", self._coil().coil.key),
-            ),
-        )
-        browser = QWidget()
-        browser.setLayout(
-            row(
-                (card("SESSIONS", (self.sessions, 1), self._faults, tools=of_session), 3),
-                (card("ITS COILS", self.coils, tools=of_coil), 2),
-            )
-        )
-        self._stack.addWidget(browser)
+        self.sessions.doubleClicked.connect(self._play_session)
+        self.coils.doubleClicked.connect(self._play_coil)
+        self._stack = QStackedLayout(self)
+        self.player = Player(context)
+        self.player.closed.connect(lambda: self._stack.setCurrentIndex(0))
+        self._stack.addWidget(self._browser())
         self._stack.addWidget(self.player)
 
     def play(self, bookmark: Bookmark) -> None:
@@ -92,71 +69,107 @@ class ReplayPage(Page):
         self._stack.setCurrentWidget(self.player)
 
     def refresh(self) -> None:
-        if self._stack.currentWidget() is self.player:
-            return
-        sessions = self.console.sessions()
-        listed, faults = [], list(sessions.faults)
-        for session in reversed(sessions):
-            try:
-                listed.append(self._listed(session))
-            except InspectorError as error:
-                faults.append(str(error))
-        self.sessions.show_items(listed)
-        if self.sessions.selected is None and listed:
-            self.sessions.selectRow(0)
-        self._list_coils()
-        self._faults.setText("\n".join(faults[:3]))
-        self._faults.setVisible(bool(faults))
+        is_playing = self._stack.currentWidget() is self.player
+        if not (is_playing or self._listing_sessions.is_running):
+            self._list_sessions()
 
-    def _listed(self, session: Session) -> Listed:
-        if (listed := self._ended.get(session)) is None:
-            ended, status = session.ended, self.console.state.status
-            running = status and status.session == session.name
-            listed = Listed(
-                session,
-                (session.last_time - session.started_at) / 60,
-                session.coils.count(),
-                session.segments.defect_count(),
-                session.size_bytes / 1e6,
-                "Recording" if running and not ended else (ended or "not closed").capitalize(),
-            )
-            if ended:
-                self._ended[session] = listed
-        return listed._replace(state=listed.state + ", pinned" * session.pinned)
-
-    def _list_coils(self) -> None:
-        self.coils.show_items(
-            listed.session.coils.all() if (listed := self.sessions.selected) else []
+    def _browser(self) -> QWidget:
+        session_tools = (
+            Button("Replay", self._play_session, role="primary"),
+            Button("Pin or unpin", self._toggle_pinned),
+            Button("Copy…", self._copy_session),
+            Button("Export CSV…", self._export_session),
+            Button("Open another…", self._open_another),
         )
+        coil_tools = (Button("Replay", self._play_coil), Button("Copy…", self._copy_coil))
+        parts = ((self.sessions, 1), self._waiting, self._fault)
+        sessions = card("SESSIONS", *parts, tools=session_tools)
+        coils = card("ITS COILS", self.coils, tools=coil_tools)
+        browser = QWidget()
+        browser.setLayout(row((sessions, 3), (coils, 2)))
+        return browser
 
-    def _session(self) -> Session:
-        if (listed := self.sessions.selected) is None:
+    def _list_sessions(self) -> None:
+        status = self.context.engine.state.status
+        read = partial(self._summaries.read, status.session if status else None)
+        self._listing_sessions.start(read, self._show_sessions)
+
+    def _show_sessions(self, listed: SessionList) -> None:
+        self._waiting.hide()
+        self.sessions.show_items(listed.summaries)
+        if self.sessions.selected is None and listed.summaries:
+            self.sessions.selectRow(0)
+        else:
+            self._list_coils(is_new_session=False)
+        if listed.faults:
+            self._fault.show_fault("\n".join(listed.faults[:_MAX_SHOWN_FAULTS]))
+        else:
+            self._fault.clear_fault()
+
+    def _list_coils(self, *, is_new_session: bool) -> None:
+        if is_new_session:
+            self.coils.show_items([])  # Another session's coils must not be chosen meanwhile.
+        summary = self.sessions.selected
+        read = partial(_coils_of, summary.session if summary else None)
+        self._listing_coils.start(read, self.coils.show_items)
+
+    def _selected_session(self) -> Session:
+        summary = self.sessions.selected
+        if summary is None:
             raise InspectorError("Choose a session first.")
-        return listed.session
+        return summary.session
 
-    def _coil(self) -> CoilResult:
-        if (judged := self.coils.selected) is None:
+    def _selected_coil(self) -> CoilResult:
+        result = self.coils.selected
+        if result is None:
             raise InspectorError("Choose a coil first.")
-        return judged
+        return result
 
-    def _play(self, *, whole: bool) -> None:
+    def _play_session(self) -> None:
         with reporting(self):
-            session = self._session()
-            self.play(Bookmark(session, time=None if whole else self._coil().coil.started_at))
+            self.play(Bookmark(self._selected_session()))
 
-    def _pin(self) -> None:
-        session = self._session()
+    def _play_coil(self) -> None:
+        with reporting(self):
+            session = self._selected_session()
+            self.play(Bookmark(session, time=self._selected_coil().coil.started_at))
+
+    def _toggle_pinned(self) -> None:
+        session = self._selected_session()
         session.set_pinned(not session.pinned)
         action = Code.PINNED if session.pinned else Code.UNPINNED
-        self.console.record(action, Message.of_text(session.name))
-        self.refresh()
+        self.context.engine.record(action, Message.of_text(session.name))
+        self._list_sessions()
 
-    def _save(self, command: str, title: str, *more: object) -> None:
-        # A coil may have run through other sessions too.
-        source = self.console.place if more else self._session().folder
-        if folder := pick_folder(self, title):
-            run_job(self, command.capitalize(), command, source, "--out", folder, *more)
+    def _copy_session(self) -> None:
+        session = self._selected_session()
+        if folder := pick_folder(self, "Copy the session into"):
+            run_job(self, "Copy", "copy", session.folder, "--out", folder)
+
+    def _export_session(self) -> None:
+        session = self._selected_session()
+        if folder := pick_folder(self, "Write the tables into"):
+            run_job(self, "Export", "export", session.folder, "--out", folder)
+
+    def _copy_coil(self) -> None:
+        coil_key = self._selected_coil().coil.key
+        if folder := pick_folder(self, "Copy the coil into"):
+            # The source is the whole place, because a coil may run through several sessions.
+            run_job(self, "Copy", "copy", self.context.place, "--out", folder, "--coil", coil_key)
 
     def _open_another(self) -> None:
         if folder := pick_folder(self, "A session's folder"):
             self.play(Bookmark(Session(folder)))
+
+
+def _coils_of(session: Session | None) -> list[CoilResult]:
+    return session.coils.all() if session else []
+
+
+def _duration_text(summary: SessionSummary) -> str:
+    hours, minutes = divmod(int(summary.minutes), 60)
+    return f"{hours} h {minutes:02d} min"
+
+
+def _state_text(summary: SessionSummary) -> str:
+    return f"{summary.state}, pinned" if summary.pinned else summary.state

@@ -11,7 +11,7 @@ from inspector.domain.readings import as_number
 from inspector.link.messages import CloseUp
 from inspector.sessions.replay import Replay
 from inspector.sessions.session import Session
-from inspector.ui.client.console import Console
+from inspector.ui.client.context import PageContext
 from inspector.ui.client.state import LiveState
 from inspector.ui.common.page import Bookmark, Page
 from inspector.ui.common.widgets import (
@@ -27,57 +27,42 @@ from inspector.ui.common.widgets import (
 from inspector.ui.live.line_view import READABLE_S, LineView
 
 _SPEEDS = {f"{speed:g}×": speed for speed in (0.1, 0.25, 0.5, 1, 2, 5, 20, 100)}
-_STEPS = 100_000
+_SLIDER_STEPS = 100_000
+_MIN_SPAN = 1e-3  # It keeps an empty session from causing a division by zero.
+_BEFORE_END_M = 1e-3
 
 
 class Player(Page):
     every_s = READABLE_S
     closed = Signal()
 
-    def __init__(self, console: Console) -> None:
-        super().__init__(console)
+    def __init__(self, context: PageContext) -> None:
+        super().__init__(context)
         self.state = LiveState(is_replay=True)
         self.view = LineView(self.state)
-        self.view.close_ups.chosen.connect(
-            lambda c: self._show(self.replay.show_defect(c.defect.id))
-        )
-        console.closed.connect(self.close_session)
+        self.view.close_ups.chosen.connect(self._go_to_close_up)
+        context.closed.connect(self.close_session)
         self._replay: Replay | None = None
-        self._defect: int | None = None
-        self._scrubbed = False
-        self.moment, self.then = Text(role="station"), ElidedText(role="muted")
-        self.play = Button("Play", self._toggle, "Space", "primary")
+        self._shown_defect_id: int | None = None
+        self._slider_has_moved = False
+        self.moment = Text(role="station")
+        self.then = ElidedText(role="muted")
+        self.play = Button("Play", self._play_or_pause, "Space", "primary")
         self.play.setMinimumWidth(70)
         self._speed = Choice(_SPEEDS)
         self._speed.choose(1)
         self._axis = Choice({"By time": "time", "By metre": "metre"})
         self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setMaximum(_STEPS)
-        self.slider.setPageStep(_STEPS // 20)
-        self.slider.actionTriggered.connect(lambda _: setattr(self, "_scrubbed", True))
+        self.slider.setMaximum(_SLIDER_STEPS)
+        self.slider.setPageStep(_SLIDER_STEPS // 20)
+        self.slider.actionTriggered.connect(self._note_slider_move)
         self.metre = QLineEdit(placeholderText="Go to m")
         self.metre.setMaximumWidth(80)
         self.metre.returnPressed.connect(self._go_to_metre)
         for widget in (self._speed, self._axis, self.slider):
             widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.metre.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        bar = Panel("replay")
-        title = row(Text("REPLAY", "replayBadge"), self.moment, (self.then, 1), spacing=14)
-        title.addWidget(Button("Sessions", self.closed.emit, "Esc"))
-        controls = row(
-            self.play,
-            self._speed,
-            *self._pair("Frame", self._step, "Left", "Right"),
-            *self._pair("Defect", self._next_defect, "Up", "Down"),
-            *self._pair("Alarm", self._next_alarm, "PgUp", "PgDown"),
-            (self.slider, 1),
-            self._axis,
-            self.metre,
-            spacing=5,
-        )
-        bar.setLayout(inside := column(title, controls, spacing=6))
-        inside.setContentsMargins(10, 7, 10, 8)
-        self.setLayout(column(bar, (self.view, 1)))
+        self.setLayout(column(self._control_bar(), (self.view, 1)))
 
     @property
     def replay(self) -> Replay:
@@ -86,11 +71,12 @@ class Player(Page):
 
     def open(self, bookmark: Bookmark) -> None:
         self.close_session()
-        # A connection of its own, which stays open if retention takes the session off the list.
-        self._replay = replay = Replay(Session(bookmark.session.folder))
-        self._release()
+        # The player has a session of its own, because the catalog closes those that it drops.
+        replay = Replay(Session(bookmark.session.folder))
+        self._replay = replay
+        self._release_view()
         if bookmark.defect is not None:
-            self._show(replay.show_defect(bookmark.defect))
+            self._show_defect(replay.show_defect(bookmark.defect))
         else:
             replay.seek(bookmark.time or replay.start)
             replay.playing = bookmark.time is None
@@ -104,32 +90,49 @@ class Player(Page):
         if self._replay is None:
             return
         self.replay.speed = self._speed.value
-        if self._scrubbed:
-            self._scrub(self.slider.sliderPosition() / _STEPS)
+        if self._slider_has_moved:
+            self._slider_has_moved = False
+            self._seek_share(self.slider.sliderPosition() / _SLIDER_STEPS)
         self._catch_up()
         self.view.strip.refresh(elapsed_s)
 
     def refresh(self) -> None:
-        status, setup = self.state.status, self.state.setup
-        if self._replay is None or not (status and setup):
+        status = self.state.status
+        setup = self.state.setup
+        if self._replay is None or status is None or setup is None:
             return
         self.view.refresh()
-        self.console.replayed = status.time
+        self.context.replay_time = status.time
         self.play.setText("Pause" if self.replay.playing else "Play")
-        self.moment.setText(local(status.time, "%Y-%m-%d %H:%M:%S.%f")[:-5])
+        tenths = local(status.time, "%f")[0]
+        self.moment.setText(f"{local(status.time)}.{tenths}")
         alarms = ", ".join(alarm.title for alarm in status.alarms) or "none"
-        simulated = "SIMULATED · " * setup.simulated
+        simulated = "SIMULATED · " if setup.simulated else ""
         self.then.setText(
             f"{simulated}{setup.station} · model {setup.model.label} · alarms then: {alarms}"
         )
         if not self.slider.isSliderDown():
-            self.slider.setValue(round(_STEPS * self._share()))
+            self.slider.setValue(round(_SLIDER_STEPS * self._played_share()))
 
-    def _pair(
-        self, name: str, go: Callable[[int], None], back: str, on: str
-    ) -> tuple[QWidget, ...]:
-        label = Text(f"  {name}", "muted")
-        return label, Button("◀", lambda: go(-1), back), Button("▶", lambda: go(1), on)
+    def _control_bar(self) -> Panel:
+        back = Button("Sessions", self.closed.emit, "Esc")
+        title = row(Text("REPLAY", "replayBadge"), self.moment, (self.then, 1), back, spacing=14)
+        controls = row(
+            self.play,
+            self._speed,
+            *_step_buttons("Frame", self._step_frame, back_key="Left", forward_key="Right"),
+            *_step_buttons("Defect", self._step_defect, back_key="Up", forward_key="Down"),
+            *_step_buttons("Alarm", self._step_alarm, back_key="PgUp", forward_key="PgDown"),
+            (self.slider, 1),
+            self._axis,
+            self.metre,
+            spacing=5,
+        )
+        layout = column(title, controls, spacing=6)
+        layout.setContentsMargins(10, 7, 10, 8)
+        bar = Panel("replay")
+        bar.setLayout(layout)
+        return bar
 
     def _catch_up(self) -> None:
         try:
@@ -140,16 +143,21 @@ class Player(Page):
             self.then.setText(str(error))
             self.close_session()
 
-    def _share(self) -> float:
+    def _played_share(self) -> float:
+        """Returns how far the replay has come along the chosen axis, from 0 to 1."""
         replay = self.replay
         if self._axis.value == "time":
-            return (replay.time - replay.start) / max(replay.end - replay.start, 1e-3)
+            return (replay.time - replay.start) / max(replay.end - replay.start, _MIN_SPAN)
         first_m, last_m = replay.run_span_m
-        return (replay.run_m - first_m) / max(last_m - first_m, 1e-3)
+        return (replay.run_m - first_m) / max(last_m - first_m, _MIN_SPAN)
 
-    def _scrub(self, share: float) -> None:
-        replay, self._scrubbed = self.replay, False
-        self._release()
+    def _note_slider_move(self) -> None:
+        # A drag sends many moves, and the next tick seeks only to the last of them.
+        self._slider_has_moved = True
+
+    def _seek_share(self, share: float) -> None:
+        replay = self.replay
+        self._release_view()
         if self._axis.value == "time":
             replay.seek(replay.start + share * (replay.end - replay.start))
         else:
@@ -157,46 +165,59 @@ class Player(Page):
             replay.seek_run(first_m + share * (last_m - first_m))
 
     def _go_to_metre(self) -> None:
-        """Of the coil that is on show."""
-        coil, metres = self.state.status and self.state.status.coil, as_number(self.metre.text())
-        if coil and metres is not None and self._replay:
-            self._release()
-            self.replay.playing = False
-            self.replay.seek_run(
-                coil.start_run_m + min(max(metres, 0), self._length_m(coil) - 1e-3)
-            )
-            self.metre.clear()
-            self.metre.clearFocus()
+        """Goes to the typed position on the coil that is shown."""
+        coil = self.state.status.coil if self.state.status else None
+        wanted_m = as_number(self.metre.text())
+        if coil is None or wanted_m is None or self._replay is None:
+            return
+        self._release_view()
+        self.replay.playing = False
+        position_m = min(max(wanted_m, 0), self._whole_length_m(coil) - _BEFORE_END_M)
+        self.replay.seek_run(coil.start_run_m + position_m)
+        self.metre.clear()
+        self.metre.clearFocus()
 
-    def _length_m(self, coil: Coil) -> float:
-        whole = self.replay.session.coils.by_key(coil.key)
-        return whole.coil.length_m if whole else coil.length_m
+    def _whole_length_m(self, coil: Coil) -> float:
+        result = self.replay.session.coils.by_key(coil.key)
+        return result.coil.length_m if result else coil.length_m
 
-    def _toggle(self) -> None:
-        self._release()
+    def _play_or_pause(self) -> None:
+        self._release_view()
         if self.replay.time >= self.replay.session.last_time:
             self.replay.seek(self.replay.start)
         self.replay.playing = not self.replay.playing
 
-    def _step(self, direction: int) -> None:
-        self._release()
+    def _step_frame(self, direction: int) -> None:
+        self._release_view()
         self.replay.step(direction)
 
-    def _next_defect(self, direction: int) -> None:
-        self._show(self.replay.go_to_defect(direction, self._defect))
+    def _step_defect(self, direction: int) -> None:
+        self._show_defect(self.replay.go_to_defect(direction, self._shown_defect_id))
 
-    def _next_alarm(self, direction: int) -> None:
-        self._release()
+    def _step_alarm(self, direction: int) -> None:
+        self._release_view()
         self.replay.go_to_alarm(direction)
 
-    def _show(self, close_up: CloseUp | None) -> None:
+    def _go_to_close_up(self, close_up: CloseUp) -> None:
+        self._show_defect(self.replay.show_defect(close_up.defect.id))
+
+    def _show_defect(self, close_up: CloseUp | None) -> None:
         if close_up:
-            self._release()
+            self._release_view()
             self._catch_up()
             self.view.strip.refresh(0)
             self.view.strip.show_defect(close_up)
-            self._defect = close_up.defect.id
+            self._shown_defect_id = close_up.defect.id
 
-    def _release(self) -> None:
-        self._defect = None
+    def _release_view(self) -> None:
+        """Lets the strip move again, after it was held on a defect."""
+        self._shown_defect_id = None
         self.view.strip.set_held(False)
+
+
+def _step_buttons(
+    name: str, step: Callable[[int], None], *, back_key: str, forward_key: str
+) -> tuple[QWidget, ...]:
+    back = Button("◀", lambda: step(-1), back_key)
+    forward = Button("▶", lambda: step(1), forward_key)
+    return Text(f"  {name}", "muted"), back, forward

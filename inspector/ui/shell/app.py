@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 from inspector.domain.errors import InspectorError
 from inspector.launcher.engine_handle import EngineHandle
 from inspector.sessions.folders import session_folders
+from inspector.sessions.session import Session
 from inspector.ui.common.page import Bookmark
 from inspector.ui.common.theme import apply_theme
 from inspector.ui.common.widgets import message
@@ -39,8 +40,9 @@ def run_window(subject: EngineHandle | Path, duration_s: float | None, *, full_s
     window = MainWindow(subject)
     if isinstance(subject, Path):
         page = window.desktop.page(ReplayPage)
-        if len(session_folders(subject)) == 1:
-            page.play(Bookmark(window.desktop.console.sessions()[0]))
+        folders = session_folders(subject)
+        if len(folders) == 1:
+            page.play(Bookmark(Session(folders[0])))
     window.setGeometry(application.primaryScreen().availableGeometry())
     window.showMaximized()
     if full_screen:

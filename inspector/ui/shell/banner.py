@@ -7,7 +7,7 @@ from PySide6.QtGui import QMouseEvent
 
 from inspector.domain.alarms import Alarm
 from inspector.link.messages import Activity
-from inspector.ui.client.console import Console
+from inspector.ui.client.engine import EngineClient
 from inspector.ui.common.widgets import Button, ElidedText, Panel, Text, column, local, restyle, row
 from inspector.ui.dialogs.waiting import run_in_thread
 
@@ -33,9 +33,9 @@ class Banner(Panel):
 
     opened = Signal(object)
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, engine: EngineClient) -> None:
         super().__init__("banner")
-        self._console = console
+        self._engine = engine
         self._alarm: Alarm | None = None
         self._readable_at = 0.0
         self.setFixedHeight(66)
@@ -44,7 +44,7 @@ class Banner(Panel):
         self.others = ElidedText(role="bannerDetail")
         self.restart = Button("Start engine", self._start_engine)
         self.show_image = Button("Show", lambda: self.opened.emit(self._alarm), role="second")
-        self.silence = Button(f"Silence ({SILENCE_KEY})", console.silence, SILENCE_KEY, "second")
+        self.silence = Button(f"Silence ({SILENCE_KEY})", engine.silence, SILENCE_KEY, "second")
         self.button = Button(f"Acknowledge ({ACKNOWLEDGE_KEY})", self._acknowledge, ACKNOWLEDGE_KEY)
         for button in (self.silence, self.button):
             button.key.setAutoRepeat(False)
@@ -58,7 +58,7 @@ class Banner(Panel):
             button.hide()
 
     def refresh(self) -> None:
-        state = self._console.state
+        state = self._engine.state
         activity = state.status.activity if state.status else None
         alarms = [alarm for alarm in state.alarms if not alarm.shelved]
         others = list(dict.fromkeys(map(_headline, alarms)))
@@ -77,7 +77,7 @@ class Banner(Panel):
             title = others.pop(0).upper()
             detail = f"{local(alarm.raised_at, '%H:%M:%S')}   {alarm.detail}"
         shelved = [alarm.title for alarm in state.alarms if alarm.shelved]
-        groups = {"Also" if alarm else "Standing": others, "Shelved": shelved}
+        groups = {"Also" if alarm else "Active": others, "Shelved": shelved}
         lists = [f"{label}: {', '.join(titles)}" for label, titles in groups.items() if titles]
         restyle(self, "look", look)
         self.title.setText(title[:_MAX_TITLE_CHARACTERS])
@@ -89,17 +89,17 @@ class Banner(Panel):
         self.button.setVisible(bool(alarm and alarm.needs_ack))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self._console.state.alarms:
-            self.opened.emit(self._alarm or self._console.state.alarms[0])
+        if self._engine.state.alarms:
+            self.opened.emit(self._alarm or self._engine.state.alarms[0])
 
     def _start_engine(self) -> None:
-        if station := self._console.station:
+        if station := self._engine.station:
             self.restart.hide()
             run_in_thread(self, "The engine is starting.", station.start)
 
     def _acknowledge(self) -> None:
         if self._alarm and self._alarm.needs_ack and time.monotonic() >= self._readable_at:
-            self._console.acknowledge(self._alarm)
+            self._engine.acknowledge(self._alarm)
 
 
 def _look(alarm: Alarm) -> str:
@@ -113,5 +113,5 @@ def _look(alarm: Alarm) -> str:
 
 def _headline(alarm: Alarm) -> str:
     count = f" × {alarm.count}" if alarm.count > 1 else ""
-    cleared = " (cleared)" if alarm.cleared else ""
-    return f"{alarm.title}{count}{cleared}"
+    returned = " (returned to normal)" if alarm.cleared else ""
+    return f"{alarm.title}{count}{returned}"

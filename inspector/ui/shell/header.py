@@ -9,9 +9,10 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QTabBar, QWidget
 from inspector.domain.errors import InspectorError
 from inspector.domain.messages.codes import Code
 from inspector.link.messages import StationInfo
-from inspector.ui.client.console import Console
+from inspector.ui.client.context import PageContext
 from inspector.ui.common.theme import UNKNOWN
 from inspector.ui.common.widgets import Button, ElidedText, Text, ask, local, row, tip
+from inspector.ui.shell.horn import Horn
 
 _MAX_NAME_PX = 170
 _MAX_MODEL_CHARACTERS = 22
@@ -19,9 +20,11 @@ _MAX_WHO_CHARACTERS = 16
 
 
 class Header(QWidget):
-    def __init__(self, console: Console, name: str, pages: Sequence[str]) -> None:
+    def __init__(self, context: PageContext, horn: Horn, name: str, pages: Sequence[str]) -> None:
         super().__init__()
-        self._console = console
+        self._engine = context.engine
+        self._operator = context.operator
+        self._horn = horn
         self.station = Text(role="station")
         self.station.setText(
             self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _MAX_NAME_PX)
@@ -45,11 +48,11 @@ class Header(QWidget):
         layout.setContentsMargins(4, 0, 4, 0)
         self.setLayout(layout)
         self.simulated.hide()
-        self.set_up.setVisible(bool(console.station and console.station.file is None))
-        self.model.setVisible(console.station is not None)
+        self.set_up.setVisible(bool(context.station and context.station.file is None))
+        self.model.setVisible(context.station is not None)
 
     def refresh(self) -> None:
-        setup = self._console.state.setup
+        setup = self._engine.state.setup
         notices = self._notices()
         self.simulated.setVisible(bool(setup and setup.simulated))
         self.notices.setText("  ·  ".join(notices))
@@ -59,7 +62,7 @@ class Header(QWidget):
         else:
             self.model.setText(UNKNOWN)
         # A button takes a single ampersand for the mark of a shortcut.
-        self.who.setText(self._console.who[:_MAX_WHO_CHARACTERS].replace("&", "&&"))
+        self.who.setText(self._operator.name[:_MAX_WHO_CHARACTERS].replace("&", "&&"))
         self._clock.setText(local(time.time(), "%H:%M:%S"))
 
     def _show_model(self, setup: StationInfo) -> None:
@@ -72,11 +75,11 @@ class Header(QWidget):
         self.model.setToolTip(tip(f"Model {setup.model.label}{reason}"))
 
     def _notices(self) -> list[str]:
-        station = self._console.station
-        setup = self._console.state.setup
+        station = self._engine.station
+        setup = self._engine.state.setup
         if station is None:
             return []
-        notices = [*(setup.notices if setup else ()), self._console.horn.fault]
+        notices = [*(setup.notices if setup else ()), self._horn.fault]
         if setup and setup.settings_digest != station.settings.digest:
             notices.insert(
                 0, "The station file has changed; stop and start the station to apply it"
@@ -84,13 +87,13 @@ class Header(QWidget):
         return list(filter(None, notices))
 
     def _change_who(self) -> None:
-        name = QLineEdit(self._console.who, maxLength=60)
+        name = QLineEdit(self._operator.name, maxLength=60)
         name.selectAll()
 
         def take_over() -> None:
             if not name.text().strip():
                 raise InspectorError("Give a name")
-            self._console.who = name.text().strip()
-            self._console.record(Code.TOOK_OVER)
+            self._operator.name = name.text().strip()
+            self._engine.record(Code.TOOK_OVER)
 
         ask(self, "Take over", {"Name": name}, take_over, "It is recorded with all that you do.")

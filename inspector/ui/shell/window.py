@@ -64,14 +64,14 @@ class MainWindow(QMainWindow):
 
         def start(target: Path) -> None:
             # The engine records what has changed. This records who changed it.
-            console = self.desktop.console
-            if file and console.state.status:
+            engine = self.desktop.context.engine
+            if file and engine.state.status:
                 detail = Message(Code.WITH_NEW_PIN) if dialog.pin.text() else None
-                console.carry_out(LogAction(Code.SETTINGS_SAVED, detail))
+                engine.carry_out(LogAction(Code.SETTINGS_SAVED, detail))
             self._start(target)
 
         with reporting(self):
-            if self.desktop.console.engineer_pin(Message(Code.CHANGING_SETTINGS)) is None:
+            if self.desktop.context.operator.ask_for_pin(Message(Code.CHANGING_SETTINGS)) is None:
                 return
             dialog = SetupDialog(self, file, start)
             if run_dialog(dialog) and file is None:
@@ -114,7 +114,7 @@ class MainWindow(QMainWindow):
             return
         if stop is None:
             stop = station is not None and station.file is None
-        self.desktop.console.close()
+        self.desktop.shut_down()
         self.dialogs.close_all()
         if station and stop and self._stopping is None:
             self._stopping = start_thread(station.stop)
@@ -125,10 +125,10 @@ class MainWindow(QMainWindow):
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        console = self.desktop.console
-        setup = console.state.setup
+        engine = self.desktop.context.engine
+        setup = engine.state.setup
         # The simulator's own model is not for real images.
-        model = console.model_in_use() if setup and not setup.model.simulated else None
+        model = engine.model_in_use() if setup and not setup.model.simulated else None
         inspect_dropped(self, paths, model or "steel")
 
     def _show(self, subject: EngineHandle | Path) -> None:
@@ -161,10 +161,10 @@ class MainWindow(QMainWindow):
         before = self._station
         start = partial(_open_and_start, self._open_station, target, before)
         station = run_in_thread(self, "The station is starting.", start)
-        who = self.desktop.console.who
-        self.desktop.console.close()
+        who = self.desktop.context.operator.name
+        self.desktop.shut_down()
         self._show(station)
-        self.desktop.console.who = who
+        self.desktop.context.operator.name = who
         if before and before.file is None and not _share_folder(before, station):
             run_in_thread(self, "The earlier trial is stopping.", before.stop)
 

@@ -1,4 +1,4 @@
-"""A stored frame with its marks, on which a missed defect can be boxed or painted."""
+"""Shows a stored frame with its marks, on which a missed defect can be boxed or painted."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -27,6 +27,11 @@ from inspector.ui.live.strip_painter import chip_box, paint_chip
 
 Tool = Literal["box", "paint"]
 _BRUSH_PX = 14  # On the screen, so that zooming in makes it finer.
+_MAX_ZOOM = 32
+_MAX_FIRST_ZOOM = 4
+_MIN_FIRST_COLUMNS = 640  # A frame opens with at least this many columns in view.
+_ROOM_AROUND_FOCUS = 2.5
+_WHEEL_PER_DOUBLING = 360  # One notch of a wheel is 120.
 
 
 class Outline(NamedTuple):
@@ -37,24 +42,27 @@ class Outline(NamedTuple):
 
 
 class FrameView(QWidget):
-    drawn = Signal(object, object)  # A box, and the mask within it.
+    drawn = Signal(object, object)  # It carries a box, and the mask within that box.
 
     def __init__(self) -> None:
         super().__init__()
         self.setMinimumSize(320, 160)
         self.tool: Tool | None = None
-        self._picture: Preview | None = None
+        self._preview: Preview | None = None
         self._outlines: Sequence[Outline] = ()
-        self._zoom, self._centre = 1.0, QPointF()
+        self._zoom = 1.0
+        self._centre = QPointF()  # This and the stroke are in the frame's pixels.
         self._stroke: list[QPointF] = []
 
     def show_frame(self, image: Pixels | None, focus: Box | None = None) -> None:
-        self._picture, self._outlines = None if image is None else preview_of(image), ()
+        self._outlines = ()
+        self._preview = None if image is None else preview_of(image)
         if image is not None:
             rows, columns = image.shape
-            near = focus or Box(0, 0, columns, rows)
-            self._centre = QPointF(near.left + near.right, near.top + near.bottom) / 2
-            self._zoom = max(min(columns / max(2.5 * near.width, 640), 4), 1)
+            focus = focus or Box(0, 0, columns, rows)
+            self._centre = QPointF(focus.left + focus.right, focus.top + focus.bottom) / 2
+            shown_columns = max(_ROOM_AROUND_FOCUS * focus.width, _MIN_FIRST_COLUMNS)
+            self._zoom = min(max(columns / shown_columns, 1), _MAX_FIRST_ZOOM)
         self.update()
 
     def show_outlines(self, outlines: Sequence[Outline]) -> None:
@@ -67,54 +75,39 @@ class FrameView(QWidget):
 
     @property
     def onto_screen(self) -> QTransform:
-        if (picture := self._picture) is None:
+        """The transform from the frame's pixels to the widget's."""
+        preview = self._preview
+        if preview is None:
             return QTransform()
-        scale = self._zoom * min(self.width() / picture.width, self.height() / picture.height)
-
-        def shift(room: int, size: int, centre: float) -> float:
-            spare = room - size * scale
-            return spare / 2 if spare > 0 else min(max(room / 2 - centre * scale, spare), 0)
-
-        x, y = (
-            shift(self.width(), picture.width, self._centre.x()),
-            shift(self.height(), picture.height, self._centre.y()),
+        scale = self._zoom * min(self.width() / preview.width, self.height() / preview.height)
+        x = _offset(room=self.width(), size=preview.width * scale, centre=self._centre.x() * scale)
+        y = _offset(
+            room=self.height(), size=preview.height * scale, centre=self._centre.y() * scale
         )
         return QTransform.fromTranslate(x, y).scale(scale, scale)
 
     def paintEvent(self, event: QPaintEvent) -> None:
+        preview = self._preview
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(theme.INK))
-            if (picture := self._picture) is None:
+            if preview is None:
                 return
-            onto = self.onto_screen
-            painter.setRenderHints(
-                QPainter.RenderHint.SmoothPixmapTransform | QPainter.RenderHint.Antialiasing
-            )
-            paint_preview(
-                painter, picture, onto.mapRect(QRectF(0, 0, picture.width, picture.height))
-            )
+            transform = self.onto_screen
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            target = transform.mapRect(QRectF(0, 0, preview.width, preview.height))
+            paint_preview(painter, preview, target)
             painter.setFont(theme.font(12, bold=True))
-            for box, mask, colour, label in self._outlines:
-                painter.setPen(QColor(colour))
-                for outline in outlines_of(mask, (box.left, box.top)):
-                    points = np.frombuffer(outline, np.int32).reshape(-1, 2) + 0.5
-                    painter.drawPolygon(
-                        onto.map(QPolygonF([QPointF(x, y) for x, y in points.tolist()]))
-                    )
-                if label:
-                    chip, corner = chip_box(painter, label), onto.map(QPointF(box.right, box.top))
-                    chip.moveTo(
-                        min(corner.x() + 5, self.width() - chip.width()), max(corner.y(), 0)
-                    )
-                    paint_chip(painter, chip, label, colour, theme.INK)
-            self._paint_stroke(painter, onto.map(QPolygonF(self._stroke)))
+            for outline in self._outlines:
+                self._paint_outline(painter, outline, transform)
+            self._paint_stroke(painter, transform.map(QPolygonF(self._stroke)))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        under = self._in_frame(event.position())
-        self._zoom = min(max(self._zoom * 2 ** (event.angleDelta().y() / 360), 1), 32)
-        self._centre = (
-            under - (event.position() - QRectF(self.rect()).center()) / self.onto_screen.m11()
-        )
+        under_pointer = self._in_frame(event.position())
+        factor = 2 ** (event.angleDelta().y() / _WHEEL_PER_DOUBLING)
+        self._zoom = min(max(self._zoom * factor, 1), _MAX_ZOOM)
+        from_middle = event.position() - QRectF(self.rect()).center()
+        self._centre = under_pointer - from_middle / self.onto_screen.m11()
         self.update()
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -129,23 +122,37 @@ class FrameView(QWidget):
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        stroke, self._stroke = [*self._stroke, self._in_frame(event.position())], []
+        stroke = [*self._stroke, self._in_frame(event.position())]
+        self._stroke = []
         self.update()
-        if not (self.tool and self._picture):
+        if not (self.tool and self._preview):
             return
-        mask = np.zeros((self._picture.height, self._picture.width), np.uint8)
+        mask = np.zeros((self._preview.height, self._preview.width), np.uint8)
         points = np.array([(round(point.x()), round(point.y())) for point in stroke], np.int32)
         if self.tool == "box":
-            cv2.rectangle(mask, points[0], points[-1], 1, cv2.FILLED)
+            cv2.rectangle(mask, points[0], points[-1], color=1, thickness=cv2.FILLED)
         else:
-            cv2.polylines(
-                mask, [points], False, 1, max(round(_BRUSH_PX / self.onto_screen.m11()), 1)
-            )
-        if min((box := Box.sized(*cv2.boundingRect(mask))).width, box.height) > 1:
+            thickness = max(round(_BRUSH_PX / self.onto_screen.m11()), 1)
+            cv2.polylines(mask, [points], isClosed=False, color=1, thickness=thickness)
+        box = Box.sized(*cv2.boundingRect(mask))
+        if min(box.width, box.height) > 1:
             self.drawn.emit(box, mask[box.slices] > 0)
 
     def _in_frame(self, point: QPointF) -> QPointF:
         return self.onto_screen.inverted()[0].map(point)
+
+    def _paint_outline(self, painter: QPainter, outline: Outline, transform: QTransform) -> None:
+        box, mask, colour, label = outline
+        painter.setPen(QColor(colour))
+        for packed in outlines_of(mask, (box.left, box.top)):
+            pixel_centres = np.frombuffer(packed, np.int32).reshape(-1, 2) + 0.5
+            polygon = QPolygonF([QPointF(x, y) for x, y in pixel_centres.tolist()])
+            painter.drawPolygon(transform.map(polygon))
+        if label:
+            chip = chip_box(painter, label)
+            corner = transform.map(QPointF(box.right, box.top))
+            chip.moveTo(min(corner.x() + 5, self.width() - chip.width()), max(corner.y(), 0))
+            paint_chip(painter, chip, label, colour, theme.INK)
 
     def _paint_stroke(self, painter: QPainter, stroke: QPolygonF) -> None:
         if self.tool == "box" and stroke.size():
@@ -155,3 +162,14 @@ class FrameView(QWidget):
             round_ends = Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin
             painter.setPen(QPen(QColor(111, 208, 255, 130), _BRUSH_PX, *round_ends))
             painter.drawPolyline(stroke)
+
+
+def _offset(*, room: float, size: float, centre: float) -> float:
+    """Returns where the image starts along one axis, in the widget's pixels.
+
+    An image that fits is centred. A larger one has `centre` near the middle, and fills the room.
+    """
+    spare = room - size
+    if spare > 0:
+        return spare / 2
+    return min(max(room / 2 - centre, spare), 0)

@@ -1,7 +1,7 @@
-"""The things to review, as small pictures. Each is read only when it comes into view."""
+"""Shows the items to review as cards. Each preview is read only when it comes into view."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QAbstractListModel, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -16,7 +16,17 @@ from inspector.ui.common.overlay import Overlay, paint_close_up, paint_preview
 from inspector.ui.common.table import Index
 from inspector.ui.live.strip_painter import paint_text
 
-CONFIRMED, REJECTED = "#3ddc97", "#9aa4b0"
+CONFIRMED = "#3ddc97"
+REJECTED = "#9aa4b0"
+_MAX_CACHED_PREVIEWS = 200
+_MAX_PREVIEW_PIXELS = 30_000
+_CAPTION_PX = 36
+
+
+class _Caption(NamedTuple):
+    title: str
+    state: str
+    state_colour: str
 
 
 class _Model(QAbstractListModel):
@@ -38,16 +48,19 @@ class _Cards(QStyledItemDelegate):
         return QSize(150, 134) if self._gallery.items[0].defect else QSize(300, 90)
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        gallery, cell = self._gallery, QRectF(option.rect).adjusted(3, 3, -3, -3)
-        item, frame = gallery.items[index.row()], cell.adjusted(0, 0, 0, -36)
+        gallery = self._gallery
+        item = gallery.items[index.row()]
+        cell = QRectF(option.rect).adjusted(3, 3, -3, -3)
+        image_box = cell.adjusted(0, 0, 0, -_CAPTION_PX)
+        preview = gallery.preview(item)
         painter.save()
         painter.fillRect(cell, QColor(theme.RAISED))
-        if isinstance(picture := gallery.picture(item), CloseUp):
-            paint_close_up(painter, frame, picture, Overlay(filled=False))
+        if isinstance(preview, CloseUp):
+            paint_close_up(painter, image_box, preview, Overlay(filled=False))
         else:
-            paint_preview(painter, picture, frame)
+            paint_preview(painter, preview, image_box)
         title, state, colour = gallery.caption(item)
-        line = QRectF(cell.left() + 6, frame.bottom() + 2, cell.width() - 12, 16)
+        line = QRectF(cell.left() + 6, image_box.bottom() + 2, cell.width() - 12, 16)
         painter.setFont(theme.font(12, bold=True))
         paint_text(painter, line, title, theme.TEXT)
         painter.setFont(theme.font(11))
@@ -62,7 +75,7 @@ class Gallery(QListView):
     def __init__(self) -> None:
         super().__init__()
         self.items: list[Item] = []
-        self.picture = lru_cache(200)(self._read)
+        self.preview = lru_cache(_MAX_CACHED_PREVIEWS)(self._read)
         self._reviewer: Reviewer | None = None
         self._model = _Model(self)
         self.setModel(self._model)
@@ -75,12 +88,15 @@ class Gallery(QListView):
 
     @property
     def current(self) -> Item | None:
-        return self.items[row] if (row := self.currentIndex().row()) >= 0 else None
+        row = self.currentIndex().row()
+        return self.items[row] if row >= 0 else None
 
     def show_items(self, reviewer: Reviewer | None, items: list[Item]) -> None:
-        self.picture.cache_clear()
+        self.preview.cache_clear()
         self._model.beginResetModel()
-        self._reviewer, self.items, self._model.count = reviewer, items, len(items)
+        self._reviewer = reviewer
+        self.items = items
+        self._model.count = len(items)
         self._model.endResetModel()
         self.go_to(0)
 
@@ -88,26 +104,30 @@ class Gallery(QListView):
         self.setCurrentIndex(self._model.index(min(row, len(self.items) - 1)))
         self.viewport().update()
 
-    def caption(self, item: Item) -> tuple[str, str, str]:
+    def caption(self, item: Item) -> _Caption:
         assert self._reviewer is not None
-        if (defect := item.defect) is None:
-            if drawn := len(self._reviewer.drawn.get(item.frame, ())):
-                return "No mark", f"{drawn} drawn", CONFIRMED
-            passed = item.frame in self._reviewer.passed
-            return "No mark", *(("✓ Clean", CONFIRMED) if passed else ("Not reviewed", theme.MUTED))
+        if item.defect is None:
+            return _frame_caption(self._reviewer, item.frame)
         review = self._reviewer.ruling(item)
-        title = f"{type_label((review or defect).type)} · {(review or defect).severity}"
+        latest = review or item.defect
+        title = f"{type_label(latest.type)} · {latest.severity}"
         if review is None:
-            return title, f"{defect.confidence:.0%} sure", theme.MUTED
-        return title, *(
-            ("✓ Confirmed", CONFIRMED)
-            if review.verdict == "confirmed"
-            else ("✗ Not a defect", theme.WARNING)
-        )
+            return _Caption(title, f"{item.defect.confidence:.0%} sure", theme.MUTED)
+        if review.verdict == "confirmed":
+            return _Caption(title, "✓ Confirmed", CONFIRMED)
+        return _Caption(title, "✗ Not a defect", theme.WARNING)
 
     def _read(self, item: Item) -> CloseUp | Preview:
         assert self._reviewer is not None
         if item.defect:
             return self._reviewer.session.defects.close_up(item.defect)
         kept = self._reviewer.session.kept_image(item.frame)
-        return preview_of(kept.image, 30_000) if kept else no_preview(1, 1)
+        return preview_of(kept.image, _MAX_PREVIEW_PIXELS) if kept else no_preview(1, 1)
+
+
+def _frame_caption(reviewer: Reviewer, frame_id: int) -> _Caption:
+    if drawn := reviewer.drawn.get(frame_id):
+        return _Caption("No mark", f"{len(drawn)} drawn", CONFIRMED)
+    if frame_id in reviewer.passed:
+        return _Caption("No mark", "✓ Clean", CONFIRMED)
+    return _Caption("No mark", "Not reviewed", theme.MUTED)

@@ -18,27 +18,31 @@ from inspector.ui.common.table import Table
 from inspector.ui.common.task import Task
 from inspector.ui.common.widgets import Button, Choice, Paragraph, card, row
 from inspector.ui.teach.frame_view import FrameView, Outline
+from inspector.ui.teach.model_files import ModelFile, ModelList
 
 
 class ReinspectTab(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, model_list: ModelList) -> None:
         super().__init__()
+        self._model_list = model_list
+        self._listing = Task(self)
         self._session: Session | None = None
         self._loading = Task(self)
         self.model = Choice({})
+        self._offer_models([])
         self.frame = FrameView()
         self.summary = Paragraph(role="answer")
         self.thresholds = QLineEdit(placeholderText="Thresholds, such as: scratches=0.9 pit=0.8")
         self.changes: Table[Difference] = Table(
             {
-                "Change": lambda d: d.change.capitalize(),
-                "At": lambda d: f"{d.position_m:.2f} m",
-                "Was": lambda d: type_label(d.before),
-                "Now": lambda d: type_label(d.after),
+                "Change": lambda difference: difference.change.capitalize(),
+                "At": lambda difference: f"{difference.position_m:.2f} m",
+                "Was": lambda difference: type_label(difference.before),
+                "Now": lambda difference: type_label(difference.after),
             },
-            lambda difference: difference,
-            self._show,
-            lambda d: theme.WARNING if d.change == "lost" else None,
+            key=lambda difference: difference,
+            chosen=self._show,
+            colour=lambda difference: theme.WARNING if difference.change == "lost" else None,
         )
         self.start = Button("Re-inspect", self._start, role="primary")
         left = card(
@@ -50,16 +54,18 @@ class ReinspectTab(QWidget):
         right = card("ITS FRAME, WITH THE ORIGINAL MARKS IN GREY", (self.frame, 1))
         self.setLayout(row((left, 1), (right, 1)))
 
-    def offer_models(self, made: list[Path]) -> None:
-        bundled = {name: name for name in bundled_models()}
-        self.model.offer({"The session's own model": None, **{p.stem: p for p in made}, **bundled})
-
     def open(self, session: Session | None) -> None:
         self._session = session
         self._show_result(None)
         # A long session can have very many changes, so they are read on another thread.
         read = partial(_last_result, session.folder if session else None)
         self._loading.start(read, self._show_result)
+        self._listing.start(self._model_list.read, self._offer_models)
+
+    def _offer_models(self, models: list[ModelFile]) -> None:
+        made = {model.path.stem: model.path for model in models}
+        bundled = {name: name for name in bundled_models()}
+        self.model.offer({"The session's own model": None, **made, **bundled})
 
     def _show_result(self, result: Reinspection | None) -> None:
         self.summary.setText(
@@ -85,8 +91,8 @@ class ReinspectTab(QWidget):
         box = difference.box.grown(4)
         self.frame.show_frame(kept.image if kept else None, box)
         marks = [
-            Outline(r.box, r.mask, theme.MUTED)
-            for _, r in self._session.regions.of_frame(difference.frame)
+            Outline(region.box, region.mask, theme.MUTED)
+            for _, region in self._session.regions.of_frame(difference.frame)
         ]
         type_name = difference.after or difference.before
         label = f"{difference.change.capitalize()}: {type_label(type_name)}"

@@ -85,8 +85,8 @@ def ask_to_close(rig):
 
 DIALOGS = {
     "set-up": lambda rig: run_dialog(SetupDialog(rig.window, None, print)),
-    "pin": lambda rig: rig.console.engineer_pin(Message.of_text("this test")),
-    "form": lambda rig: enter_by_hand(rig.live, rig.console, "coil_id"),
+    "pin": lambda rig: rig.context.operator.ask_for_pin(Message.of_text("this test")),
+    "form": lambda rig: enter_by_hand(rig.live, rig.engine, "coil_id"),
     "message": lambda rig: message(rig.window, "Inspector", "A long text.\n" * 200),
     "open": lambda rig: pick_file(rig.live, "Open"),
     "folder": lambda rig: pick_folder(rig.live, "Folder"),
@@ -106,7 +106,7 @@ def test_typing_in_any_widget_neither_acknowledges_nor_silences(rig):
                 widget.setFocus()
                 QTest.keyClicks(widget, f"ha4471{string.ascii_letters}")
                 typed_into.add(type(widget).__name__)
-    rig.console.carry_out(LogAction(Code.TOOK_OVER))  # Every earlier command has now been answered.
+    rig.engine.carry_out(LogAction(Code.TOOK_OVER))  # Every earlier command has now been answered.
     assert {"Table", "Choice", "Number"} <= typed_into
     assert [alarm.is_sounding for alarm in rig.pipeline.status().alarms] == [True]
 
@@ -125,7 +125,7 @@ def test_a_dialog_neither_blocks_nor_covers_the_banner(rig, name, by):
             press(rig, Qt.Key.Key_F8)
         else:
             click(rig, banner.silence)
-        until(lambda: not rig.console.horn.sounding)
+        until(lambda: not rig.desktop.horn.sounding)
         if by == "key":
             press(rig, Qt.Key.Key_F9)
         else:
@@ -154,7 +154,7 @@ def test_a_pickers_own_question_does_not_block_the_banner(rig, tmp_path):
 
 
 def test_a_message_from_the_tick_does_not_stop_the_banner(rig):
-    rig.console.ticked.connect(
+    rig.context.ticked.connect(
         lambda: message(rig.window, "Inspector", "A page has failed."),
         Qt.ConnectionType.SingleShotConnection,
     )
@@ -175,7 +175,7 @@ def test_a_dialog_cannot_be_dragged_over_the_banner(rig):
 
 
 def test_a_form_takes_the_keyboard_and_disables_the_pages_until_it_ends(rig):
-    table = rig.desktop.page(AlarmsPage).standing
+    table = rig.desktop.page(AlarmsPage).current
     table.setFocus()
     field = QLineEdit()
 
@@ -235,7 +235,7 @@ def test_slow_work_blocks_closing_but_not_the_banner(rig):
 @pytest.mark.parametrize(("model", "in_use"), [("demo", "demo"), ("absent.onnx", "steel")])
 def test_a_slow_model_switch_blocks_nothing_and_is_reported_truly(rig, monkeypatch, model, in_use):
     loading = SlowLoading(monkeypatch)
-    monkeypatch.setattr(rig.console, "engineer_pin", lambda for_what: "4711")
+    monkeypatch.setattr(rig.context.operator, "ask_for_pin", lambda purpose: "4711")
     tab = rig.desktop.page(TeachPage).switch
 
     def switch():
@@ -253,7 +253,7 @@ def test_a_slow_model_switch_blocks_nothing_and_is_reported_truly(rig, monkeypat
         until(dialog.isHidden)
 
     while_open(switch, acknowledge)
-    assert rig.console.state.setup.model.name == in_use
+    assert rig.engine.state.setup.model.name == in_use
     if model == in_use:
         assert (top_dialog(), "demo" in tab.in_use.text()) == (None, True)
     else:

@@ -19,5 +19,5 @@ def test_the_process_panel_shows_quality_and_takes_an_entry(make_rig, demo):
     )
     assert [reading.quality for reading in tiles.readings] == ["good", *["missing"] * 10]
     answering(["Tension (kN)", "44"])
-    enter_by_hand(rig.live, rig.console, "tension")
+    enter_by_hand(rig.live, rig.engine, "tension")
     until(lambda: (tiles.readings[1].value, tiles.readings[1].quality) == (44, "manual"))

@@ -15,7 +15,7 @@ def test_the_supervisor_sees_drift_coils_and_cause_and_follows_a_signal(rig, tmp
     made_history(tmp_path)
     page = rig.desktop.page(QualityPage)
     page.filters.period.choose("all")
-    until(lambda: "casting speed" in page.lead.text())
+    until(lambda: "casting speed" in page.likely_cause.text())
     assert "rose to" in page.drift.text()
     assert "held or rejected: C39" in page.held.text()
     until(
@@ -32,11 +32,11 @@ def test_the_supervisor_sees_drift_coils_and_cause_and_follows_a_signal(rig, tmp
         page.trend.measure.activated.emit(measure)
         for kind in range(page.trend.kind.count()):
             page.trend.kind.setCurrentIndex(kind)
-            page.look()
-            until(lambda: page.trend.trend.query == page.trend.question)
+            page.reload()
+            until(lambda: page.trend.trend.query == page.trend.query)
     page.trend.measure.setCurrentIndex(0)
     page.trend.measure.activated.emit(0)
-    until(lambda: page.trend.trend.query == page.trend.question)
+    until(lambda: page.trend.trend.query == page.trend.query)
     page.trend.signals.selectRow(0)
     signal = page.trend.signals.selected
     click_button(page.trend, "Replay the strip")
@@ -67,11 +67,11 @@ def test_the_map_hatches_gaps_zooms_to_an_image_and_takes_an_override(rig):
     QTest.mouseClick(
         tab.map, Qt.MouseButton.LeftButton, pos=QPoint(int(left + width / 2), int(top + height / 2))
     )
-    assert "At 0.44 m" in tab.defect.facts.text()
+    until(lambda: "At 0.44 m" in tab.defect.facts.text())
     assert drawn(tab.map, "#080808") > 300
     refusals = answering(["Release", "Kim", ""])
     click_button(tab, "Override…")
     answering(["Release", "Kim", "Cut out at the slitter"])
     click_button(tab, "Override…")
-    until(lambda: "Kim changed it from hold" in tab.story.text())
+    until(lambda: "Kim changed it from hold" in tab.summary.text())
     assert "a reason" in refusals[0]

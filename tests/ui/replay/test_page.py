@@ -11,8 +11,8 @@ IMAGES = frames(24, [(300, 900), (200, 4000)])
 
 def test_replay_is_marked_jumps_to_defects_and_lets_live_alarms_through(rig):
     rig.feed(*IMAGES[:12])
-    until(lambda: rig.desktop.banner.button.click() or not rig.console.state.alarms)
-    rig.desktop.replay(Bookmark(rig.console.sessions()[0], time=1.0))
+    until(lambda: rig.desktop.banner.button.click() or not rig.engine.state.alarms)
+    rig.desktop.replay(Bookmark(rig.context.catalog.read().sessions[0], time=1.0))
     player = rig.desktop.page(ReplayPage).player
     view = player.view.strip.views["top"]
     until(
@@ -23,9 +23,9 @@ def test_replay_is_marked_jumps_to_defects_and_lets_live_alarms_through(rig):
     assert not drawn(view, theme.ALARM)
     click_button(player, "Down")
     until(lambda: drawn(view, theme.ALARM) > 300 and "alarms then: Hole" in player.then.text())
-    assert (rig.desktop.banner.title.text(), rig.console.horn.sounding) == ("INSPECTING", False)
+    assert (rig.desktop.banner.title.text(), rig.desktop.horn.sounding) == ("INSPECTING", False)
     rig.feed(*IMAGES[12:])
-    assert (rig.desktop.banner.title.text(), rig.console.horn.sounding) == ("HOLE", True)
+    assert (rig.desktop.banner.title.text(), rig.desktop.horn.sounding) == ("HOLE", True)
     player.metre.setText("2,5")
     player.metre.returnPressed.emit()
     until(lambda: player.state.status.coil.length_m == pytest.approx(2.56))

@@ -4,6 +4,7 @@ from unittest.mock import Mock
 
 import pytest
 import yaml
+from inspector.ui.teach.learn_tab import KEPT_FRAMES
 from PySide6.QtCore import Qt, QTimer
 
 from inspector.config.secrets import pin_opens
@@ -12,7 +13,6 @@ from inspector.launcher.engine_handle import EngineHandle
 from inspector.ui.setup.dialog import SetupDialog
 from inspector.ui.shell.window import MainWindow
 from inspector.ui.teach.page import TeachPage
-from inspector.ui.teach.steps import KEPT_FRAMES
 from tests.support import frames, strip, write_station
 from tests.ui.rig import add_window, top_dialog, until
 

@@ -14,9 +14,9 @@ HOLED = strip(holes=[(300, 160)])
 
 def test_a_hole_alarms_until_it_is_acknowledged_even_in_a_new_window(rig):
     rig.feed(CLEAN)
-    assert (rig.desktop.banner.title.text(), rig.console.horn.sounding) == ("INSPECTING", False)
+    assert (rig.desktop.banner.title.text(), rig.desktop.horn.sounding) == ("INSPECTING", False)
     rig.feed(HOLED)
-    assert (rig.desktop.banner.title.text(), rig.console.horn.sounding) == ("HOLE", True)
+    assert (rig.desktop.banner.title.text(), rig.desktop.horn.sounding) == ("HOLE", True)
     rig.close()
     rig.open()
     until(
@@ -28,7 +28,7 @@ def test_a_hole_alarms_until_it_is_acknowledged_even_in_a_new_window(rig):
     until(lambda: [close_up.defect.type for close_up in rig.live.close_ups.shown] == ["hole"])
     QTest.mouseClick(rig.desktop.banner.button, Qt.MouseButton.LeftButton)
     until(lambda: rig.desktop.banner.title.text() == "INSPECTING")
-    assert not rig.console.horn.sounding
+    assert not rig.desktop.horn.sounding
     assert not rig.pipeline.status().alarms
 
 
@@ -43,7 +43,7 @@ def test_a_lost_engine_alarms_and_blanks_the_figures(rig):
             and rig.desktop.banner.restart.isVisible()
         )
     )
-    assert rig.console.horn.sounding
+    assert rig.desktop.horn.sounding
     assert rig.live.figures.grade.text() == rig.live.figures.speed.value.text() == theme.UNKNOWN
 
 
@@ -63,6 +63,6 @@ def test_a_double_press_does_not_take_the_next_alarm(rig, monkeypatch):
     banner.button.click()
     until(lambda: banner.title.text() == "HOLE")
     pressed = []
-    rig.console.acknowledge = pressed.append
+    rig.engine.acknowledge = pressed.append
     banner.button.click()
     assert not pressed

@@ -5,7 +5,7 @@ import sys
 import pytest
 from PySide6.QtTest import QTest
 
-from inspector.ui.teach import steps
+from inspector.ui.teach import tune_tab
 from inspector.ui.teach.page import TeachPage
 from tests.support import frames
 from tests.ui.rig import top_dialog, until
@@ -36,7 +36,7 @@ def open_tab(rig, monkeypatch):
         rig.feed(*images[2 * coil : 2 * coil + 2], coil_id=f"C{coil}")
 
     def open_page(*, can_train):
-        monkeypatch.setattr(steps, "find_spec", lambda name: can_train or None)
+        monkeypatch.setattr(tune_tab, "find_spec", lambda name: can_train or None)
         page = rig.desktop.page(TeachPage)
         page.tabs.setCurrentWidget(page.review)
         until(lambda: len(page.review.gallery.items) == 4)
@@ -60,11 +60,11 @@ def test_with_no_training_extra_it_writes_the_data_set_and_gives_the_command(ope
 
 
 def test_the_tuned_model_is_offered_and_compared_with_the_one_in_use(open_tab, monkeypatch):
-    monkeypatch.setattr(steps, "TRAINING_COMMAND", (sys.executable, "-c", QUICK_TRAINING))
+    monkeypatch.setattr(tune_tab, "TRAINING_COMMAND", (sys.executable, "-c", QUICK_TRAINING))
     page = open_tab(can_train=True)
     page.tune.minutes.setValue(3)
     page.tune.start.click()
     until(lambda: page.switch.scores.items and top_dialog() is None)
     assert page.tabs.currentWidget() is page.switch
-    assert page.switch.models.selected.name == "tuned-3.onnx"
+    assert page.switch.models.selected.path.name == "tuned-3.onnx"
     assert "not better: it makes no fewer mistakes" in page.switch.verdict.text()

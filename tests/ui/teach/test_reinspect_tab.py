@@ -17,8 +17,8 @@ def tab(rig):
     rig.feed(*images)
     page = rig.desktop.page(TeachPage)
     until(lambda: page.session.value)
-    page.tabs.setCurrentWidget(page.again)
-    return page.again
+    page.tabs.setCurrentWidget(page.reinspect)
+    return page.reinspect
 
 
 def test_the_sessions_own_model_changes_nothing_and_another_shows_its_changes(tab):

@@ -19,14 +19,14 @@ def test_clean_strip_is_learnt_and_switched_to_from_the_window(make_rig):
     job.close()
     answering([])
     page.switch.switch.click()
-    until(lambda: "unknown" in rig.console.state.setup.model.types)
+    until(lambda: "unknown" in rig.engine.state.setup.model.types)
 
 
 @pytest.mark.parametrize("can_train", [False, True])
 def test_the_fine_tune_time_belongs_to_its_page_with_and_without_training(
     rig, monkeypatch, can_train
 ):
-    monkeypatch.setattr("inspector.ui.teach.steps.find_spec", lambda name: can_train or None)
+    monkeypatch.setattr("inspector.ui.teach.tune_tab.find_spec", lambda name: can_train or None)
     rig.window.activateWindow()
     until(rig.window.isActiveWindow)
     step = rig.desktop.page(TeachPage).tune
