@@ -76,6 +76,7 @@ class LearnTab(QWidget):
     def open(self, session: Session | None) -> None:
         if session is not self._session:
             self.coil.offer({})  # Another session's coil must not be chosen meanwhile.
+            self.kept.clear()
         self._session = session
         self._count()
 
