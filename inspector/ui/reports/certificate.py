@@ -1,82 +1,102 @@
-"""A coil's certificate."""
+"""Writes a coil's certificate."""
 
 from pathlib import Path
 
 from inspector.analytics.cause_analysis import analyse_causes
-from inspector.analytics.coil_sheet import sheet_of
+from inspector.analytics.coil_sheet import CoilSheet, sheet_of
 from inspector.analytics.selection import Filter, Selection
 from inspector.domain.coils import coverage_text
 from inspector.sessions.history import StoredCoil
+from inspector.sessions.settings import SessionSettings
 from inspector.ui.reports import parts
-from inspector.ui.reports.document import MUTED, writing
+from inspector.ui.reports.document import MUTED, Document, writing
 
 _MAX_GAPS = 12
+_MAX_REPEATS = 2
+_MAX_WORST = 4
 
 
 def write_certificate(record: StoredCoil, out: Path) -> None:
-    coil, judged, station = record.coil, record.judgement, record.sessions[-1].settings
-    selection, sheet = (
-        Selection(record.sessions, Filter(coil_key=coil.key), station),
-        sheet_of(record),
-    )
-    rule_set, product = station.quality.rule_set(coil.product)
-    with writing(
-        out, f"Coil {coil.id} · {station.name}", simulated=selection.simulated
-    ) as document:
-        document.title(
-            f"Coil {coil.id}", f"Surface inspection certificate · {station.name}", record.verdict
-        )
-        document.figures(
-            {
-                "Start": parts.when(coil.started_at, station),
-                "End": parts.when(coil.ended_at, station, "%H:%M, UTC%z")
-                if coil.ended_at
-                else "Not seen",
-                "Product": coil.product or "Not given",
-                "Length": f"{coil.length_m:,.1f} m",
-                "Area grade": judged.grade,
-                "Defect area": "Not known"
-                if coil.area_percent is None
-                else f"{coil.area_percent:.3f}%",
-                "Defects": f"{coil.defects:,}, {coil.critical:,} critical",
-                "Inspected": f"{coverage_text(coil)}%",
-            }
-        )
-        reasons = ". ".join(judged.reasons) or "It meets every rule"
-        document.paragraph(f"The station's verdict is {judged.verdict}. {reasons}.")
-        if done := record.override:
-            document.paragraph(
-                f"{done.who} changed it to {done.verdict} on "
-                f"{parts.when(done.time, station)}: {done.why}"
-            )
-        if sheet.cutting:
-            document.paragraph(sheet.cutting)
+    coil = record.coil
+    settings = record.sessions[-1].settings
+    selection = Selection(record.sessions, Filter(coil_key=coil.key), settings)
+    sheet = sheet_of(record)
+    title = f"Coil {coil.id}"
+    with writing(out, f"{title} · {settings.name}", simulated=selection.simulated) as document:
+        subtitle = f"Surface inspection certificate · {settings.name}"
+        document.title(title, subtitle, verdict=record.verdict)
+        document.figures(_figures(record, settings))
+        _verdict(document, sheet, settings)
         document.heading("Map")
-        parts.coil_map(document, sheet, 130 // len(sheet.gaps) + 20)
+        sides = len(sheet.gaps)
+        parts.coil_map(document, sheet, band_px=130 // sides + 20)
         parts.map_key(document)
-        gaps = [
-            f"{a:.1f} to {b:.1f} m ({side})"
-            for side, spans in sheet.gaps.items()
-            for a, b in spans
-            if (a, b) not in sheet.unstored
-        ]
-        for _, to_m in sheet.unstored:
-            document.paragraph(
-                f"The first {to_m:.1f} m are in a session that is not here. They count "
-                f"above, but not below."
-            )
-        if gaps:
-            more = f", and {len(gaps) - _MAX_GAPS} more" * (len(gaps) > _MAX_GAPS)
-            document.paragraph(f"Not inspected: {', '.join(gaps[:_MAX_GAPS])}{more}.")
-        leads = analyse_causes(selection)
-        parts.distributions(document, leads)
-        for repeat in leads.repeats[:2]:
+        _gaps(document, sheet)
+        analysis = analyse_causes(selection)
+        parts.distributions(document, analysis)
+        for repeat in analysis.repeats[:_MAX_REPEATS]:
             document.paragraph(repeat)
-        parts.worst_defects(document, [("", c) for c in map(sheet.close_up, sheet.worst(4)) if c])
-        parts.method(document, selection, station, lambda s: s.frames.model_ids_of_coil(coil.key))
-        grades = ", ".join(
-            f"{name} up to {limit:g}%" for name, limit in (product.grades or station.grades).items()
+        close_ups = map(sheet.close_up, sheet.worst(_MAX_WORST))
+        parts.worst_defects(document, [(None, close_up) for close_up in close_ups if close_up])
+        parts.method(
+            document,
+            selection,
+            settings,
+            lambda session: session.frames.model_ids_of_coil(coil.key),
         )
-        rules = "".join(f"; {rule.name}: {rule.allowed} allowed" for rule in product.rules)
-        least = f"at least {product.min_coverage_percent:g}% inspected"
-        document.paragraph(f"Rule set {rule_set}: {grades}; {least}{rules}.", MUTED)
+        document.paragraph(_rule_set_text(coil.product, settings), MUTED)
+
+
+def _figures(record: StoredCoil, settings: SessionSettings) -> dict[str, str]:
+    coil = record.coil
+    end = parts.when(coil.ended_at, settings, "%H:%M, UTC%z") if coil.ended_at else "Not seen"
+    area = "Not known" if coil.area_percent is None else f"{coil.area_percent:.3f}%"
+    return {
+        "Start": parts.when(coil.started_at, settings),
+        "End": end,
+        "Product": coil.product or "Not given",
+        "Length": f"{coil.length_m:,.1f} m",
+        "Area grade": record.judgement.grade,
+        "Defect area": area,
+        "Defects": f"{coil.defects:,}, {coil.critical:,} critical",
+        "Inspected": f"{coverage_text(coil)}%",
+    }
+
+
+def _verdict(document: Document, sheet: CoilSheet, settings: SessionSettings) -> None:
+    judgement = sheet.record.judgement
+    reasons = ". ".join(judgement.reasons) or "It meets every rule"
+    document.paragraph(f"The station's verdict is {judgement.verdict}. {reasons}.")
+    if override := sheet.record.override:
+        document.paragraph(
+            f"{override.who} changed it to {override.verdict} on "
+            f"{parts.when(override.time, settings)}: {override.why}"
+        )
+    if sheet.cutting:
+        document.paragraph(sheet.cutting)
+
+
+def _gaps(document: Document, sheet: CoilSheet) -> None:
+    for _, to_m in sheet.unstored:
+        document.paragraph(
+            f"The first {to_m:.1f} m are in a session that is not here. They count "
+            "above, but not below."
+        )
+    gaps = [
+        f"{from_m:.1f} to {to_m:.1f} m ({side})"
+        for side, spans in sheet.gaps.items()
+        for from_m, to_m in spans
+        if (from_m, to_m) not in sheet.unstored
+    ]
+    if gaps:
+        more = f", and {len(gaps) - _MAX_GAPS} more" if len(gaps) > _MAX_GAPS else ""
+        document.paragraph(f"Not inspected: {', '.join(gaps[:_MAX_GAPS])}{more}.")
+
+
+def _rule_set_text(product: str, settings: SessionSettings) -> str:
+    name, rule_set = settings.quality.rule_set(product)
+    limits = rule_set.grades or settings.grades
+    grades = ", ".join(f"{grade} up to {limit:g}%" for grade, limit in limits.items())
+    coverage = f"at least {rule_set.min_coverage_percent:g}% inspected"
+    rules = [f"{rule.name}: {rule.allowed} allowed" for rule in rule_set.rules]
+    return f"Rule set {name}: {'; '.join([grades, coverage, *rules])}."

@@ -4,7 +4,6 @@ from unittest.mock import Mock
 
 import pytest
 import yaml
-from inspector.ui.teach.learn_tab import KEPT_FRAMES
 from PySide6.QtCore import Qt, QTimer
 
 from inspector.config.secrets import pin_opens
@@ -12,6 +11,7 @@ from inspector.config.targets import load_station
 from inspector.launcher.engine_handle import EngineHandle
 from inspector.ui.setup.dialog import SetupDialog
 from inspector.ui.shell.window import MainWindow
+from inspector.ui.teach.learn_tab import KEPT_FRAMES
 from inspector.ui.teach.page import TeachPage
 from tests.support import frames, strip, write_station
 from tests.ui.rig import add_window, top_dialog, until
