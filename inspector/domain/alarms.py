@@ -37,7 +37,7 @@ class Evidence(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cause:
+class AlarmKind:
     """What an alarm is about. `name` is what a station file calls it.
 
     A `latching` alarm stays listed after it has returned to normal, until it is acknowledged.
@@ -52,7 +52,7 @@ class Cause:
 
 @dataclass(frozen=True)
 class Alarm:
-    """The state of one cause. It has occurred `total` times, and `count` are unacknowledged."""
+    """An alarm. It has occurred `total` times, and `count` of those are unacknowledged."""
 
     key: str
     title_message: Message
@@ -136,7 +136,7 @@ class AlarmList:
 
     def event(
         self,
-        cause: Cause,
+        kind: AlarmKind,
         detail: Message,
         now: float,
         evidence: Evidence | None = None,
@@ -147,18 +147,18 @@ class AlarmList:
 
         `coil_key` is that of a defect's coil. A defect on another coil ends a silence.
         """
-        earlier = self._alarms.get(cause.key)
+        earlier = self._alarms.get(kind.key)
         if earlier and coil_key is not None and coil_key != earlier.coil_key:
             self._end_silence(earlier, now, Code.DEFECT_ON_ANOTHER_COIL)
-        self._raise(cause, detail, now, evidence, active=False, coil_key=coil_key)
+        self._raise(kind, detail, now, evidence, active=False, coil_key=coil_key)
 
-    def begin(self, cause: Cause, detail: Message, now: float) -> None:
+    def begin(self, kind: AlarmKind, detail: Message, now: float) -> None:
         """Makes the alarm active. If it is active already, only its detail changes."""
-        alarm = self._alarms.get(cause.key)
+        alarm = self._alarms.get(kind.key)
         if alarm and alarm.active:
-            self._alarms[cause.key] = replace(alarm, detail_message=detail)
+            self._alarms[kind.key] = replace(alarm, detail_message=detail)
         else:
-            self._raise(cause, detail, now, None, active=True)
+            self._raise(kind, detail, now, None, active=True)
 
     def end(self, key: str, now: float) -> None:
         """Returns an active alarm to normal."""
@@ -237,7 +237,7 @@ class AlarmList:
 
     def _raise(
         self,
-        cause: Cause,
+        kind: AlarmKind,
         detail: Message,
         now: float,
         evidence: Evidence | None,
@@ -245,22 +245,22 @@ class AlarmList:
         active: bool,
         coil_key: int | None = None,
     ) -> None:
-        self._totals[cause.key] += 1
+        self._totals[kind.key] += 1
         found = (evidence,) if evidence else ()
         alarm = Alarm(
-            key=cause.key,
-            name=cause.name,
-            title_message=cause.title,
-            priority=cause.priority,
-            latching=cause.latching,
+            key=kind.key,
+            name=kind.name,
+            title_message=kind.title,
+            priority=kind.priority,
+            latching=kind.latching,
             detail_message=detail,
             raised_at=now,
-            total=self._totals[cause.key],
+            total=self._totals[kind.key],
             active=active,
             evidence=found,
             coil_key=coil_key,
         )
-        earlier = self._alarms.get(cause.key)
+        earlier = self._alarms.get(kind.key)
         if earlier and earlier.shelved:
             alarm = replace(
                 alarm, shelved_until=earlier.shelved_until, shelved_why=earlier.shelved_why
@@ -276,7 +276,7 @@ class AlarmList:
                 evidence=first + later[1 - MAX_EVIDENCE :],
             )
         if alarm.count > 1 and not active:
-            self._alarms[cause.key] = alarm
+            self._alarms[kind.key] = alarm
             self._history.append(AlarmEvent(now, "repeated", replace(alarm, evidence=found)))
         else:
             self._add_event(AlarmEvent(now, "raised", alarm))

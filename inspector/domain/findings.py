@@ -132,7 +132,7 @@ class Findings:
         return None if self.fault else area_percent(self.defect_px, self.strip_px)
 
     def within(self, left: int, right: int) -> "Findings":
-        """Leaves out the columns that a neighbouring camera answers for."""
+        """Leaves out the columns that a neighbouring camera is responsible for."""
         if left <= 0 and right >= self.shape[1]:
             return self
         first, last = self.strip_columns

@@ -26,13 +26,13 @@ def inspect_frame(
     started_s = clock.uptime_s()
     try:
         findings = inspect_image(model, positioned.image, model.card.wanted(positioned.readings))
+        busy_s = clock.uptime_s() - started_s
+        preview = frame_preview(positioned, findings, critical_types, frames_per_s)
     except Exception as error:  # Inspection goes on with the next frame.
         detail = Message.of_text(str(error))
         return InspectedFrame(
             positioned, model.identity, fault=Fault.INSPECTION_FAILED, detail=detail
         )
-    busy_s = clock.uptime_s() - started_s
-    preview = frame_preview(positioned, findings, critical_types, frames_per_s)
     return InspectedFrame(positioned, model.identity, findings, preview, busy_s=busy_s)
 
 

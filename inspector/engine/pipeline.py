@@ -12,7 +12,7 @@ from inspector.domain.messages.message import Message
 from inspector.engine.alarms.monitor import AlarmMonitor
 from inspector.engine.api.live_buffer import LiveBuffer
 from inspector.engine.api.station_info import station_info_of
-from inspector.engine.api.status import StatusSource, status_sample, trend_point
+from inspector.engine.api.status import StatusBuilder, status_sample, trend_point
 from inspector.engine.booking.booker import Booker
 from inspector.engine.booking.coil_judge import CoilJudge
 from inspector.engine.booking.results import Booking, InspectedFrame
@@ -67,7 +67,7 @@ class Pipeline:
         self._throughput = Throughput()
         self._live = LiveBuffer()
         self._session = SessionTimer(clock, station.recording.session_hours)
-        self._status = StatusSource(
+        self._status = StatusBuilder(
             station,
             clock,
             line=self.line,
@@ -218,7 +218,7 @@ class Pipeline:
     # The recorder and the writer of the crash note call these.
 
     def drain(self) -> tuple[list[Record], Checkpoint]:
-        """Returns all that has not been recorded yet, and the state that it leads to.
+        """Returns all that has not been recorded yet, and the checkpoint after those records.
 
         The caller must have saved what it drained the time before.
         """
@@ -341,7 +341,7 @@ class Pipeline:
         strip = self._strip
         strip.advance()
         progress = tuple(
-            replace(booked, standing=strip.positioner.standing_view(booked, camera))
+            replace(booked, stopped_view=strip.positioner.stopped_view(booked, camera))
             for camera, booked in enumerate(self._booker.progress)
         )
         return Checkpoint(

@@ -29,8 +29,6 @@ from inspector.vision.model import Model
 
 log = logging.getLogger(__name__)
 
-_CHANGED_DEFAULT = "min_coverage_percent"
-
 
 def resume_pipeline(station: Station, model: Model, clock: Clock, *, trial: bool) -> Pipeline:
     """Makes the pipeline. A `trial` has no station file, and resumes only after a crash."""
@@ -45,9 +43,7 @@ def resume_pipeline(station: Station, model: Model, clock: Clock, *, trial: bool
         note = None
     last = note.state if note else saved
     changes = _settings_changes(station)
-    is_unchanged = changes is not None and all(_CHANGED_DEFAULT in change for change in changes)
-    if is_unchanged and last.settings_digest == saved.settings_digest:
-        # A new version can add keys and change defaults, and so change the digest.
+    if _is_unchanged_since_format_1(last, changes):
         last = replace(last, settings_digest=station.digest)
     pipeline = Pipeline(station, model, clock, last.resumed(station, clock.time(), trial=trial))
     if note and note.state.station == station.name:
@@ -74,6 +70,13 @@ def log_start(pipeline: Pipeline) -> None:
     )
     for notice in info.notices:
         log.warning(notice)
+
+
+def _is_unchanged_since_format_1(state: Checkpoint, changes: list[str] | None) -> bool:
+    """Version 0.2.0 had fewer keys and another default coverage, so its digest never matches."""
+    if state.travel is not None or changes is None:
+        return False
+    return all(change.endswith("min_coverage_percent: 98.0 to 100.0") for change in changes)
 
 
 def _settings_changes(station: Station) -> list[str] | None:

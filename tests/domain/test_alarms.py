@@ -3,13 +3,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspector.domain.alarms import MAX_SILENCE_S, Alarm, AlarmList, Cause, Evidence
+from inspector.domain.alarms import MAX_SILENCE_S, Alarm, AlarmKind, AlarmList, Evidence
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 from inspector.sessions.stored_forms.alarms import AlarmForm, alarm_from_form
 
-HOLE = Cause("hole", "hole", Message.of_text("Hole"))
-CAMERA = Cause("camera", "camera", Message(Code.CAMERA_LOST))
+HOLE = AlarmKind("hole", "hole", Message.of_text("Hole"))
+CAMERA = AlarmKind("camera", "camera", Message(Code.CAMERA_LOST))
 DETAIL = Message.of_text("Somewhere")
 
 
@@ -45,7 +45,7 @@ def test_a_repeated_acknowledgement_does_not_take_the_next_alarm():
 
 def test_a_condition_stands_until_it_has_ended_and_been_acknowledged_unless_it_does_not_latch():
     alarms = AlarmList()
-    for cause in (CAMERA, HOLE, Cause("limit", "limit", DETAIL, latching=False)):
+    for cause in (CAMERA, HOLE, AlarmKind("limit", "limit", DETAIL, latching=False)):
         alarms.begin(cause, DETAIL, 0)
     alarms.acknowledge("camera", 1, "Kim", 1)
     alarms.end("hole", 1)
@@ -149,7 +149,7 @@ def test_what_strikes_on_the_shelf_calls_when_the_time_is_up():
 def test_higher_priority_comes_first():
     alarms = AlarmList()
     for time, priority in enumerate(["high", "low", "medium"]):
-        alarms.event(Cause(priority, priority, DETAIL, priority), DETAIL, time)
+        alarms.event(AlarmKind(priority, priority, DETAIL, priority), DETAIL, time)
     assert [(a.key, a.is_sounding) for a in alarms.listed] == [
         ("high", True),
         ("medium", True),

@@ -8,6 +8,7 @@ import pytest
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.english import ENGLISH
 from inspector.domain.messages.message import Message, text_of
+from inspector.sessions.stored_forms.messages import message_from_column, message_to_column
 
 
 def test_every_code_has_its_own_english_text():
@@ -48,3 +49,21 @@ def test_a_message_with_numpy_numbers_crosses_the_link_unchanged():
     message = Message.of(Code.GAP_SO_FAR, detail=inner, coil="0012", gap_m=np.float32(0.25))
     received = msgspec.msgpack.decode(msgspec.msgpack.encode(message), type=Message)
     assert (received, received.text) == (message, message.text)
+
+
+def test_a_name_that_is_not_unicode_and_a_number_that_is_not_finite_can_be_stored():
+    detail = Message.of_text("folder \udce4")
+    message = Message.of(Code.GAP_SO_FAR, detail=detail, coil="K1", gap_m=float("nan"))
+    read = message_from_column(message_to_column(message))
+    assert read.text == "folder ?. Coil K1 has nan m not inspected."
+
+
+def test_the_main_code_says_what_has_happened_and_not_where():
+    dark = Message.of(Code.SENTENCE, detail=Message(Code.IMAGE_DARK))
+    stale = Message.of(Code.READING_QUALITY, name="tension", quality="stale")
+    messages = [
+        Message.of(Code.OF_SOURCE, source="top", detail=dark),
+        Message.of(Code.OF_SOURCE, source="COM3", detail="it has been unplugged"),
+        Message.of(Code.LIST, items=(stale,)),
+    ]
+    assert [message.main_code for message in messages] == ["image_dark", "text", "reading_quality"]

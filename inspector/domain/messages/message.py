@@ -21,20 +21,22 @@ class Message:
 
     @classmethod
     def of(cls, code: Code, **values: MessageValue) -> "Message":
-        # NumPy's numbers cannot be stored or sent.
-        plain = {name: _plain_number(value) for name, value in values.items()}
-        return cls(code, plain)
+        return cls(code, {name: _storable(value) for name, value in values.items()})
 
     @classmethod
     def of_text(cls, text: str) -> "Message":
         """Wraps words that the station did not choose, and so cannot translate."""
-        return cls(Code.TEXT, {"text": text})
+        return cls.of(Code.TEXT, text=text)
 
     @property
     def main_code(self) -> Code:
         """The code of what has happened, without the parts that only say where it has."""
-        detail = self.values.get("detail")
-        return detail.main_code if isinstance(detail, Message) else self.code
+        inner = self.values.get("detail") or self.values.get("items")
+        if isinstance(inner, tuple):
+            return inner[0].main_code
+        if isinstance(inner, Message):
+            return inner.main_code
+        return self.code if inner is None else Code.TEXT
 
     @property
     def text(self) -> str:
@@ -48,7 +50,10 @@ def text_of(message: Message | Code | None) -> str:
     return message.text if isinstance(message, Message) else Message(message).text
 
 
-def _plain_number(value: Any) -> Any:
+def _storable(value: Any) -> Any:
+    """Converts NumPy's numbers, and the parts of a file's name that are not Unicode."""
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
     return value.item() if hasattr(value, "item") else value
 
 

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from inspector.config.rules import DefectFilter, DefectRule
 from inspector.config.station import Station
-from inspector.domain.alarms import Alarm, AlarmEvent, AlarmList, Cause, Evidence
+from inspector.domain.alarms import Alarm, AlarmEvent, AlarmKind, AlarmList, Evidence
 from inspector.domain.coils import Coil
 from inspector.domain.faults import Fault
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
-from inspector.engine.alarms.causes import cause_of_fault, cause_of_rule, cause_of_type, fault_key
 from inspector.engine.alarms.details import breach_detail, defect_detail, unmarked_detail
+from inspector.engine.alarms.kinds import fault_key, kind_of_fault, kind_of_rule, kind_of_type
 from inspector.engine.alarms.limit_rules import LimitRules
 from inspector.engine.alarms.strip_rules import Breach, StripRules, WindowState
 from inspector.engine.booking.results import BookedDefect, Booking, CameraFault
@@ -25,11 +25,11 @@ from inspector.engine.tracking.coils.totals import stretch_on
 log = logging.getLogger(__name__)
 
 _CONFIRM_S = 10.0
-_CAMERA_FAULT_HOLD_S = 5.0  # So that a fault which comes and goes is one alarm.
+_CAMERA_FAULT_OFF_DELAY_S = 5.0  # So that a fault which comes and goes is one alarm.
 
 
 class AlarmedStrip(NamedTuple):
-    """Strip that has met the alarm with this name, whether that alarm is shelved or not."""
+    """Strip that has caused the alarm with this name, whether that alarm is shelved or not."""
 
     name: str
     start_m: float
@@ -59,15 +59,15 @@ class AlarmMonitor:
         self._list = AlarmList(saved)
         self._strip_rules = StripRules(rules, self._views, saved_windows)
         self._limit_rules = LimitRules(rules, clock.uptime_s())
-        self._defect_rules: list[tuple[DefectFilter, Cause]] = [
-            (DefectFilter(types=(name,)), cause_of_type(name))
+        self._defect_rules: list[tuple[DefectFilter, AlarmKind]] = [
+            (DefectFilter(types=(name,)), kind_of_type(name))
             for name in dict.fromkeys(rules.critical_types)
         ]
         self._defect_rules += [
-            (rule, cause_of_rule(rule)) for rule in rules.rules if isinstance(rule, DefectRule)
+            (rule, kind_of_rule(rule)) for rule in rules.rules if isinstance(rule, DefectRule)
         ]
         # An alarm that was active before a restart stays active until more is known.
-        limit_keys = {cause_of_rule(rule).key for rule in self._limit_rules.rules}
+        limit_keys = {kind_of_rule(rule).key for rule in self._limit_rules.rules}
         self._unconfirmed_keys = {alarm.key for alarm in saved if alarm.active} - limit_keys
         self._confirm_by_s = clock.uptime_s() + _CONFIRM_S
         self._last_camera_fault_s: dict[tuple[Fault, int], float] = {}
@@ -97,19 +97,19 @@ class AlarmMonitor:
                 breaches = self._strip_rules.add_frame(booking.camera, findings, start_m)
                 strip += map(self._raise_breach, breaches)
             for rule in self._strip_rules.pass_by(booking.camera_ends_m):
-                self._list.end(cause_of_rule(rule).key, self._clock.time())
+                self._list.end(kind_of_rule(rule).key, self._clock.time())
             return strip
 
     def report_fault(self, fault: Fault, detail: Message, subject: str = "") -> None:
         """Raises the alarm of a fault that has happened, and is over."""
         with self._lock:
-            cause = cause_of_fault(fault, subject, self._health_rules)
-            self._list.event(cause, detail, self._clock.time())
+            kind = kind_of_fault(fault, subject, self._health_rules)
+            self._list.event(kind, detail, self._clock.time())
 
     def begin_fault(self, fault: Fault, detail: Message, subject: str = "") -> None:
         """Raises the alarm of a fault that lasts, or renews its detail if it is active."""
         with self._lock:
-            self._begin(cause_of_fault(fault, subject, self._health_rules), detail)
+            self._begin(kind_of_fault(fault, subject, self._health_rules), detail)
 
     def end_fault(self, fault: Fault, subject: str = "") -> None:
         with self._lock:
@@ -136,16 +136,16 @@ class AlarmMonitor:
         with self._lock:
             now_s = self._clock.uptime_s()
             for (fault, camera), last_s in list(self._last_camera_fault_s.items()):
-                if is_seeing[camera] and now_s - last_s > _CAMERA_FAULT_HOLD_S:
+                if is_seeing[camera] and now_s - last_s > _CAMERA_FAULT_OFF_DELAY_S:
                     self._end_camera_fault(fault, camera)
             self._list.tick(self._clock.time())
             while self._unconfirmed_keys and now_s > self._confirm_by_s:
                 self._list.end(self._unconfirmed_keys.pop(), self._clock.time())
             for rule, detail in self._limit_rules.check(sensed, now_s):
                 if detail is None:
-                    self._list.end(cause_of_rule(rule).key, self._clock.time())
+                    self._list.end(kind_of_rule(rule).key, self._clock.time())
                 else:
-                    self._begin(cause_of_rule(rule), detail)
+                    self._begin(kind_of_rule(rule), detail)
 
     def end_camera_faults(self) -> None:
         """Ends the faults that frames have raised, because no more frames will come."""
@@ -187,9 +187,9 @@ class AlarmMonitor:
             _log(event)
         return events
 
-    def _begin(self, cause: Cause, detail: Message) -> None:
-        self._unconfirmed_keys.discard(cause.key)
-        self._list.begin(cause, detail, self._clock.time())
+    def _begin(self, kind: AlarmKind, detail: Message) -> None:
+        self._unconfirmed_keys.discard(kind.key)
+        self._list.begin(kind, detail, self._clock.time())
 
     def _apply_faults(self, booking: Booking) -> None:
         if booking.health:
@@ -223,22 +223,22 @@ class AlarmMonitor:
         """A defect raises a rule's alarm in the first frame that shows it to meet the rule."""
         defect, before = booked.change
         strip = []
-        for rule, cause in self._defect_rules:
+        for rule, kind in self._defect_rules:
             if not rule.meets(defect):
                 continue
-            strip.append(AlarmedStrip(cause.name, defect.run_m, defect.end_run_m, is_defect=True))
+            strip.append(AlarmedStrip(kind.name, defect.run_m, defect.end_run_m, is_defect=True))
             if not any(map(rule.meets, before)):
                 detail = defect_detail(booked, origin, has_two_sides=self._has_two_sides)
                 evidence = Evidence(session, defect.id)
                 self._list.event(
-                    cause, detail, self._clock.time(), evidence, coil_key=defect.coil_key
+                    kind, detail, self._clock.time(), evidence, coil_key=defect.coil_key
                 )
         return strip
 
     def _raise_breach(self, breach: Breach) -> AlarmedStrip:
         rule = breach.rule
         end = stretch_on(self._coil_at(breach.end_m), breach.end_m, 0.0)
-        self._begin(cause_of_rule(rule), breach_detail(breach, end))
+        self._begin(kind_of_rule(rule), breach_detail(breach, end))
         return AlarmedStrip(rule.name, breach.end_m - rule.within_m, breach.end_m, is_defect=False)
 
 

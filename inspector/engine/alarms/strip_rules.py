@@ -39,7 +39,7 @@ class StripRules:
         states = {rule.name: saved.get(rule.name, WindowState()) for rule in self.rules}
         self._sums = {r.name: WindowSum(r.within_m, states[r.name].amounts) for r in self.rules}
         self._broken_to_m = {name: state.broken_to_m for name, state in states.items()}
-        self._widths_mm: dict[int, float] = {}  # Of the strip that each camera answers for.
+        self._widths_mm: dict[int, float] = {}  # Of the strip that each camera is responsible for.
 
     @property
     def state(self) -> dict[str, WindowState]:

@@ -20,7 +20,7 @@ _MAX_HEARTBEAT_STALL_S = 1.0
 _STOPPED_AFTER_S = 0.5  # The line counts as stopped once no strip has been booked for this long.
 
 
-class StatusSource:
+class StatusBuilder:
     """Reads the engine's other parts, and changes none of them. It is not thread-safe."""
 
     def __init__(

@@ -44,7 +44,7 @@ from inspector.vision.health.monitor import CameraHealth
 from inspector.vision.health.reference import CameraReference
 
 _ALARMED_ELSEWHERE = (Fault.CAMERA_LOST, Fault.RESTARTED)
-_REGISTER_M = 0.25  # Real cameras that share no trigger agree on a place to within this.
+_CAMERA_ALIGNMENT_M = 0.25  # Real cameras that share no trigger agree on a place to within this.
 _ADJOINING_M = 0.03
 _SMALL_GAP_M = 0.05  # In metres, a shorter gap would be shown as zero.
 
@@ -88,14 +88,14 @@ class Booker:
         self._views = [camera.view for camera in station.cameras]
         self._critical_types = station.alarms.critical_types
         ids = count(before.next_defect_id)
-        register_m = _REGISTER_M if strip_kind(station) is StripKind.REAL else 0.0
+        alignment_m = _CAMERA_ALIGNMENT_M if strip_kind(station) is StripKind.REAL else 0.0
         self._defect_trackers = {
             side: DefectTracker(
                 {index: view for index, view in enumerate(self._views) if view.side == side},
                 self._critical_types,
                 ids,
                 coils.at,
-                register_m,
+                alignment_m,
             )
             for side in {view.side for view in self._views}
         }
@@ -292,7 +292,7 @@ class Booker:
         self._add_defects(draft, changes)
         draft.findings.append(PlacedFindings(unknown, overlap.start_m))
         first_m = min(change.defect.run_m for change, _ in changes)
-        if not overlap.is_exact and first_m < positioned.run_m - _REGISTER_M:
+        if not overlap.is_exact and first_m < positioned.run_m - _CAMERA_ALIGNMENT_M:
             # It should have been found when that strip first passed, so it may lie further on.
             self._coils.hold(first_m, positioned.run_m, Code.DEFECT_PLACE_UNSURE)
 

@@ -29,7 +29,7 @@ class _Camera:
 
 
 class DefectTracker:
-    """Where two cameras overlap, each answers for its own half. It is not thread-safe."""
+    """Where two cameras overlap, each is responsible for its own half. It is not thread-safe."""
 
     def __init__(
         self,
@@ -37,15 +37,15 @@ class DefectTracker:
         critical_types: Collection[str],
         ids: Iterator[int],
         coil_at: Callable[[float], Coil],
-        register_m: float,
+        alignment_m: float,
     ) -> None:
-        """`register_m` is how far two cameras may differ about a place along the strip."""
+        """`alignment_m` is how far two cameras may differ about a place along the strip."""
         self._critical_types = critical_types
         self._ids = ids
         self._coil_at = coil_at
         self._order = sorted(views, key=lambda index: views[index].left_mm)
         self._cameras = [_Camera(views[i], Joiner(critical_types, ids)) for i in self._order]
-        self.seams = Seams(register_m)
+        self.seams = Seams(alignment_m)
 
     @property
     def edges_mm(self) -> tuple[float, float]:
@@ -72,7 +72,7 @@ class DefectTracker:
         return self._cameras[place].view.unseen_band_mm(right_mm, self._cameras[place + 1].view)
 
     def own_part(self, index: int, findings: Findings) -> Findings:
-        """Notes where a camera sees the strip, and returns the findings that it answers for."""
+        """Notes where a camera sees the strip, and returns the findings in its own columns."""
         place = self._order.index(index)
         camera = self._cameras[place]
         left_mm = camera.view.left_mm

@@ -122,7 +122,7 @@ class LineState:
             return self._travel.head_m - self._last_camera_m
 
     def gauge_offset_m(self) -> float:
-        """Returns what a gauge reads, less `travel_m`."""
+        """Returns the gauge's value minus `travel_m`."""
         with self._lock:
             if not self._travel.has_gauge:
                 return 0.0

@@ -51,7 +51,9 @@ class Checkpoint:
         is_real = kind is StripKind.REAL
         is_same_strip = now - self.saved_at < _MAX_BREAK_S or kind is StripKind.PLAYED
         is_open = self.running or (is_real and bool(self.coils))
-        if is_open and is_same_strip and self.settings_digest == station.digest:
+        # Format 1 has no travel, and only played files can be placed without it.
+        can_be_placed = self.travel is not None or kind is StripKind.PLAYED
+        if is_open and is_same_strip and can_be_placed and self.settings_digest == station.digest:
             return self
         fresh = Checkpoint(self.saved_at, self.serial, next_defect_id=self.next_defect_id)
         if trial:

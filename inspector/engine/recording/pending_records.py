@@ -21,7 +21,7 @@ _NOTE_EVERY_S = 1.0
 class PendingRecords:
     """Owns the record queue, and the essential records that no session holds yet.
 
-    Checkpoints are numbered, so that it knows which records each one follows from. Any thread may
+    Checkpoints are numbered, so that it knows which records each one includes. Any thread may
     call it.
     """
 
@@ -38,7 +38,7 @@ class PendingRecords:
 
     @property
     def urgent_serial(self) -> int:
-        """The first checkpoint that follows from all essential records so far."""
+        """The number of the first checkpoint that includes every essential record so far."""
         with self._lock:
             return self._unsaved.urgent_serial
 
@@ -127,6 +127,6 @@ class PendingRecords:
             self._noted_serial = serial
 
     def is_noted(self, serial: int) -> bool:
-        """Whether there is no crash note to wait for, up to this checkpoint."""
+        """Whether writing this checkpoint has been tried. It is also true if notes are off."""
         with self._lock:
             return self._noted_serial is None or self._noted_serial >= serial

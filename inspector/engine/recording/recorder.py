@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 _EVERY_S = 0.2
 _RETENTION_S = 60.0
 _SLOW_S = 5.0
-_IMAGES_ALARM_HOLD_S = 10.0
+_IMAGES_ALARM_OFF_DELAY_S = 10.0
 _LAST_WRITE_S = 4.0
 _DISK_IS_SLOW = Message(Code.DISK_SLOW)
 
@@ -78,7 +78,7 @@ class Recorder:
             alarms.begin_fault(Fault.CANNOT_SAVE, detail)
         else:
             alarms.end_fault(Fault.CANNOT_SAVE)
-        is_recent = now_s - self._images_fault_s < _IMAGES_ALARM_HOLD_S
+        is_recent = now_s - self._images_fault_s < _IMAGES_ALARM_OFF_DELAY_S
         if self._images_fault and is_recent and not (self._fault or is_slow):
             detail = Message.of(Code.IMAGES_NOT_RECORDED, why=self._images_fault)
             alarms.begin_fault(Fault.PICTURES_SHED, detail)

@@ -11,7 +11,7 @@ _MAX_CLOSE_UPS = 4
 
 @dataclass(frozen=True)
 class EssentialRecords:
-    """Each record comes with the serial number of the first checkpoint that follows from it."""
+    """Each record comes with the serial number of the first checkpoint that includes it."""
 
     defects: list[tuple[int, DefectRecord]] = field(default_factory=list)
     coils: list[tuple[int, CoilResult]] = field(default_factory=list)
@@ -23,7 +23,7 @@ class UnsavedRecords:
 
     def __init__(self, serial: int) -> None:
         self._serial = serial  # Of the last checkpoint.
-        self.urgent_serial = 0  # The first checkpoint that follows from all that is kept here.
+        self.urgent_serial = 0  # The first checkpoint that includes all that is kept here.
         self._defects: dict[int, tuple[int, DefectRecord]] = {}
         self._coils: dict[int, tuple[int, CoilResult]] = {}
         self._alarms: list[tuple[int, AlarmEvent]] = []

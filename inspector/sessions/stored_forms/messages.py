@@ -3,6 +3,8 @@
 Format 2 stores a code with its values. Format 1 stored an English sentence in the same place.
 """
 
+import math
+
 import msgspec
 from msgspec import Struct
 
@@ -15,12 +17,13 @@ from inspector.sessions.stored_forms.messages_020 import message_of_020_text
 
 class MessageForm(Struct, frozen=True, omit_defaults=True):
     code: Code
-    values: dict[str, "str | int | float | MessageForm | tuple[MessageForm, ...]"] = {}
+    values: dict[str, "str | int | float | MessageForm | tuple[MessageForm, ...] | None"] = {}
 
 
 def message_to_form(message: Message) -> MessageForm:
-    values = {name: _value_to_form(value) for name, value in message.values.items()}
-    return MessageForm(message.code, values)
+    return MessageForm(
+        message.code, {name: _value_to_form(value) for name, value in message.values.items()}
+    )
 
 
 def message_from_form(form: MessageForm | str) -> Message:
@@ -58,7 +61,11 @@ def _value_to_form(value: MessageValue) -> str | float | MessageForm | tuple[Mes
     return message_to_form(value) if isinstance(value, Message) else value
 
 
-def _value_from_form(value: str | float | MessageForm | tuple[MessageForm, ...]) -> MessageValue:
+def _value_from_form(
+    value: str | float | MessageForm | tuple[MessageForm, ...] | None,
+) -> MessageValue:
+    if value is None:
+        return math.nan  # JSON stores a number that is not finite as null.
     if isinstance(value, tuple):
         return tuple(map(message_from_form, value))
     return message_from_form(value) if isinstance(value, MessageForm) else value

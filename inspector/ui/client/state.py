@@ -4,14 +4,14 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from inspector.domain.alarms import Alarm, AlarmList, Cause, most_urgent_first
+from inspector.domain.alarms import Alarm, AlarmKind, AlarmList, most_urgent_first
 from inspector.domain.frames import Side
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 from inspector.link.history import SliceHistory
 from inspector.link.messages import CloseUp, Slice, StationInfo, Status, TrendPoint, Update
 
-ENGINE_LOST = Cause("engine", "engine", Message(Code.ENGINE_LOST))
+ENGINE_LOST = AlarmKind("engine", "engine", Message(Code.ENGINE_LOST))
 TREND_S = 300
 _MAX_NO_UPDATE_S = 2.0
 _MAX_STALL_S = 3.0

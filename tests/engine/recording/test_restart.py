@@ -17,6 +17,8 @@ from inspector.sessions.session import Sessions
 from tests.support import HandClock, Line, frames, make_station, titles
 
 IMAGES = frames(30, [(300, 1400)])
+REAL_CAMERA = [{"source": {"kind": "pylon", "transport": "gige"}}]
+ONE_M_PER_S = {"speed_m_per_min": 60}
 PORT = {"kind": "serial", "port": "loop://"}
 OUTPUTS = [
     {**PORT, "pin": "dtr", "signal": "stop"},
@@ -94,8 +96,8 @@ def change_state(folder, change):
         change(database)
 
 
-def test_the_state_of_version_0_2_0_opens_and_its_rejects_are_reported(steel, tmp_path):
-    Line(steel, tmp_path).stop()
+def killed_in_version_0_2_0(steel, tmp_path, **settings):
+    Line(steel, tmp_path, **settings).stop()
     coil = {"id": "K7", "inspected_m": 9.0, "key": 5, "start_run_m": 100.0, "doubts": []}
     coil = {"gap_m": 0, "defects": 0, "critical": 0, "ended_at": None, "partial": False, **coil}
     coil = {"strip_mm2": 1.0, "defect_mm2": 0.0, "started_at": 1.0, "named": True, **coil}
@@ -104,7 +106,7 @@ def test_the_state_of_version_0_2_0_opens_and_its_rejects_are_reported(steel, tm
     alarm |= dict.fromkeys(["active", "cleared", "acknowledged", "silenced"], False)
     alarm |= {"shelved_until": None, "shelved_why": ""}
     state = {
-        "saved_at": 5.0,
+        "saved_at": HandClock().time(),
         "running": True,
         "station": "Line 1",
         "settings_digest": "ab",
@@ -120,7 +122,30 @@ def test_the_state_of_version_0_2_0_opens_and_its_rejects_are_reported(steel, tm
     }
     query = "REPLACE INTO about VALUES ('state', ?)"
     change_state(tmp_path, lambda database: database.execute(query, (json.dumps(state).encode(),)))
-    pipeline = restarted(steel, make_station(data_dir=tmp_path, model="steel"))
+    return restarted(steel, make_station(data_dir=tmp_path, model="steel", **settings))
+
+
+def test_after_an_upgrade_a_real_line_books_its_strip_from_the_first_frame(steel, tmp_path):
+    """The old state has no travel. With its old positions, new strip would count as reversed."""
+    pipeline = killed_in_version_0_2_0(steel, tmp_path, cameras=REAL_CAMERA, line=ONE_M_PER_S)
+    for number, image in enumerate(IMAGES[:5]):
+        pipeline.clock.now += 0.128
+        pipeline.step(Frame(number, image))
+        pipeline.tick()
+    coil = pipeline.status().coil
+    assert (coil.id != "K7", coil.inspected_m) == (True, pytest.approx(0.64, abs=0.01))
+
+
+def test_a_lower_coverage_setting_does_not_release_the_coil_that_was_open(steel, tmp_path):
+    killed = Line(steel, tmp_path)
+    killed.feed(*IMAGES[:3], coil_id="A")
+    quality = {"products": {"default": {"min_coverage_percent": 50}}}
+    pipeline = restarted(steel, make_station(data_dir=tmp_path, model="steel", quality=quality))
+    assert pipeline.status().coil is None
+
+
+def test_the_state_of_version_0_2_0_opens_and_its_rejects_are_reported(steel, tmp_path):
+    pipeline = killed_in_version_0_2_0(steel, tmp_path)
     pipeline.tick()
     details = {alarm.title: alarm.detail for alarm in pipeline.update(Request()).status.alarms}
     assert details["Rejects not marked"] == "Coil K7 is not marked at 2.5 to 3.5 m"

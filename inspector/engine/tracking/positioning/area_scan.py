@@ -15,7 +15,7 @@ from inspector.engine.tracking.positioning.live_camera import (
     LivePositioner,
     MeasuredFrame,
 )
-from inspector.engine.tracking.positioning.positioned import CameraProgress, StandingView
+from inspector.engine.tracking.positioning.positioned import CameraProgress, StoppedView
 from inspector.vision.exposure import shows_the_same
 from inspector.vision.health.stale import StaleFrameDetector
 from inspector.vision.matching import MIN_OVERLAP_ROWS, Pattern, find_shift
@@ -44,7 +44,7 @@ class AreaScanPositioner(LivePositioner):
         self._shift_rows = 0.0  # From the reference to the latest image.
         self._step_rows = 0.0
         self._last_image: Pixels | None = None
-        self._saved_view: StandingView | None = None
+        self._saved_view: StoppedView | None = None
         self._is_still = False
         self._has_matched = False
         self._was_repeated = False  # Since the last image that was placed.
@@ -55,13 +55,13 @@ class AreaScanPositioner(LivePositioner):
 
     def resume(self, saved: CameraProgress) -> None:
         super().resume(saved)
-        self._saved_view = saved.standing
+        self._saved_view = saved.stopped_view
 
-    def standing_view(self) -> StandingView | None:
+    def stopped_view(self) -> StoppedView | None:
         if self._saved_view or not (self._is_placed and self._is_still and self._reference):
             return self._saved_view
         ahead_m = self._ahead_m - self._shift_rows * self.row_m
-        return StandingView(ahead_m, self.error_m, self._reference.packed)
+        return StoppedView(ahead_m, self.error_m, self._reference.packed)
 
     def place(self, frame: Frame, at_s: float) -> None:
         image = frame.image

@@ -15,7 +15,7 @@ from inspector.engine.tracking.positioning.positioned import (
     CameraProgress,
     PlaceDoubt,
     PositionedFrame,
-    StandingView,
+    StoppedView,
 )
 
 _MAX_REVERSAL_M = 30.0
@@ -80,11 +80,11 @@ class FramePositioner:
         is_any_waiting = any(positioner.is_waiting for positioner in self._cameras)
         return is_any_waiting or all(positioner.is_blind for positioner in self._cameras)
 
-    def standing_view(self, booked: CameraProgress, camera: int) -> StandingView | None:
+    def stopped_view(self, booked: CameraProgress, camera: int) -> StoppedView | None:
         """Returns None unless all that this camera has placed has been booked."""
         positioner = self._cameras[camera]
         if isinstance(positioner, AreaScanPositioner) and positioner.end_m == booked.end_m:
-            return positioner.standing_view()
+            return positioner.stopped_view()
         return None
 
     def place(self, frame: Frame, at_s: float) -> None:

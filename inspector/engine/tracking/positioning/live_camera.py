@@ -101,11 +101,11 @@ class LivePositioner(CameraPositioner):
 
     @abstractmethod
     def _cut(self, measured: MeasuredFrame) -> None:
-        """Books a shot that ends `_ahead_m` beyond `end_m`, now or with the next one."""
+        """Positions a frame that ends `_ahead_m` beyond `end_m`, now or with the next one."""
 
     @abstractmethod
     def _flush(self) -> None:
-        """Books what `_cut` has kept back."""
+        """Positions what `_cut` has kept back."""
 
     def _travelled_ahead_m(self, at_s: float) -> float:
         """Returns what `_ahead_m` is for a frame of this moment, by the line's travel."""

@@ -10,7 +10,7 @@ from inspector.domain.readings import Value
 
 
 @dataclass(frozen=True)
-class StandingView:
+class StoppedView:
     """What an area camera saw of a standing strip, so that it knows it again after a restart."""
 
     ahead_m: float
@@ -25,7 +25,7 @@ class CameraProgress:
     next_number: int = 0
     end_m: float = 0.0
     frame_m: float = 0.0
-    standing: StandingView | None = None
+    stopped_view: StoppedView | None = None
 
 
 @dataclass(frozen=True)

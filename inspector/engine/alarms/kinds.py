@@ -3,19 +3,19 @@
 from collections.abc import Mapping
 
 from inspector.config.rules import HealthRule, Rule
-from inspector.domain.alarms import Cause
+from inspector.domain.alarms import AlarmKind
 from inspector.domain.faults import Fault
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 
 
-def cause_of_type(defect_type: str) -> Cause:
+def kind_of_type(defect_type: str) -> AlarmKind:
     title = Message.of(Code.DEFECT_TYPE, type=defect_type)
-    return Cause(key=f"defect:{defect_type}", name=defect_type, title=title)
+    return AlarmKind(key=f"defect:{defect_type}", name=defect_type, title=title)
 
 
-def cause_of_rule(rule: Rule) -> Cause:
-    return Cause(
+def kind_of_rule(rule: Rule) -> AlarmKind:
+    return AlarmKind(
         key=f"rule:{rule.name}",
         name=rule.name,
         title=Message.of_text(rule.name),
@@ -24,10 +24,10 @@ def cause_of_rule(rule: Rule) -> Cause:
     )
 
 
-def cause_of_fault(fault: Fault, subject: str, settings: Mapping[str, HealthRule]) -> Cause:
+def kind_of_fault(fault: Fault, subject: str, settings: Mapping[str, HealthRule]) -> AlarmKind:
     """`settings` are the station file's `alarms.health`."""
     rule = settings.get(fault.code, HealthRule())
-    return Cause(
+    return AlarmKind(
         key=fault_key(fault, subject),
         name=fault.code.value,
         title=Message(fault.code),
