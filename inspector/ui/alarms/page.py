@@ -1,5 +1,6 @@
 """Shows the current alarms, the history of alarms and actions, and the defect behind an alarm."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -21,6 +22,10 @@ from inspector.ui.common.task import Task
 from inspector.ui.common.widgets import Button, Choice, FaultLine, ask, card, column, local, row
 
 _MAX_HISTORY_LINES = 500
+# The history rests this many times as long as its last read took, within a limit. Years of
+# sessions would otherwise keep a core busy.
+_REST_FACTOR = 10
+_MAX_REST_S = 5.0
 _SHELF_TIMES_S = {"10 minutes": 600, "30 minutes": 1800, "2 hours": 7200, "8 hours": 28_800}
 _PRIORITY_COLOURS = {"high": "#ff8085", "medium": theme.WARNING, "low": "#fff06a"}
 
@@ -34,6 +39,8 @@ class AlarmsPage(Page):
         self._followed_key: str | None = None  # The alarm whose latest defect is shown.
         self._fault = FaultLine()
         self._reading = Task(self, self._fault.show_fault)
+        self._asked_at = 0.0
+        self._rests_until = 0.0
         self.defect = DefectPanel(context, "Choose a defect's alarm to see its picture.")
         self.current: Table[Alarm] = Table(
             {
@@ -82,7 +89,8 @@ class AlarmsPage(Page):
 
     def refresh(self) -> None:
         self.current.show_items(self._engine.state.alarms)
-        if not self._reading.is_running:
+        if not self._reading.is_running and time.monotonic() >= self._rests_until:
+            self._asked_at = time.monotonic()
             self._reading.start(partial(_read_history, self.context.catalog), self._show_history)
         if self.current.selected is None and self._followed_key is not None:
             # The row went when the alarm was acknowledged, and the next defect brings it back.
@@ -91,6 +99,8 @@ class AlarmsPage(Page):
             self.defect.update_evidence(alarm.evidence)
 
     def _show_history(self, lines: list[LogLine]) -> None:
+        now = time.monotonic()
+        self._rests_until = now + min(_REST_FACTOR * (now - self._asked_at), _MAX_REST_S)
         self._fault.clear_fault()
         self.history.show_items(lines)
 
