@@ -144,14 +144,14 @@ class FeedTiming:
             self._earlier_pause = None
 
     def _check_late_burst(self, interval_s: float) -> None:
-        """Notices a burst that follows no pause. It ends a delay that the feed has had."""
+        """Notices a burst that follows no pause. The feed is on time once the burst is over."""
         period_s = self.period_s or 0.0
-        if interval_s >= period_s / 2:
-            self._burst_s = 0.0
+        if interval_s < period_s / 2:
+            self._burst_s += period_s - interval_s
             return
-        self._burst_s += period_s - interval_s
         if self._burst_s >= _MIN_BURST_S:
             self._unproven_until_s = -math.inf
+        self._burst_s = 0.0
 
     def _learn(self, interval_s: float) -> None:
         if interval_s >= _MIN_INTERVAL_S:
