@@ -9,6 +9,7 @@ from inspector.domain.alarms import Priority
 from inspector.domain.defects import Defect
 from inspector.domain.faults import FAULT_NAMES
 from inspector.domain.frames import Side
+from inspector.domain.readings import reading_key
 
 RuleName = Annotated[str, Field(min_length=1, max_length=48)]
 Window = Annotated[float, Field(ge=0.5, le=1000)]
@@ -102,7 +103,7 @@ class AlarmRules(Settings):
     @property
     def limited(self) -> list[str]:
         """Returns the readings that have a limit, in lower case."""
-        return [rule.parameter.lower() for rule in self.rules if isinstance(rule, LimitRule)]
+        return [reading_key(rule.parameter) for rule in self.rules if isinstance(rule, LimitRule)]
 
     @field_validator("health")
     @classmethod

@@ -78,7 +78,9 @@ class Station(Settings):
     @property
     def expects_coil_ids(self) -> bool:
         """Says whether a feed is set up to give the coil's id."""
-        return any(name.lower() == COIL_ID for feed in self.feeds for name in feed.reading_names)
+        return any(
+            reading_key(name) == COIL_ID for feed in self.feeds for name in feed.reading_names
+        )
 
     @property
     def model_name(self) -> str:

@@ -22,7 +22,7 @@ from inspector.config.station import Station
 from inspector.domain.errors import InspectorError
 from inspector.domain.parameters import Parameter
 from inspector.domain.pixels import Pixels
-from inspector.domain.readings import ReadingQuality, format_value
+from inspector.domain.readings import ReadingQuality, format_value, reading_key
 from inspector.engine.api.station_info import station_info_of
 from inspector.engine.clock import Clock
 from inspector.engine.inputs.line_state import LineState
@@ -119,7 +119,7 @@ def _devices(
             yield _camera(camera, station, line, wait_s, right_edges_mm)
         yield from _bands(station, right_edges_mm)
         for reading in line.shown():
-            limited = reading.name.lower() in station.alarms.limited
+            limited = reading_key(reading.name) in station.alarms.limited
             simulated = station.is_simulated and not station.feeds and reading.name in _SIMULATED
             if reading.quality is ReadingQuality.MISSING and limited and not simulated:
                 yield CheckResult(

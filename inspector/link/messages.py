@@ -15,6 +15,7 @@ from inspector.domain.readings import ReadingQuality, Value
 from inspector.link.commands import Command
 
 MAX_REQUEST_BYTES = 64 * 1024
+_STUCK_S = 3.0
 
 
 @dataclass(frozen=True)
@@ -153,6 +154,10 @@ class Status:
     alarms: tuple[Alarm, ...]
     readings: tuple[ShownReading, ...] = ()
     devices: tuple[DeviceState, ...] = ()
+
+    @property
+    def is_stuck(self) -> bool:
+        return self.stalled_s >= _STUCK_S
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import json
 import re
 
 from inspector.config.plant import Scaled, SerialFeed, Validity, wire_bytes
-from inspector.domain.readings import COIL_ID, Value, as_number
+from inspector.domain.readings import COIL_ID, Value, as_number, reading_key
 from inspector.plant.framing import checksum
 
 Values = dict[str, Value | None]  # None is a value that came, and is bad.
@@ -106,7 +106,7 @@ def _cells(text: str, separator: str | None) -> list[str]:
 
 
 def _coil_id_key(feed: SerialFeed) -> str:
-    keys = (field.field for name, field in feed.fields.items() if name.lower() == COIL_ID)
+    keys = (field.field for name, field in feed.fields.items() if reading_key(name) == COIL_ID)
     return next(keys, COIL_ID).lower()
 
 

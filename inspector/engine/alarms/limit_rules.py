@@ -6,6 +6,7 @@ from typing import NamedTuple
 from inspector.config.rules import AlarmRules, LimitRule
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
+from inspector.domain.readings import reading_key
 from inspector.engine.inputs.readings import SensorValue
 
 
@@ -29,7 +30,7 @@ class LimitRules:
     def check(self, sensed: Mapping[str, SensorValue], now_s: float) -> Iterator[LimitResult]:
         """Yields nothing for a rule whose reading is missing, so its alarm stays as it is."""
         for rule, state in self._states.items():
-            reading = sensed.get(rule.parameter.lower())
+            reading = sensed.get(reading_key(rule.parameter))
             if reading is None:
                 self._states[rule] = state._replace(since_s=now_s)
                 continue

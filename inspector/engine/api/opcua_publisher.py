@@ -16,7 +16,6 @@ from inspector.sessions.records import CoilResult
 
 _EVERY_S = 0.2
 _RETRY_S = 10.0
-_STUCK_S = 3.0
 _COIL: dict[str, Published] = {
     "PartId": "",
     "Product": "",
@@ -79,7 +78,7 @@ def _values(pipeline: Pipeline) -> dict[str, Published | None]:
         running = CoilResult(status.coil, status.judgement)
     return {
         "Station.Name": pipeline.info.station,
-        "Station.State": status.activity.value if status.stalled_s < _STUCK_S else "stuck",
+        "Station.State": "stuck" if status.is_stuck else status.activity.value,
         "Station.IsSimulated": not pipeline.station.is_live,
         "Station.JobId": status.session,
         "Station.Model": pipeline.info.model.label,

@@ -9,7 +9,7 @@ from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings, Region
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
-from inspector.domain.readings import Value, format_value
+from inspector.domain.readings import Value, format_value, reading_key
 from inspector.domain.seams import DefectChange
 from inspector.engine.booking.camera_checks import CameraChecks
 from inspector.engine.booking.defect_tracker import DefectTracker
@@ -346,8 +346,8 @@ class Booker:
         self._is_seeing[camera] = True
 
     def _product(self, readings: Mapping[str, Value]) -> str:
-        wanted = self._station.quality.product_from.lower()
-        values = (value for name, value in readings.items() if name.lower() == wanted)
+        wanted = reading_key(self._station.quality.product_from)
+        values = (value for name, value in readings.items() if reading_key(name) == wanted)
         return format_value(next(values, None))
 
     def _add_defects(self, draft: _Draft, changes: list[tuple[DefectChange, CloseUp]]) -> None:

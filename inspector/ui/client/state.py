@@ -14,7 +14,6 @@ from inspector.link.messages import CloseUp, Slice, StationInfo, Status, TrendPo
 ENGINE_LOST = AlarmKind("engine", "engine", Message(Code.ENGINE_LOST))
 TREND_S = 300
 _MAX_NO_UPDATE_S = 2.0
-_MAX_STALL_S = 3.0
 _MAX_TICK_GAP_S = 1.0
 _HISTORY_BYTES = 64_000_000
 _HISTORY_SLICES = 1_000
@@ -83,7 +82,7 @@ class LiveState:
             self._histories[update.info.cameras[piece.camera].side].add(piece)
         for close_up in update.close_ups:
             self._add_close_up(close_up)
-        if update.status.stalled_s < _MAX_STALL_S:
+        if not update.status.is_stuck:
             self.status = update.status
             self._heard_at = self._clock()
             self._own_alarms.end(ENGINE_LOST.key, self._wall_clock())

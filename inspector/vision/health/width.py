@@ -6,7 +6,7 @@ from inspector.domain.faults import Fault
 from inspector.domain.findings import ImageFault
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
-from inspector.domain.readings import Value
+from inspector.domain.readings import Value, reading_key
 
 STRIP_WIDTH = "strip_width"  # This is the name of the reading, in mm.
 MAX_WIDTH_ERROR = 0.03  # This is a share of the expected width.
@@ -16,7 +16,7 @@ MIN_WIDTH_ERROR_MM = 10.0
 def expected_width_mm(readings: Mapping[str, Value], setting_mm: float | None) -> float | None:
     """Returns the plant's reading if there is a usable one, and otherwise the station's setting."""
     for name, value in readings.items():
-        if name.lower() == STRIP_WIDTH and isinstance(value, float | int) and value > 0:
+        if reading_key(name) == STRIP_WIDTH and isinstance(value, float | int) and value > 0:
             return float(value)
     return setting_mm
 
