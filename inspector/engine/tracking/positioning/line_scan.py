@@ -92,6 +92,7 @@ class LineScanPositioner(LivePositioner):
         self._give_up_lead()
         ahead_m = self._travelled_ahead_m(measured.at_s)
         lost_m = self._ahead_m + measured.step_m - ahead_m
+        is_guessed = travel.stalled_s[1] > started_s and not travel.has_gauge
         if abs(lost_m) > 0.4 * travel.tolerance_m:
             self._ahead_m = min(ahead_m, measured.step_m + max(self._ahead_m, 0.0))
             self.error_m = max(self.error_m, travel.error_m)
@@ -104,6 +105,9 @@ class LineScanPositioner(LivePositioner):
         elif abs(lost_m - 2 * measured.step_m) < self.frame_m / 4:
             # It was taken backwards. This finds a hole even if the speed has the wrong sign.
             self._cut(measured, reach_m=2 * self.frame_m)
+        elif is_guessed:
+            # The travel during the stall is a guess, so this frame may have shown new strip.
+            self._skip(MIN_GAP_M, measured.at_s, Fault.FRAMES_LOST, Message(Code.STRIP_UNSEEN))
         # Any other frame holds a turn. All of it has been seen before, or will be seen again.
 
     def _gauge_confirms(self, measured: MeasuredFrame) -> bool:
