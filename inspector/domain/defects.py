@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
+HOLE_TYPE = "hole"  # Every opening has this type, whichever model is in use.
 UNKNOWN_TYPE = "unknown"  # Abnormal surface for which the model has no type.
 # A critical defect up to this long stays one defect across a coil's boundary.
 SHORT_DEFECT_M = 0.25

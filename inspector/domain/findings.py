@@ -11,7 +11,10 @@ from inspector.domain.pixels import Box, Floats, Mask, Pixels
 
 @dataclass(frozen=True, eq=False)
 class Region:
-    """One connected mark. `mask` has the size of `box`."""
+    """One connected mark. `mask` has the size of `box`.
+
+    `at_edge` marks an opening that reaches the strip's edge: a notch, a bite or a tear.
+    """
 
     type: str
     severity: int
@@ -19,6 +22,7 @@ class Region:
     box: Box
     mask: Mask
     area_px: int
+    at_edge: bool = False
 
     @classmethod
     def of_cells(
