@@ -1,12 +1,17 @@
 """Defines the station file's `cameras`."""
 
-from typing import Annotated, Literal, assert_never
+from typing import Annotated, Literal, Self, assert_never
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_validator
 
+from inspector.config.flat_field import FlatFieldFile
 from inspector.config.loading import RelativePath, Settings, typed_by_spelling, written_as
 from inspector.config.secrets import SecretUrl, without_secrets
 from inspector.domain.frames import Scale, Side, View
+
+MAX_IGNORED_LANES = 8
+MAX_IGNORED_MM = 250
+MAX_IGNORED_SHARE = 0.1  # Of the image's columns, which only the first frame shows.
 
 FrameRate = Annotated[float, Field(ge=0.1, le=10_000)]
 Millimetres = Annotated[float, Field(ge=0.001, le=100)]
@@ -93,11 +98,40 @@ class Camera(Settings):
     scan: Literal["line", "area"] | None = None
     rotate: Literal[0, 90, 180, 270] = 0
     mirror: bool = False
+    # These two count the columns of the upright image.
+    flat_field: FlatFieldFile | None = None
+    ignore_columns: tuple[tuple[NonNegativeInt, PositiveInt], ...] = Field(
+        (), max_length=MAX_IGNORED_LANES
+    )
+
+    @model_validator(mode="after")
+    def _flat_field_fits_the_mounting(self) -> Self:
+        learnt = self.flat_field.content if self.flat_field else self
+        if (learnt.rotate, learnt.mirror) != (self.rotate, self.mirror):
+            raise ValueError("flat_field was learnt with another rotate or mirror; learn it again")
+        return self
+
+    @model_validator(mode="after")
+    def _ignored_lanes_are_apart_and_narrow(self) -> Self:
+        borders = [column for lane in self.ignore_columns for column in lane]
+        if borders != sorted(set(borders)):
+            raise ValueError(
+                "ignore_columns: write each lane as [first, after last], from left to right; "
+                "join lanes that touch"
+            )
+        ignored_px = sum(stop - first for first, stop in self.ignore_columns)
+        ignored_mm = ignored_px * self.mm_per_px.across
+        if ignored_mm > MAX_IGNORED_MM:
+            raise ValueError(
+                f"ignore_columns: these lanes are {ignored_mm:.0f} mm wide; "
+                f"ignore at most {MAX_IGNORED_MM} mm"
+            )
+        return self
 
     @property
     def view(self) -> View:
         scale = Scale(self.mm_per_px.across, self.mm_per_px.along)
-        return View(self.name, self.side, scale, self.offset_mm.across)
+        return View(self.name, self.side, scale, self.offset_mm.across, self.ignore_columns)
 
     @property
     def is_area_scan(self) -> bool:

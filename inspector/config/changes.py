@@ -18,6 +18,8 @@ def _flat(key: str, value: Any) -> Iterator[tuple[str, Any]]:
     """Yields each value that is set, with its whole key, such as `cameras[0].name`."""
     if isinstance(value, dict):
         for name, inner in value.items():
+            if name == "content" and key.endswith(".flat_field"):
+                continue  # Its digest stands for it.
             yield from _flat(f"{key}.{name}".lstrip("."), inner)
     elif isinstance(value, list) and any(isinstance(inner, dict) for inner in value):
         for index, inner in enumerate(value):

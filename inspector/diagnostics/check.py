@@ -36,6 +36,7 @@ from inspector.plant.factory import connected
 from inspector.plant.framing import CUT_AT_OPENING
 from inspector.sessions.model_choice import ModelChoice
 from inspector.simulation.process import PARAMETERS
+from inspector.vision.adjustments import CameraAdjustments, misfit
 from inspector.vision.edges import find_strip
 from inspector.vision.exposure import is_repeat
 from inspector.vision.inspection import check_image
@@ -228,7 +229,7 @@ def _camera(
     rows, columns = images[-1].shape
     right_edges_mm[camera.name] = camera.offset_mm.across + columns * camera.mm_per_px.across
     text = f"{camera.description}: {columns}×{rows}"
-    if fault := _image_fault(images, moving=not line.is_stopped()):
+    if fault := _image_fault(images, camera, moving=not line.is_stopped()):
         return CheckResult("FAILED", subject, f"{text}, but {fault}", images[-1])
     width_mm = find_strip(images[-1]).area_px / rows * camera.mm_per_px.across
     return CheckResult(
@@ -239,22 +240,23 @@ def _camera(
 def _take_images(camera: Camera, station: Station, line: LineState, wait_s: float) -> list[Pixels]:
     """Returns one image, or two from a live camera to show whether it is frozen."""
     images: list[Pixels] = []
+    adjustments = CameraAdjustments(camera, station.alarms.critical_types)
     deadline = time.monotonic() + wait_s
     with closing(open_source(camera, station.line.speed_m_per_min, line)) as source:
         wanted = 2 if source.live else 1
         while len(images) < wanted and not source.ended and time.monotonic() < deadline:
             if frame := source.read():
-                image = upright(frame, camera).image
+                image = adjustments.adjusted_frame(upright(frame, camera)).image
                 if image is None:
                     raise CameraError(frame.origin)
                 images.append(image)
     return images
 
 
-def _image_fault(images: list[Pixels], *, moving: bool) -> str | None:
-    if fault := check_image(images[-1]).fault:
-        text = fault.detail.text
-        return text[0].lower() + text[1:]
+def _image_fault(images: list[Pixels], camera: Camera, *, moving: bool) -> str | None:
+    fault = check_image(images[-1]).fault
+    if detail := misfit(camera, images[-1].shape[1]) or (fault and fault.detail):
+        return detail.text[0].lower() + detail.text[1:]
     if moving and len(images) > 1 and is_repeat(*images):
         return "the picture is frozen"
     return None

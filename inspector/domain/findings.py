@@ -53,15 +53,16 @@ class Region:
             return self
         left = max(left, self.box.left)
         mask = self.mask[:, left - self.box.left : max(right - self.box.left, 0)]
-        return self._with_mask(mask, left=left, top=self.box.top)
+        return self.with_mask(mask, left=left, top=self.box.top)
 
     def below(self, row: int) -> "Region | None":
         """Returns the part from this row on, with its rows counted from there."""
         if self.box.top >= row:
             return replace(self, box=self.box.moved(0, -row))
-        return self._with_mask(self.mask[row - self.box.top :], left=self.box.left, top=0)
+        return self.with_mask(self.mask[row - self.box.top :], left=self.box.left, top=0)
 
-    def _with_mask(self, mask: Mask, *, left: int, top: int) -> "Region | None":
+    def with_mask(self, mask: Mask, *, left: int, top: int) -> "Region | None":
+        """Returns the region with a mask that starts at this place, or None if that is empty."""
         rows = np.flatnonzero(mask.any(axis=1))
         columns = np.flatnonzero(mask.any(axis=0))
         if not rows.size:

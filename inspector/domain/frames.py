@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from inspector.domain.parameters import Readings
-from inspector.domain.pixels import Pixels
+from inspector.domain.pixels import Pixels, Span
 
 Side = Literal["top", "bottom"]
 
@@ -51,6 +51,7 @@ class View:
     side: Side
     scale: Scale
     left_mm: float = 0.0
+    ignored_columns: tuple[Span, ...] = ()
 
     def unseen_band_mm(self, right_mm: float, neighbour: "View") -> float:
         """Returns the width between this view, which ends at `right_mm`, and the next one.

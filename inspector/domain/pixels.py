@@ -2,12 +2,20 @@
 
 from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
 from numpy.typing import NDArray
 
 # OpenCV's stubs return a union of dtypes, so these aliases name the dtype and do not enforce it.
 Pixels: TypeAlias = NDArray[Any]  # uint8
 Floats: TypeAlias = NDArray[Any]  # float32
 Mask: TypeAlias = NDArray[Any]  # bool
+Span: TypeAlias = tuple[int, int]  # The first of some columns, and the first column after them.
+
+
+def spans_of(chosen: Mask, offset: int = 0) -> tuple[Span, ...]:
+    """Returns each run of chosen columns. The mask starts at the column `offset`."""
+    borders = np.flatnonzero(np.diff(chosen, prepend=False, append=False)) + offset
+    return tuple((first, stop) for first, stop in borders.reshape(-1, 2).tolist())
 
 
 class Box(NamedTuple):

@@ -29,6 +29,7 @@ from inspector.engine.recording.unsaved import EssentialRecords
 from inspector.engine.tracking.strip_tracker import StripTracker
 from inspector.link.messages import DeviceState, Request, Status, Update
 from inspector.sessions.records import CoilResult, NewSession, Record
+from inspector.vision.adjustments import CameraAdjustments
 from inspector.vision.model import Model
 
 _SAMPLE_EVERY_S = 1.0
@@ -61,6 +62,9 @@ class Pipeline:
         self.outputs = OutputController(
             station, clock, self._lock, self._strip, self.records, before.pending_rejects
         )
+        self._adjustments = [
+            CameraAdjustments(camera, station.alarms.critical_types) for camera in station.cameras
+        ]
         self._frames = FrameQueue()
         self._booker = Booker(station, clock, coils, self._strip.positioner.progress, before)
         self._coil_judge = CoilJudge(station, clock)
@@ -90,7 +94,8 @@ class Pipeline:
         self.inspect_waiting()
 
     def admit(self, frame: Frame) -> None:
-        """Positions a frame, which then waits for inspection. Frames must come in order."""
+        """Positions a raw frame, which then waits for inspection. Frames must come in order."""
+        frame = self._adjustments[frame.camera].adjusted_frame(frame)
         with self._lock:
             self.line.put_from_frame(frame)
             now_s = self._strip.advance()
@@ -111,6 +116,9 @@ class Pipeline:
             return self._frames.take_uninspected()
 
     def complete(self, pending: PendingFrame, result: InspectedFrame) -> None:
+        if result.findings:
+            adjustments = self._adjustments[result.positioned.camera]
+            result = replace(result, findings=adjustments.adjusted_findings(result.findings))
         with self._lock:
             pending.result = result
             self._book_ready()

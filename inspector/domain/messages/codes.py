@@ -106,6 +106,16 @@ class Code(StrEnum):
     STRIP_NARROWER = auto()
     AT_COIL_POSITION = auto()
     BAND_UNSEEN = auto()
+    FLAT_FIELD_OTHER_WIDTH = auto()
+    IGNORED_BEYOND_IMAGE = auto()
+    TOO_MUCH_IGNORED = auto()
+
+    # The reasons why no flat field was learnt.
+    FLAT_FIELD_TOO_LITTLE_STRIP = auto()
+    FLAT_FIELD_LINE_STANDING = auto()
+    FLAT_FIELD_SATURATED = auto()
+    FLAT_FIELD_TOO_DARK = auto()
+    FLAT_FIELD_MOSTLY_BLIND = auto()
 
     # The details of alarms for positions, coil ids and rejects.
     TRAVEL_DIFFERS = auto()

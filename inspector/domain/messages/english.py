@@ -123,6 +123,26 @@ ENGLISH = {
     Code.BAND_UNSEEN: (
         "No camera sees the {band_mm:.0f} mm to the right of {camera}; check offset_mm"
     ),
+    Code.FLAT_FIELD_OTHER_WIDTH: (
+        "The flat field is for {learnt} columns, but the picture has {columns}: learn it again"
+    ),
+    Code.IGNORED_BEYOND_IMAGE: (
+        "An ignored lane reaches beyond the picture's {columns} columns: correct ignore_columns"
+    ),
+    Code.TOO_MUCH_IGNORED: (
+        "{ignored} columns are ignored, and at most {allowed} may be: correct ignore_columns"
+    ),
+    # The reasons why no flat field was learnt.
+    Code.FLAT_FIELD_TOO_LITTLE_STRIP: (
+        "Only {seen_m:.1f} m of lit, steady strip went by, and {needed_m:.1f} m is needed: "
+        "check the lamp, and try again while strip runs"
+    ),
+    Code.FLAT_FIELD_LINE_STANDING: "The strip is standing: try again while it runs",
+    Code.FLAT_FIELD_SATURATED: "Part of the strip is white: lower the exposure, and try again",
+    Code.FLAT_FIELD_TOO_DARK: (
+        "The strip is too dark, at a grey of {grey:.0f}: raise the exposure, and try again"
+    ),
+    Code.FLAT_FIELD_MOSTLY_BLIND: "Dark columns lie all over the strip: check the camera",
     # The details of alarms for positions, coil ids and rejects.
     Code.TRAVEL_DIFFERS: (
         "The plant gave {plant_m:.1f} m of travel where the pictures show {seen_m:.1f} m. Check "

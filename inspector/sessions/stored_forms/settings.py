@@ -66,6 +66,7 @@ class ViewForm(Struct, frozen=True):
     across_mm_per_px: float
     along_mm_per_px: float
     left_mm: float
+    ignored_columns: tuple[tuple[int, int], ...] = ()
 
 
 class SettingsForm(Struct, frozen=True):
@@ -127,12 +128,13 @@ def _view_to_form(view: View) -> ViewForm:
         across_mm_per_px=view.scale.across,
         along_mm_per_px=view.scale.along,
         left_mm=view.left_mm,
+        ignored_columns=view.ignored_columns,
     )
 
 
 def _view_from_form(form: ViewForm) -> View:
     scale = Scale(across=form.across_mm_per_px, along=form.along_mm_per_px)
-    return View(name=form.name, side=form.side, scale=scale, left_mm=form.left_mm)
+    return View(form.name, form.side, scale, form.left_mm, form.ignored_columns)
 
 
 def _quality_to_form(quality: QualitySettings) -> QualityForm:

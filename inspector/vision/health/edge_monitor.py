@@ -3,9 +3,8 @@
 from dataclasses import dataclass
 
 from inspector.domain.findings import Findings
-from inspector.domain.pixels import Floats
+from inspector.domain.pixels import Floats, Span
 from inspector.vision.health.continuity import has_gone_dark, shows_same_strip
-from inspector.vision.health.image_check import Span
 from inspector.vision.health.lanes import MIN_COLUMNS
 from inspector.vision.health.reference import SavedEdges
 

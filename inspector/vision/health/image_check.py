@@ -9,7 +9,7 @@ from inspector.domain.faults import Fault
 from inspector.domain.findings import ImageFault, LaneMeasures, Region
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
-from inspector.domain.pixels import Floats, Mask, Pixels
+from inspector.domain.pixels import Floats, Mask, Pixels, Span, spans_of
 from inspector.vision.edges import Strip
 from inspector.vision.exposure import MAX_CLOSE_UP_COLUMNS, WHITE, is_saturated
 from inspector.vision.health.lanes import (
@@ -57,8 +57,6 @@ MAX_OPENING_SHARE = 0.3  # This is a share of the brightness of the steel.
 OPENING_SURROUND_PX = 16
 OPENING_STEEL_QUANTILE = 0.9
 MIN_WHITE_LANE_GREY = WHITE + 2
-
-Span = tuple[int, int]
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,8 +190,7 @@ def _wide_spans(chosen: Mask, offset: int) -> list[Span]:
     """Returns each run of chosen columns that is wide enough to be a fault."""
     if np.count_nonzero(chosen) < MIN_LANE_FAULT_PX:
         return []
-    borders = np.flatnonzero(np.diff(chosen, prepend=False, append=False)) + offset
-    spans = borders.reshape(-1, 2).tolist()
+    spans = spans_of(chosen, offset)
     return [(first, last) for first, last in spans if last - first >= MIN_LANE_FAULT_PX]
 
 

@@ -8,9 +8,8 @@ import numpy as np
 from inspector.domain.findings import ImageFault, LaneMeasures
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
-from inspector.domain.pixels import Floats, Mask
+from inspector.domain.pixels import Floats, Mask, Span
 from inspector.vision.health.decline import DeclineMonitor
-from inspector.vision.health.image_check import Span
 from inspector.vision.health.reference import BRIGHTNESS, Levels, SavedLanes
 from inspector.vision.health.symptoms import (
     BLUR,

@@ -1,0 +1,167 @@
+"""Keeps the lanes of a camera's `ignore_columns` out of the inspection, except for openings.
+
+A lane is covered before anything looks at the image, so it can be neither a mark, an edge nor a
+fault of the camera. What may be an opening is left uncovered, and is then judged as anywhere else.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import cv2
+import numpy as np
+
+from inspector.domain.findings import Findings, LaneMeasures, Region
+from inspector.domain.pixels import Floats, Mask, Pixels, Span
+from inspector.vision.health.lanes import median
+
+_SIDE_PX = 4  # This many columns give the grey at each side of a lane.
+_MAX_OPENING_SHARE = 0.5  # This is a share of the grey that steel has in that column.
+_MIN_OPENING_CONTRAST = 12  # In grey levels. A dead column's noise stays under it.
+_SURROUND = np.ones((17, 17), np.uint8)  # The steel around an opening shows how sharp its rim is.
+_USUAL_QUANTILE = 0.75
+_HALF_LIFE_ROWS = (
+    4096  # A column that goes dark is first an opening, and only slowly counts as dead.
+)
+_MARK_RIM_PX = 8  # A mark at the border of a covered lane reaches this far beyond it.
+_MAX_COVERED_SHARE = 0.25  # A band with more covered columns cannot be measured.
+
+
+class LaneCover:
+    """Covers one ignored lane in a camera's frames, which must come in order."""
+
+    def __init__(self, columns: Span) -> None:
+        self._first, self._stop = columns
+        self._dark = _OpeningFinder()
+        self._backlit = _OpeningFinder()
+
+    def cover(self, image: Pixels) -> None:
+        """Fills the lane, in place, with the grey of the strip at its sides."""
+        lane = image[:, self._first : self._stop].astype(np.float32)
+        left, right = self._sides(image)
+        ramp = np.linspace(0, 1, lane.shape[1], dtype=np.float32)
+        covered = left + (right - left) * ramp
+        brighter = np.maximum(left, right)
+        darker = np.minimum(left, right)
+        at_edge = (darker < _MAX_OPENING_SHARE * brighter)[:, 0]
+        if at_edge.any():
+            covered[at_edge] = _sharp_edge(lane[at_edge], left[at_edge], right[at_edge])
+        shown = self._dark.find(lane, steel=brighter)
+        shown |= self._backlit.find(255 - lane, steel=255 - darker)
+        image[:, self._first : self._stop] = np.where(shown, lane, covered.round())
+
+    def _sides(self, image: Pixels) -> tuple[Floats, Floats]:
+        """Returns the grey to the left and to the right of the lane, as one column each."""
+        before = image[:, max(self._first - _SIDE_PX, 0) : self._first]
+        after = image[:, self._stop : self._stop + _SIDE_PX]
+        # At the image's border, the lane's last column shows whether the strip ends in the lane.
+        if not before.size:
+            return np.minimum(image[:, :1], _row_means(after)), _row_means(after)
+        if not after.size:
+            return _row_means(before), np.minimum(image[:, -1:], _row_means(before))
+        return _row_means(before), _row_means(after)
+
+
+class _OpeningFinder:
+    """Finds the pixels of a lane that are far darker than their column usually is.
+
+    A dead column is never darker than usual, so it shows no opening.
+    """
+
+    def __init__(self) -> None:
+        self._usual: Floats | None = None  # Each column's grey, as a share of the steel's.
+
+    def find(self, lane: Floats, steel: Floats) -> Mask:
+        """Returns those pixels, and their surround in the columns that see well."""
+        usual = self._follow(lane, steel)
+        expected = usual * steel
+        is_opening = lane < np.minimum(
+            _MAX_OPENING_SHARE * expected, expected - _MIN_OPENING_CONTRAST
+        )
+        if not is_opening.any():
+            return np.asarray(is_opening)
+        is_near = cv2.dilate(is_opening.view(np.uint8), _SURROUND).view(bool)
+        return np.asarray(is_opening | (is_near & (usual >= _MAX_OPENING_SHARE)))
+
+    def _follow(self, lane: Floats, steel: Floats) -> Floats:
+        # Rows with no steel at either side say nothing about the columns.
+        rows = np.flatnonzero(steel[::8, 0] > 2 * _MIN_OPENING_CONTRAST) * 8
+        if rows.size:
+            shares = np.sort(lane[rows] / steel[rows], axis=0)
+            now = np.minimum(shares[int(_USUAL_QUANTILE * len(shares))], 1)
+            before = 0 if self._usual is None else self._usual
+            self._usual = np.maximum(now, before * 0.5 ** (len(lane) / _HALF_LIFE_ROWS))
+        return np.zeros(lane.shape[1], np.float32) if self._usual is None else self._usual
+
+
+def _sharp_edge(lane: Floats, left: Floats, right: Floats) -> Floats:
+    """Returns rows that step from one side's grey to the other's, where the lane does."""
+    is_like_left = np.abs(lane - left) < np.abs(lane - right)
+    step_column = is_like_left.sum(axis=1, keepdims=True)
+    return np.where(np.arange(lane.shape[1]) < step_column, left, right)
+
+
+def _row_means(columns: Pixels) -> Floats:
+    return np.asarray(cv2.reduce(columns, 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F))
+
+
+def without_lanes(
+    findings: Findings, lanes: Sequence[Span], kept_types: Collection[str]
+) -> Findings:
+    """Takes the lanes out of the findings of a covered image. Regions of `kept_types` stay."""
+    columns = findings.shape[1]
+    is_ignored = _columns_in(lanes, columns)
+    is_near = _columns_in([(max(a - _MARK_RIM_PX, 0), b + _MARK_RIM_PX) for a, b in lanes], columns)
+    regions = (
+        region if region.type in kept_types else _outside(region, is_ignored, is_near)
+        for region in findings.regions
+    )
+    on_strip = is_ignored[slice(*findings.strip_columns)]
+    ignored_share = np.count_nonzero(on_strip) / max(len(on_strip), 1)
+    # A strip that lies wholly in a lane is still in view.
+    strip_px = max(round(findings.strip_px * (1 - ignored_share)), min(findings.strip_px, 1))
+    return replace(
+        findings,
+        regions=tuple(filter(None, regions)),
+        strip_px=strip_px,
+        lanes=_measured_beside(findings.lanes, is_ignored) if findings.lanes else None,
+    )
+
+
+def _columns_in(spans: Sequence[Span], columns: int) -> Mask:
+    chosen = np.zeros(columns, bool)
+    for first, stop in spans:
+        chosen[first:stop] = True
+    return chosen
+
+
+def _outside(region: Region, is_ignored: Mask, is_near: Mask) -> Region | None:
+    across = region.box.slices[1]
+    if is_near[across].all():
+        return None
+    if not is_ignored[across].any():
+        return region
+    return region.with_mask(
+        region.mask & ~is_ignored[across], left=region.box.left, top=region.box.top
+    )
+
+
+def _measured_beside(measures: LaneMeasures, is_ignored: Mask) -> LaneMeasures:
+    """Gives each covered band the measures of the nearest other band. A cover has no grain."""
+    count = len(measures.brightness)
+    first = measures.columns(0)[0]
+    bands = is_ignored[first : first + count * measures.width_px].reshape(count, -1)
+    usable = np.flatnonzero(bands.mean(axis=1) <= _MAX_COVERED_SHARE)
+    if len(usable) in (0, count):
+        return measures
+    nearest = usable[np.abs(np.arange(count)[:, None] - usable).argmin(axis=1)]
+    return replace(
+        measures,
+        brightness=measures.brightness[nearest],
+        contrast=measures.contrast[nearest],
+        grain=measures.grain[nearest],
+        sharpness=measures.sharpness[nearest],
+        white_share=measures.white_share[nearest],
+        median_contrast=median(measures.contrast[nearest]),
+        median_grain=median(measures.grain[nearest]),
+        median_sharpness=median(measures.sharpness[nearest]),
+    )

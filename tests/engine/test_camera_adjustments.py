@@ -1,0 +1,146 @@
+"""The camera keys `flat_field` and `ignore_columns`, from the station file to the session."""
+
+from contextlib import closing
+
+import cv2
+import numpy as np
+import pytest
+
+from inspector.config.changes import differences
+from inspector.config.station import Station
+from inspector.config.targets import load_station
+from inspector.domain.errors import InspectorError
+from inspector.engine.recording.recovery import last_session
+from inspector.sessions.session import Session
+from tests.support import Line, frames, strip, titles
+from tests.vision.test_flat_field import UNEVEN, learnt_from, stretch, unevenness
+
+LANE = slice(300, 356)
+
+
+def cameras(**keys):
+    return [{"source": {"kind": "simulator"}, **keys}]
+
+
+def station_file(folder, keys):
+    path = folder / "station.yaml"
+    path.write_text(f"name: Line 1\ncameras: [{{source: {{kind: simulator}}, {keys}}}]", "utf-8")
+    return path
+
+
+@pytest.fixture
+def flat_field(tmp_path):
+    learnt_from(stretch()).flat_field.save(tmp_path / "top.json")
+    return tmp_path / "top.json"
+
+
+def run(model, folder, images, **keys):
+    line = Line(model, folder / "data", cameras=cameras(**keys), recording={"frames": "all"})
+    line.feed(*images)
+    alarms = titles(line.pipeline)
+    totals = line.pipeline.totals
+    line.stop()
+    return alarms, totals
+
+
+def test_other_content_in_the_file_is_a_changed_setting(tmp_path, flat_field):
+    path = station_file(tmp_path, "flat_field: top.json")
+    before = load_station(path)
+    assert load_station(path).digest == before.digest
+    learnt_from(stretch(UNEVEN[::-1])).flat_field.save(flat_field)
+    after = load_station(path)
+    assert after.digest != before.digest
+    (change,) = differences(before, after)
+    assert change.startswith("cameras[0].flat_field.digest: ")
+
+
+def test_a_copy_of_the_settings_does_not_need_the_file(tmp_path, flat_field):
+    station = load_station(station_file(tmp_path, "flat_field: top.json"))
+    flat_field.unlink()
+    assert Station.model_validate_json(station.model_dump_json()) == station
+
+
+@pytest.mark.parametrize(
+    ("keys", "text"),
+    [
+        ("flat_field: gone.json", r"flat_field: .*gone.json.*learn the correction again"),
+        ("flat_field: station.yaml", "not a flat-field file of version 1"),
+        ("flat_field: top.json, mirror: true", "another rotate or mirror"),
+        ("ignore_columns: [[30, 20]]", "ignore_columns: write each lane as"),
+        ("ignore_columns: [[10, 30], [20, 40]]", "ignore_columns: write each lane as"),
+        ("ignore_columns: [10, 30]", r"ignore_columns\[0\]: expected a list"),
+        ("ignore_columns: [[0, 600]]", "300 mm wide; ignore at most 250 mm"),
+    ],
+)
+def test_a_bad_setting_stops_the_start(tmp_path, flat_field, keys, text):
+    with pytest.raises(InspectorError, match=text):
+        load_station(station_file(tmp_path, keys))
+
+
+def test_the_session_keeps_the_corrected_image(demo, tmp_path, flat_field):
+    alarms, _ = run(demo, tmp_path, stretch(), flat_field=flat_field)
+    assert alarms == []
+    with closing(Session(last_session(tmp_path / "data"))) as session:
+        kept = [session.kept_image(frame_id).image for frame_id in range(1, 9)]
+    assert unevenness(kept) < 0.05
+
+
+@pytest.mark.parametrize(
+    ("keys", "text"),
+    [
+        ({}, "The flat field is for 640 columns, but the picture has 800"),
+        ({"flat_field": None, "ignore_columns": [[790, 810]]}, "beyond the picture's 800 columns"),
+        ({"flat_field": None, "ignore_columns": [[100, 200]]}, "at most 80 may be"),
+    ],
+)
+def test_settings_that_do_not_fit_the_image_make_a_gap(demo, tmp_path, flat_field, keys, text):
+    line = Line(demo, tmp_path, cameras=cameras(**{"flat_field": flat_field, **keys}))
+    line.feed(*frames(3, holes=[(400, 400)], columns=800))
+    details = {alarm.name: alarm.detail for alarm in line.pipeline.status().alarms}
+    assert text in details["inspection_failed"]
+    assert "hole" in details
+    assert line.pipeline.totals.inspected_m == 0
+    line.stop()
+
+
+SPOILERS = {
+    "dead": lambda lane: np.full_like(lane, 3),
+    "white": lambda lane: np.full_like(lane, 255),
+    "shaded": lambda lane: lane // 3,
+    "smeared": lambda lane: cv2.GaussianBlur(lane, (0, 0), 8),
+}
+
+
+@pytest.mark.parametrize("spoil", SPOILERS.values(), ids=SPOILERS)
+def test_an_ignored_lane_gives_no_mark_and_no_fault(demo, tmp_path, spoil):
+    image = strip(8)
+    image[:, LANE] = spoil(image[:, LANE])
+    _, whole = run(demo, tmp_path / "clean", frames(8))
+    alarms, totals = run(demo, tmp_path, np.split(image, 8), ignore_columns=[[300, 356]])
+    assert alarms == []
+    assert totals.defect_mm2 == 0
+    assert totals.inspected_m == whole.inspected_m
+    assert whole.strip_mm2 - totals.strip_mm2 == pytest.approx(56 * 0.5 * 8 * 128, rel=0.02)
+
+
+@pytest.mark.parametrize("share", [1, 0.45])
+@pytest.mark.parametrize("centre", [(328, 100), (328, 512), (300, 600)])
+def test_a_hole_in_an_ignored_lane_alarms(demo, tmp_path, share, centre):
+    image = strip(4)
+    image[:, LANE] = image[:, LANE] * share
+    cv2.circle(image, centre, 14, 8, -1)
+    alarms, _ = run(demo, tmp_path, np.split(image, 4), ignore_columns=[[300, 356]])
+    assert alarms == ["Hole"]
+
+
+def test_a_split_that_starts_in_an_ignored_lane_is_not_taken_for_dead_columns(demo, tmp_path):
+    image = strip(6)
+    image[512:, 304:352] = 8
+    alarms, _ = run(demo, tmp_path, np.split(image, 6), ignore_columns=[[300, 356]])
+    assert alarms
+
+
+def test_the_session_stores_the_lanes(demo, tmp_path):
+    run(demo, tmp_path, frames(1), ignore_columns=[[300, 356]])
+    with closing(Session(last_session(tmp_path / "data"))) as session:
+        assert session.settings.views[0].ignored_columns == ((300, 356),)
