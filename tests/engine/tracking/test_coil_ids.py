@@ -1,12 +1,14 @@
 """Coil ids as plants really send them, on a line that runs at 1 m/s."""
 
+from contextlib import closing
+
 import pytest
 
 from inspector.domain.frames import Frame
 from inspector.link.commands import Enter
 from inspector.sessions.history import coil_records, find_coil
 from inspector.sessions.session import Sessions
-from tests.support import Line, frames, order
+from tests.support import HandClock, Line, frames, order
 
 FEED = {"feeds": [{"kind": "serial", "port": "plc"}]}
 IMAGES = frames(40)
@@ -100,3 +102,12 @@ def test_an_id_that_is_entered_by_hand_ends_the_coil_at_once(steel, tmp_path):
     line.pipeline.tick()
     _, last = line.pipeline.status_and_last_coil()
     assert last.judgement.verdict == "release"
+
+
+def test_two_runs_in_one_minute_give_their_coils_different_names(demo, tmp_path):
+    for start_s in (0, 5):
+        line = Line(demo, tmp_path, HandClock(start_s))
+        line.feed(*IMAGES[:2])
+        line.stop()
+    with closing(Sessions(tmp_path)) as sessions:
+        assert len({record.coil.id for record in coil_records(sessions)}) == 2

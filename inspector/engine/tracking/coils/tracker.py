@@ -372,7 +372,7 @@ class CoilTracker:
         now = self._clock.time()
         self._last_key = max(self._last_key + 1, round(1000 * now))
         coil = Coil(
-            name or self._clock.stamp("%Y%m%d-%H%M"),
+            name or self._name_from_time(),
             key=self._last_key,
             start_run_m=run_m,
             started_at=now,
@@ -382,6 +382,13 @@ class CoilTracker:
         self._coils[coil.key] = coil
         self._boundaries[coil.key] = boundary
         return coil
+
+    def _name_from_time(self) -> str:
+        """Returns a name that no other coil has. No engine restarts within one second."""
+        stamp = self._clock.stamp("%Y%m%d-%H%M%S")
+        recent = [*self._closed, *self._coils.values()]
+        namesakes = sum(coil.id.startswith(stamp) for coil in recent)
+        return f"{stamp}-{namesakes + 1}" if namesakes else stamp
 
     def _move(self, source: int, target: int, from_m: float, *, removes: bool) -> None:
         move, defects = self.totals.move(source, target, from_m)
