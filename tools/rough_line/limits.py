@@ -139,7 +139,7 @@ class Limits:
         settled_s = self._strip.times_at(coil.end_m)[-1] + _BLIP_S
         if self._may_start_earlier(coil) or self._follows_unheard_coil(coil):
             return False
-        if self._is_named_at_a_later_change(coil):
+        if self._is_named_at_a_later_change(coil) or self._may_end_lost_blank(coil):
             return False
         # Just before its head, the last id of a short run may have been a blip.
         unsure_s = self._strip.times_at(coil.start_m)[0] - _BLIP_S - _RECOVERY_S
@@ -156,6 +156,20 @@ class Limits:
         return any(
             episode.kind == "id_blip" and coil.id in self._shift.observed.blip_ids
             for episode in self._touching(following.end_m, 0.3, _RECOVERY_S)
+        )
+
+    def _may_end_lost_blank(self, coil: TrueCoil) -> bool:
+        """Its id is the first after an outage, which may have hidden the start of a blank."""
+        if not self._scenario.feed.id_on_change:
+            return False
+        earlier = self._strip.coils[: self._strip.coils.index(coil)]
+        heard = [other for other in earlier if other in self._shift.observed.announced]
+        heard_s = min(self._strip.times_at(heard[-1].start_m), default=0.0) if heard else 0.0
+        head_s = self._strip.times_at(coil.start_m)[0]
+        losses = ("feed_silent", "feed_drops", "feed_late", "feed_garbled", *ENGINE_FAULTS)
+        return any(
+            loss.overlaps(heard_s - _RECOVERY_S, head_s)
+            for loss in self._scenario.episodes(*losses)
         )
 
     def _follows_unheard_coil(self, coil: TrueCoil) -> bool:

@@ -40,7 +40,9 @@ class StripTracker:
         self.positioner = FramePositioner(station, self.travel, before.progress)
         id_settings = station.parameter_settings(COIL_ID)
         upstream_m = id_settings.upstream_m if id_settings else 0.0
-        self.ids = CoilIdReader(before.coil_ids, self.travel, upstream_m)
+        self.ids = CoilIdReader(
+            before.coil_ids, self.travel, upstream_m, is_resumed=bool(before.coils)
+        )
         self.coils = CoilTracker(station, clock, before.coils, before.coil_memory)
         self._entered_ids: list[str] = []
         self._source_ids = deque((coil.id for coil in before.coils), _REMEMBERED_SOURCE_IDS)

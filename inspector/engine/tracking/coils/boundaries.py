@@ -18,6 +18,7 @@ class Boundary:
     may_follow_lost_change: bool = False
     is_settled: bool = True  # Until then, the new id may turn out to be a blip.
     is_from_feed: bool = False
+    may_end_lost_blank: bool = False
 
 
 class HeldStretch(NamedTuple):
@@ -34,7 +35,8 @@ def boundary_hold_reasons(
     reasons = []
     if boundary.was_unseen:
         reasons.append(Code.CHANGE_NOT_SEEN)
-    if boundary.may_follow_lost_change and is_tail:
+    may_be_missed = boundary.may_follow_lost_change if is_tail else boundary.may_end_lost_blank
+    if may_be_missed:
         reasons.append(Code.CHANGE_MAY_BE_MISSED)
     has_own_reason = reasons or coil.critical or coil.gap_m or coil.hold_reasons
     is_near = any(each.start_m < boundary.late_m and boundary.early_m < each.end_m for each in held)

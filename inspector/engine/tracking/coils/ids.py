@@ -29,6 +29,7 @@ class CoilChange:
     was_running: bool = False  # Its head passed before the station first heard of it.
     was_unseen: bool = False  # The feed gave no id at the moment of the change.
     may_follow_lost_change: bool = False  # The coil before it may really be two.
+    may_end_lost_blank: bool = False  # The id may be that of a coil whose head has long passed.
     is_reversing: bool = False
 
 
@@ -53,7 +54,9 @@ class _Mark(NamedTuple):
 
 
 class CoilIdReader:
-    def __init__(self, saved: CoilIdState, travel: Travel, upstream_m: float) -> None:
+    def __init__(
+        self, saved: CoilIdState, travel: Travel, upstream_m: float, *, is_resumed: bool
+    ) -> None:
         """`upstream_m` is how far before the first camera the plant changes the id."""
         self.id = saved.id
         self.changes = deque(saved.changes, maxlen=1000)
@@ -62,6 +65,8 @@ class CoilIdReader:
         self._repeats = FeedTiming(saved.period_s)
         self._feed = FeedTiming(source=saved.source)
         self._feed.disconnect(travel.now_s)  # The id may have changed while no engine listened.
+        self._started_s = travel.now_s
+        self._is_resumed = is_resumed
         self._heard_s = -math.inf
         self._changed_s = -math.inf
         self._confirmed = _Mark(-math.inf, saved.head_m, saved.gauged_m)
@@ -173,7 +178,12 @@ class CoilIdReader:
             change = replace(change, was_running=True)
         else:
             # After a blank, a feed gives the running coil's id again, and that is no head.
-            change = replace(change, was_unseen=change.was_unseen or self._has_been_blank)
+            has_had_outage = self._is_resumed or self._feed.missing_s > self._started_s
+            change = replace(
+                change,
+                was_unseen=change.was_unseen or self._has_been_blank,
+                may_end_lost_blank=has_had_outage and not self._is_gauge_reset(),
+            )
             self._first_change = change
         self._start(change, now)
 
@@ -198,10 +208,16 @@ class CoilIdReader:
             change,
             was_unseen=change.was_unseen or self.id is None,
             may_follow_lost_change=self._may_have_lost_change,
+            may_end_lost_blank=self._may_have_lost_change and not self._is_gauge_reset(),
         )
         if change.was_unseen and self._feed.missing_s > last.at_s:
             self._travel.doubt_unseen_reset()
         self._start(change, now)
+
+    def _is_gauge_reset(self) -> bool:
+        """Whether the gauge has been reset in this telegram, which shows that a head is here."""
+        since_reset_m = self._travel.plant.gauge.leap_at(self._travel.now_s)
+        return since_reset_m is not None and 0 <= since_reset_m <= _MAX_SEEN_CHANGE_M
 
     def _begin_unnamed(self) -> None:
         assert self._blank_from is not None

@@ -322,6 +322,7 @@ class CoilTracker:
             change.may_follow_lost_change,
             is_settled=change.id is None,
             is_from_feed=True,
+            may_end_lost_blank=change.may_end_lost_blank,
         )
         if self._dissolved and self._dissolved[0].id == change.id:
             earlier, earlier_boundary, dissolved_at = self._dissolved
@@ -330,8 +331,12 @@ class CoilTracker:
                 run_m = earlier.start_run_m  # It was the old id that was the blip.
             if since_s < _RETURN_S:
                 was_unseen = boundary.was_unseen or earlier_boundary.was_unseen
+                may_end_blank = boundary.may_end_lost_blank or earlier_boundary.may_end_lost_blank
                 boundary = replace(
-                    boundary, early_m=earlier_boundary.early_m, was_unseen=was_unseen
+                    boundary,
+                    early_m=earlier_boundary.early_m,
+                    was_unseen=was_unseen,
+                    may_end_lost_blank=may_end_blank,
                 )
         previous = self._previous
         last = self._last
