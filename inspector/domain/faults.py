@@ -27,6 +27,7 @@ class Fault(Enum):
     REJECTS_LOST = Code.REJECTS_LOST, "high"
     COIL_ID_DOUBTED = Code.COIL_ID_DOUBTED, "medium"
     CAMERA_DECLINING = Code.CAMERA_DECLINING, "low"
+    CAMERA_DIRTY = Code.CAMERA_DIRTY, "low"
     FEED_LOST = Code.FEED_LOST, "medium"
     BAD_READING = Code.BAD_READING, "low"
     OUTPUT_LOST = Code.OUTPUT_LOST, "high"

@@ -12,12 +12,15 @@ import numpy as np
 
 from inspector.domain.findings import Findings, LaneMeasures, Region
 from inspector.domain.pixels import Floats, Mask, Pixels, Span
-from inspector.vision.health.lanes import median
+from inspector.vision.health.lanes import median, running_median
 
 _SIDE_PX = 4  # This many columns give the grey at each side of a lane.
+_STEADY_ROWS = 32
+_STEADY_STEP_ROWS = 4
 _MAX_OPENING_SHARE = 0.5  # This is a share of the grey that steel has in that column.
 _MIN_OPENING_CONTRAST = 12  # In grey levels. A dead column's noise stays under it.
-_SURROUND = np.ones((17, 17), np.uint8)  # The steel around an opening shows how sharp its rim is.
+_SMALLEST_OPENING = np.ones((3, 3), np.uint8)
+_SURROUND = np.ones((19, 19), np.uint8)  # The steel around an opening shows how sharp its rim is.
 _USUAL_QUANTILE = 0.75
 _HALF_LIFE_ROWS = (
     4096  # A column that goes dark is first an opening, and only slowly counts as dead.
@@ -45,24 +48,26 @@ class LaneCover:
         at_edge = (darker < _MAX_OPENING_SHARE * brighter)[:, 0]
         if at_edge.any():
             covered[at_edge] = _sharp_edge(lane[at_edge], left[at_edge], right[at_edge])
-        shown = self._dark.find(lane, steel=brighter)
-        shown |= self._backlit.find(255 - lane, steel=255 - darker)
-        image[:, self._first : self._stop] = np.where(shown, lane, covered.round())
+        covered = 255 - self._backlit.uncovered(255 - covered, 255 - lane, steel=255 - darker)
+        covered = self._dark.uncovered(covered, lane, steel=brighter)
+        image[:, self._first : self._stop] = np.clip(covered.round(), 0, 255)
 
     def _sides(self, image: Pixels) -> tuple[Floats, Floats]:
         """Returns the grey to the left and to the right of the lane, as one column each."""
         before = image[:, max(self._first - _SIDE_PX, 0) : self._first]
         after = image[:, self._stop : self._stop + _SIDE_PX]
         # At the image's border, the lane's last column shows whether the strip ends in the lane.
+        left = _steady_grey(before if before.size else image[:, :1])
+        right = _steady_grey(after if after.size else image[:, -1:])
         if not before.size:
-            return np.minimum(image[:, :1], _row_means(after)), _row_means(after)
+            left = np.minimum(left, right)
         if not after.size:
-            return _row_means(before), np.minimum(image[:, -1:], _row_means(before))
-        return _row_means(before), _row_means(after)
+            right = np.minimum(left, right)
+        return left, right
 
 
 class _OpeningFinder:
-    """Finds the pixels of a lane that are far darker than their column usually is.
+    """Finds the places in a lane that are far darker than their columns usually are.
 
     A dead column is never darker than usual, so it shows no opening.
     """
@@ -70,17 +75,17 @@ class _OpeningFinder:
     def __init__(self) -> None:
         self._usual: Floats | None = None  # Each column's grey, as a share of the steel's.
 
-    def find(self, lane: Floats, steel: Floats) -> Mask:
-        """Returns those pixels, and their surround in the columns that see well."""
-        usual = self._follow(lane, steel)
-        expected = usual * steel
-        is_opening = lane < np.minimum(
-            _MAX_OPENING_SHARE * expected, expected - _MIN_OPENING_CONTRAST
-        )
-        if not is_opening.any():
-            return np.asarray(is_opening)
-        is_near = cv2.dilate(is_opening.view(np.uint8), _SURROUND).view(bool)
-        return np.asarray(is_opening | (is_near & (usual >= _MAX_OPENING_SHARE)))
+    def uncovered(self, covered: Floats, lane: Floats, steel: Floats) -> Floats:
+        """Returns the covered lane, with those places and their surround as the camera saw them."""
+        expected = self._follow(lane, steel) * steel
+        is_dark = lane < np.minimum(_MAX_OPENING_SHARE * expected, expected - _MIN_OPENING_CONTRAST)
+        if not is_dark.any():
+            return covered
+        openings = cv2.erode(is_dark.view(np.uint8), _SMALLEST_OPENING)
+        is_shown = cv2.dilate(openings, _SURROUND).view(bool) & (expected > _MIN_OPENING_CONTRAST)
+        # Shaded steel is made as bright as the cover, and an opening keeps its own level.
+        steel_share = np.minimum(lane / np.maximum(expected, 1), 1)
+        return np.where(is_shown, lane + (steel - expected) * steel_share**2, covered)
 
     def _follow(self, lane: Floats, steel: Floats) -> Floats:
         # Rows with no steel at either side say nothing about the columns.
@@ -100,8 +105,10 @@ def _sharp_edge(lane: Floats, left: Floats, right: Floats) -> Floats:
     return np.where(np.arange(lane.shape[1]) < step_column, left, right)
 
 
-def _row_means(columns: Pixels) -> Floats:
-    return np.asarray(cv2.reduce(columns, 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F))
+def _steady_grey(columns: Pixels) -> Floats:
+    """Returns each row's grey without small marks, which the cover would spread across the lane."""
+    means = cv2.reduce(columns, 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F)[:, 0]
+    return running_median(means, reach=_STEADY_ROWS, step=_STEADY_STEP_ROWS)[:, None]
 
 
 def without_lanes(

@@ -10,9 +10,9 @@ from inspector.config.changes import differences
 from inspector.config.station import Station
 from inspector.config.targets import load_station
 from inspector.domain.errors import InspectorError
-from inspector.engine.recording.recovery import last_session
+from inspector.engine.recording.recovery import last_session, recover
 from inspector.sessions.session import Session
-from tests.support import Line, frames, strip, titles
+from tests.support import HandClock, Line, frames, strip, titles
 from tests.vision.test_flat_field import UNEVEN, learnt_from, stretch, unevenness
 
 LANE = slice(300, 356)
@@ -144,3 +144,31 @@ def test_the_session_stores_the_lanes(demo, tmp_path):
     run(demo, tmp_path, frames(1), ignore_columns=[[300, 356]])
     with closing(Session(last_session(tmp_path / "data"))) as session:
         assert session.settings.views[0].ignored_columns == ((300, 356),)
+
+
+def run_dirty_coils(line):
+    image = strip(12)
+    image[:, 320:326] = image[:, 320:326] * 0.85
+    for number, coil in enumerate(np.split(image, 4)):
+        for index, frame in enumerate(np.split(coil, 3)):
+            line.feed(frame, coil_id=f"K{number}", coil_position_m=index * 0.128)
+
+
+def test_dirt_is_one_warning_that_survives_a_restart(demo, tmp_path):
+    line = Line(demo, tmp_path)
+    run_dirty_coils(line)
+    line.stop()
+    before = recover(tmp_path)
+    line = Line(demo, tmp_path, HandClock(100), before)
+    line.feed(*frames(2), step_s=6)
+    (alarm,) = [each for each in line.pipeline.alarms.listed if each.name == "camera_dirty"]
+    assert (alarm.active, alarm.count, alarm.priority) == (True, 1, "low")
+    assert alarm.detail.startswith("top: A streak stays in column 322")
+    line.stop()
+
+
+def test_dirt_in_an_ignored_lane_is_no_warning(demo, tmp_path):
+    line = Line(demo, tmp_path, cameras=cameras(ignore_columns=[[316, 330]]))
+    run_dirty_coils(line)
+    assert titles(line.pipeline) == []
+    line.stop()

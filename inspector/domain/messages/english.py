@@ -29,6 +29,7 @@ ENGLISH = {
     Code.REJECTS_LOST: "Rejects not marked",
     Code.COIL_ID_DOUBTED: "Coil id doubted",
     Code.CAMERA_DECLINING: "Camera getting worse",
+    Code.CAMERA_DIRTY: "Dirt on camera",
     Code.FEED_LOST: "Feed lost",
     Code.BAD_READING: "Reading bad",
     Code.OUTPUT_LOST: "Output lost",
@@ -109,6 +110,11 @@ ENGLISH = {
     Code.COILS_DARKER_OR_SOFTER: (
         "The last coils were all darker or less sharp than usual: check the lamp and the lens"
     ),
+    Code.STREAK: (
+        "A streak stays in column {column} from coil to coil, {across_mm:.0f} mm from the left of "
+        "the picture: check the camera for dirt, and the line for a roll that scratches"
+    ),
+    Code.STREAK_AND_MORE: "{detail}. There are {count} such streaks.",
     Code.STRIP_TOO_NARROW: (
         "{measured_mm:.0f} mm of strip is in view, but it should be {expected_mm:.0f} mm wide: "
         "check the lamp, the strip and mm_per_px"

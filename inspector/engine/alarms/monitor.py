@@ -193,9 +193,13 @@ class AlarmMonitor:
 
     def _apply_faults(self, booking: Booking) -> None:
         if booking.health:
+            name = self._views[booking.camera].name
             warning = booking.health.warning
             detail = self._with_camera(booking.camera, Message(warning)) if warning else None
-            self.set_fault(Fault.CAMERA_DECLINING, detail, self._views[booking.camera].name)
+            self.set_fault(Fault.CAMERA_DECLINING, detail, name)
+            dirt = booking.health.dirt
+            detail = Message.of(Code.OF_SOURCE, source=name, detail=dirt) if dirt else None
+            self.set_fault(Fault.CAMERA_DIRTY, detail, name)
         for fault in booking.faults:
             self._raise_camera_fault(booking.camera, fault)
 

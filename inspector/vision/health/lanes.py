@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from inspector.domain.findings import LaneMeasures
 from inspector.domain.pixels import Floats, Pixels
@@ -193,6 +194,13 @@ def brightness_beside(brightness: Floats) -> Floats:
 def median(values: Floats) -> float:
     """Returns the middle value. For a few values this is much faster than `np.median`."""
     return float(sorted(values.tolist())[len(values) // 2])
+
+
+def running_median(values: Floats, *, reach: int, step: int) -> Floats:
+    """Returns the median of every `step`-th value up to `reach` at each side. It keeps a step."""
+    windows = sliding_window_view(np.pad(values, reach, "reflect"), 2 * reach + 1)
+    samples = np.sort(windows[:, ::step], axis=1)
+    return np.asarray(samples[:, samples.shape[1] // 2])
 
 
 def _column_means(sums: Pixels) -> Floats:

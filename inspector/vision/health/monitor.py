@@ -8,6 +8,7 @@ from inspector.domain.findings import Findings, ImageFault, LaneMeasures, Region
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Span
+from inspector.vision.health.dirt import DirtMonitor
 from inspector.vision.health.edge_monitor import EdgeFrame, EdgeMonitor, Tear
 from inspector.vision.health.image_check import (
     MIN_LANE_FAULT_ROWS,
@@ -17,8 +18,6 @@ from inspector.vision.health.image_check import (
 from inspector.vision.health.lane_monitor import HEALTHY, LaneMonitor, LaneResult
 from inspector.vision.health.reference import CameraReference, SavedLanes
 from inspector.vision.health.width import width_tolerance_mm
-
-CHART_NAMES = ("brightness", "sharpness", "texture")
 
 
 @dataclass(frozen=True)
@@ -35,13 +34,15 @@ class CameraHealth:
     """Holds the result for one frame.
 
     With a `gap`, the frame is not inspected, and `regions` holds only those that are still to be
-    believed. `warning` is the detail of `Fault.CAMERA_DECLINING` for as long as that lasts.
+    believed. `warning` is the detail of `Fault.CAMERA_DECLINING` for as long as that lasts, and
+    `dirt` is that of `Fault.CAMERA_DIRTY`.
     """
 
     gap: Doubt | None
     regions: tuple[Region, ...]
     tear: Doubt | None = None
     warning: Code | None = None
+    dirt: Message | None = None
     chart_values: Mapping[str, float] = field(default_factory=dict)
 
 
@@ -77,6 +78,7 @@ class CameraMonitor:
         self._edges = EdgeMonitor(
             reference.edges, self._delay_m, may_be_close_ups=self._may_be_close_ups
         )
+        self._dirt = DirtMonitor(self._columns, self._mm_per_column, reference.streaks)
         self._started_coil = False
         self._has_dark_side = False
         self._last_run_m: float | None = None
@@ -88,7 +90,8 @@ class CameraMonitor:
     def reference(self) -> CameraReference:
         """Returns the state to save, and to give to the monitor after a restart."""
         lanes = self._lanes.saved() if self._lanes else self._saved_lanes
-        return CameraReference(self._columns, self._coil, lanes, self._edges.saved())
+        edges = self._edges.saved()
+        return CameraReference(self._columns, self._coil, lanes, edges, self._dirt.streaks)
 
     def accept_current_view(self) -> None:
         """Forgets every reference, so that the next frames become the new normal.
@@ -138,12 +141,15 @@ class CameraMonitor:
         gap, regions = self._find_gap(findings, run_m, run_m + length_m, is_near_boundary)
         if beside_the_strip and not findings.strip_px:
             gap = None
+        if not (gap or self._may_be_close_ups):
+            self._dirt.add(findings, coil, run_m)
         self._last_run_m = run_m
         return CameraHealth(
             gap,
             regions,
             tear=self._describe(tear) if tear else None,
             warning=lanes.decline.warning if lanes else None,
+            dirt=self._dirt.warning,
             chart_values=_chart_values(findings.lanes),
         )
 

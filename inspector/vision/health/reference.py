@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from inspector.domain.pixels import Floats
+from inspector.vision.health.dirt import Streak
 
 MEASURES = 4
 BRIGHTNESS, CONTRAST, TEXTURE, SHARPNESS = range(MEASURES)  # These are rows of an array of levels.
@@ -52,6 +53,7 @@ class CameraReference:
     coil: int | None = None
     lanes: SavedLanes = SavedLanes()
     edges: SavedEdges = SavedEdges()
+    streaks: tuple[Streak, ...] = ()
 
 
 class Levels:

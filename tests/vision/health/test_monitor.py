@@ -8,7 +8,7 @@ import pytest
 from inspector.domain.faults import Fault
 from inspector.imaging.files import list_images, read_image
 from inspector.simulation.line import SimulatedLine
-from inspector.vision.health.monitor import CHART_NAMES, CameraMonitor
+from inspector.vision.health.monitor import CameraMonitor
 from inspector.vision.health.reference import CameraReference
 from inspector.vision.inspection import check_image, inspect_image
 from tests.vision.health.images import FRAME_M, blurred, filmed, holed, lit, without
@@ -169,7 +169,7 @@ def test_the_simulators_coils_and_defects_are_no_fault():
         camera.coil = number // 20
         results.append(camera.show(line.image(number)))
     assert is_quiet(results)
-    assert tuple(results[-1].chart_values) == CHART_NAMES
+    assert tuple(results[-1].chart_values) == ("brightness", "sharpness", "texture")
 
 
 @pytest.mark.parametrize("late_frames", [-7, 0, 7])
