@@ -12,6 +12,7 @@ from inspector.domain.defects import Defect
 from inspector.domain.pixels import Floats
 from inspector.link.messages import CloseUp
 from inspector.sessions.history import StoredCoil
+from inspector.sessions.ignored_lanes import IgnoredLane, ignored_lanes
 from inspector.sessions.queries.defects import DefectShapes
 from inspector.sessions.session import Session
 
@@ -40,12 +41,16 @@ class CoilSheet:
     pieces: list[cuts.Span]
     cutting: str
     unstored: list[cuts.Span]  # It is drawn as a gap, though it may have been inspected.
+    ignored: list[IgnoredLane]
 
     @cached_property
     def width_mm(self) -> float:
         coil = self.record.coil
         inspected_mm = 1000 * max(coil.inspected_m, 1e-3)
         mean_width_mm = coil.strip_mm2 / inspected_mm / len(self.gaps)
+        # The inspected area leaves out the ignored lanes that lie on the strip.
+        on_strip = [lane for lane in self.ignored if 0 <= lane.from_mm <= mean_width_mm]
+        mean_width_mm += sum(lane.to_mm - lane.from_mm for lane in on_strip) / len(self.gaps)
         return max(float(self.defects[:, STRIP_MM].max(initial=mean_width_mm)), 1.0)
 
     def evidence(self, row: int) -> Evidence:
@@ -86,7 +91,18 @@ def sheet_of(record: StoredCoil, wanted: Filter | None = None) -> CoilSheet:
         pieces=pieces,
         cutting=cutting,
         unstored=unstored,
+        ignored=_ignored_lanes(record),
     )
+
+
+def _ignored_lanes(record: StoredCoil) -> list[IgnoredLane]:
+    """Returns each lane once, even if the coil ran through several sessions."""
+    lanes = {
+        (lane.view.name, lane.columns): lane
+        for session in record.sessions
+        for lane in ignored_lanes(session, record.coil.key)
+    }
+    return list(lanes.values())
 
 
 def _defect_table(record: StoredCoil, wanted: Filter) -> Floats:

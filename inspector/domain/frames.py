@@ -53,6 +53,10 @@ class View:
     left_mm: float = 0.0
     ignored_columns: tuple[Span, ...] = ()
 
+    def across_mm(self, column: int) -> float:
+        """Returns a column's place across the line."""
+        return self.left_mm + column * self.scale.across
+
     def unseen_band_mm(self, right_mm: float, neighbour: "View") -> float:
         """Returns the width between this view, which ends at `right_mm`, and the next one.
 

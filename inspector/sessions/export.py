@@ -10,6 +10,7 @@ from inspector.domain.grading import grade
 from inspector.domain.messages.message import text_of
 from inspector.sessions.csv_files import Row, escaped, write_table
 from inspector.sessions.history import StoredCoil, coil_records
+from inspector.sessions.ignored_lanes import ignored_lanes
 from inspector.sessions.notebook import Notebook
 from inspector.sessions.session import Session
 
@@ -185,6 +186,19 @@ def _gap_rows(session: Session) -> Iterator[Row]:
         )
 
 
+def _ignored_lane_rows(session: Session) -> Iterator[Row]:
+    coil_ids = _coil_ids(session)
+    for lane in ignored_lanes(session):
+        yield (
+            coil_ids.get(lane.coil_key),
+            escaped(lane.view.name),
+            lane.view.side,
+            *lane.columns,
+            _rounded(lane.from_mm),
+            _rounded(lane.to_mm),
+        )
+
+
 def _reading_rows(session: Session) -> Iterator[Row]:
     time_text = _time_formatter(session)
     for reading in session.readings.all():
@@ -250,6 +264,11 @@ _TABLES = (
         _defect_rows,
     ),
     _Table("gaps", "time camera side coil position_m length_m cause", _gap_rows, "cause_code"),
+    _Table(
+        "ignored_lanes",
+        "coil camera side first_column after_last_column from_mm to_mm",
+        _ignored_lane_rows,
+    ),
     _Table("readings", "time name value quality source", _reading_rows),
     _Table(
         "alarms",

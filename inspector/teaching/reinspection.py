@@ -9,6 +9,7 @@ from inspector.domain.joining import Joiner
 from inspector.sessions.session import Session
 from inspector.sessions.stored_forms.frames import FrameRow
 from inspector.teaching.results import Change, Difference, Reinspection
+from inspector.vision.ignored_lanes import without_lanes
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 
@@ -50,6 +51,8 @@ def reinspect(
         kept_count += 1
         exact_count += kept.exact
         findings = inspect_image(model, kept.image, model.card.wanted(kept.readings))
+        if lanes := session.views[frame.camera].ignored_columns:
+            findings = without_lanes(findings, lanes, session.settings.critical_types)
         findings = findings.within(frame.own_left, frame.own_right)
         joiner = joiners[frame.camera]
         if abs(ends_m[frame.camera] - frame.run_m) > _TINY_M:

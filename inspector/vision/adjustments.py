@@ -4,7 +4,6 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from inspector.config.cameras import MAX_IGNORED_SHARE, Camera
-from inspector.domain.defects import HOLE_TYPE
 from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings, ImageFault
 from inspector.domain.frames import Frame
@@ -36,7 +35,7 @@ class CameraAdjustments:
 
     def __init__(self, camera: Camera, critical_types: Collection[str]) -> None:
         self._camera = camera
-        self._kept_types = {HOLE_TYPE, *critical_types}
+        self._critical_types = critical_types
         flat_field = camera.flat_field
         self._corrector = FlatFieldCorrector(flat_field.content) if flat_field else None
         self._covers = [LaneCover(columns) for columns in camera.ignore_columns]
@@ -60,4 +59,4 @@ class CameraAdjustments:
             return replace(findings, fault=ImageFault(Fault.INSPECTION_FAILED, detail))
         if not self._covers:
             return findings
-        return without_lanes(findings, self._camera.ignore_columns, self._kept_types)
+        return without_lanes(findings, self._camera.ignore_columns, self._critical_types)

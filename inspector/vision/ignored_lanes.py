@@ -10,6 +10,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from inspector.domain.defects import HOLE_TYPE
 from inspector.domain.findings import Findings, LaneMeasures, Region
 from inspector.domain.pixels import Floats, Mask, Pixels, Span
 from inspector.vision.health.lanes import median, running_median
@@ -112,9 +113,10 @@ def _steady_grey(columns: Pixels) -> Floats:
 
 
 def without_lanes(
-    findings: Findings, lanes: Sequence[Span], kept_types: Collection[str]
+    findings: Findings, lanes: Sequence[Span], critical_types: Collection[str]
 ) -> Findings:
-    """Takes the lanes out of the findings of a covered image. Regions of `kept_types` stay."""
+    """Takes the lanes out of the findings of a covered image. Holes and critical types stay."""
+    kept_types = {HOLE_TYPE, *critical_types}
     columns = findings.shape[1]
     is_ignored = _columns_in(lanes, columns)
     is_near = _columns_in([(max(a - _MARK_RIM_PX, 0), b + _MARK_RIM_PX) for a, b in lanes], columns)

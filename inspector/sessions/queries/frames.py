@@ -37,6 +37,14 @@ class FrameSummary(NamedTuple):
     origin: str
 
 
+class MeanEdge(NamedTuple):
+    """Says where the strip's left edge lay across the line, while one camera saw one coil."""
+
+    coil: int
+    camera: int
+    edge_mm: float
+
+
 _frame = frames.c
 _rows = select_row(FrameRow, frames)
 _ALL = Query(FrameRow, _rows.order_by(_frame.id))
@@ -91,6 +99,13 @@ _kept = kept_images.join(frames, _frame.id == kept_images.c.frame)
 _kept_rows = _rows.select_from(_kept).order_by(kept_images.c.frame)
 _on_coil = equals_if_given(_frame.coil, "coil_key")
 _on_stretch = _on_coil & _frame.position_m.between(bindparam("from_m"), bindparam("to_m"))
+_MEAN_EDGES = Query(
+    MeanEdge,
+    select(_frame.coil, _frame.camera, func.avg(_frame.edge_mm).label("edge_mm"))
+    .where(_on_coil)
+    .group_by(_frame.coil, _frame.camera)
+    .order_by(_frame.coil, _frame.camera),
+)
 _has_id = kept_images.c.frame == bindparam("frame_id")
 _KEPT = Query(FrameRow, _kept_rows.where(_on_stretch))
 _KEPT_BY_ID = Query(FrameRow, _kept_rows.where(_has_id))
@@ -172,6 +187,9 @@ class FrameQueries(Queries):
 
     def first_position_m(self, coil_key: int) -> float | None:
         return self._number(_FIRST_POSITION, coil_key=coil_key)
+
+    def mean_edges(self, coil_key: int | None) -> list[MeanEdge]:
+        return _MEAN_EDGES.rows(self._source, coil_key=coil_key)
 
     def kept(
         self, coil_key: int | None = None, *, from_m: float = -math.inf, to_m: float = math.inf

@@ -20,6 +20,7 @@ _BETWEEN_PX = 10
 _PIECES_PX = 9
 _MIN_TICK_GAP_PX = 80
 _HATCH_PX = 8
+_MIN_LANE_PX = 2
 _PIECE_COLOUR = "#00a878"
 _MAX_SHAPES = 1500  # More defects than this are drawn as cells of an image.
 _CELL_PX = 3
@@ -103,6 +104,7 @@ def paint_map(painter: QPainter, view: MapView, ink: Ink) -> None:
             painter.drawText(label, Qt.AlignmentFlag.AlignRight | place, text)
         painter.setClipRect(band.adjusted(-6, -6, 6, 6))
         painter.fillRect(band, QColor(ink.steel))
+        _paint_ignored_lanes(painter, view, side)
         _paint_gaps(painter, view, band, gaps)
         _paint_defects(painter, view, side, ink)
     painter.setClipRect(view.box.adjusted(_LEFT_PX, 0, -6, 0))
@@ -123,6 +125,16 @@ def _paint_ruler(painter: QPainter, view: MapView, ink: Ink) -> None:
         if whole and x < view.area.right() - 22:
             label = QRectF(x - 45, bottom + 6, 90, 15)
             painter.drawText(label, Qt.AlignmentFlag.AlignCenter, f"{metres:.8g} m")
+
+
+def _paint_ignored_lanes(painter: QPainter, view: MapView, side: str) -> None:
+    band = view.band(side)
+    px_per_mm = band.height() / view.sheet.width_mm
+    for lane in view.sheet.ignored:
+        if lane.view.side == side:
+            height = max((lane.to_mm - lane.from_mm) * px_per_mm, _MIN_LANE_PX)
+            box = QRectF(band.left(), band.top() + lane.from_mm * px_per_mm, band.width(), height)
+            painter.fillRect(box.intersected(band), QColor(theme.IGNORED))
 
 
 def _paint_gaps(painter: QPainter, view: MapView, band: QRectF, gaps: Floats) -> None:

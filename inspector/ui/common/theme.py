@@ -17,6 +17,7 @@ INK = "#0d0f12"
 ACCENT = "#6fd0ff"
 ALARM = "#cf1f26"
 WARNING = "#ff9f1c"
+IGNORED = "#7f9cf5"
 REPLAY = "#c9a2ff"
 UNKNOWN = "—"
 

@@ -8,6 +8,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
 from inspector.domain.defects import type_label
+from inspector.domain.frames import View
 from inspector.link.messages import Mark, Preview, Slice, StationInfo
 from inspector.ui.common import theme
 from inspector.ui.common.overlay import Overlay, paint_preview
@@ -16,6 +17,8 @@ from inspector.ui.live.viewport import Viewport, tick_step, ticks
 LEFT_RULER_PX = 66
 TOP_RULER_PX = 24
 _MAX_TAGS = 24
+_MIN_LANE_PX = 2
+_LANE_OPACITY = 0.4  # A hole in the lane must show through.
 _MIN_LENGTH_TICK_GAP_PX = 56
 _MIN_WIDTH_TICK_GAP_PX = 76
 
@@ -44,6 +47,7 @@ def paint_strip(
         paint_preview(painter, preview, target)
     for camera in {piece.camera for piece in shown}:
         of_camera = [piece for piece in shown if piece.camera == camera]
+        _paint_ignored_lanes(painter, view, setup.cameras[camera])
         _paint_gaps(painter, view, of_camera, _camera_span(view, camera, setup))
     defects: dict[int, tuple[Mark, QRectF]] = {}
     for piece, preview, target in placed:
@@ -97,6 +101,25 @@ def _camera_span(view: Viewport, index: int, setup: StationInfo) -> tuple[float,
     left = view.x(camera.left_mm) if camera.left_mm > min(lefts) else 0
     right = min((view.x(mm) for mm in lefts if mm > camera.left_mm), default=view.width)
     return left, right
+
+
+def _paint_ignored_lanes(painter: QPainter, view: Viewport, camera: View) -> None:
+    tint = QColor(theme.IGNORED)
+    tint.setAlphaF(_LANE_OPACITY)
+    painter.setFont(theme.font(11, bold=True))
+    text = "Ignored"
+    labelled_to = -math.inf
+    for columns in camera.ignored_columns:
+        left, right = (view.x(camera.across_mm(column)) for column in columns)
+        lane = QRectF(left, 0, max(right - left, _MIN_LANE_PX), view.height)
+        painter.fillRect(lane, tint)
+        chip = chip_box(painter, text)
+        chip.moveCenter(QPointF(lane.center().x(), chip.height()))
+        if lane.right() > 0 and lane.left() < view.width:
+            chip.moveLeft(min(max(chip.left(), 0), view.width - chip.width()))
+        if chip.left() > labelled_to:
+            paint_chip(painter, chip, text, theme.IGNORED, theme.INK)
+            labelled_to = chip.right()
 
 
 def _paint_gaps(

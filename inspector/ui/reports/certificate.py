@@ -32,6 +32,7 @@ def write_certificate(record: StoredCoil, out: Path) -> None:
         parts.coil_map(document, sheet, band_px=130 // sides + 20)
         parts.map_key(document)
         _gaps(document, sheet)
+        _ignored_lanes(document, sheet)
         analysis = analyse_causes(selection)
         parts.distributions(document, analysis)
         for repeat in analysis.repeats[:_MAX_REPEATS]:
@@ -91,6 +92,19 @@ def _gaps(document: Document, sheet: CoilSheet) -> None:
     if gaps:
         more = f", and {len(gaps) - _MAX_GAPS} more" if len(gaps) > _MAX_GAPS else ""
         document.paragraph(f"Not inspected: {', '.join(gaps[:_MAX_GAPS])}{more}.")
+
+
+def _ignored_lanes(document: Document, sheet: CoilSheet) -> None:
+    lanes = [
+        f"{max(lane.from_mm, 0):.0f} to {lane.to_mm:.0f} mm ({lane.view.side})"
+        for lane in sheet.ignored
+        if lane.to_mm > 0 and lane.from_mm < sheet.width_mm
+    ]
+    if lanes:
+        document.paragraph(
+            f"Ignored lanes, from the left edge: {', '.join(lanes)}. They were checked only for "
+            "openings, and only where the camera could see. Their area is not in the figures."
+        )
 
 
 def _rule_set_text(product: str, settings: SessionSettings) -> str:

@@ -49,7 +49,9 @@ def map_key(document: Document) -> None:
         painter.fillRect(QRectF(box.left() + 2, box.top() + 5, 6, 6), QColor(RANK_COLOURS[rank]))
         paint_text(painter, box.adjusted(14, 0, 0, 0), name, MUTED)
         box.setLeft(box.left() + 66)
-    other_marks = "Ringed: critical · hatched: not inspected · green bar: prime piece"
+    other_marks = (
+        "Ringed: critical · hatched: not inspected · green bar: prime piece · blue: ignored"
+    )
     paint_text(painter, box, other_marks, MUTED)
 
 
