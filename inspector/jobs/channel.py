@@ -9,6 +9,7 @@ import os
 import sys
 from typing import BinaryIO
 
+from inspector.domain.text import valid_unicode
 from inspector.jobs.messages import Failure, Message, Notice, encode
 
 CHANNEL_VARIABLE = "INSPECTOR_JOB_CHANNEL"
@@ -45,7 +46,7 @@ def send(message: Message) -> None:
 def warn(text: str) -> None:
     """Tells the parent, or else the terminal, of a problem that does not stop the command."""
     if is_open():
-        send(Notice(_printable(text)))
+        send(Notice(valid_unicode(text)))
     else:
         print(f"inspector: {text}", file=sys.stderr)
 
@@ -53,11 +54,6 @@ def warn(text: str) -> None:
 def fail(program: str, reason: str) -> None:
     """Tells the parent, or else the terminal, why the command has stopped."""
     if is_open():
-        send(Failure(_printable(reason)))
+        send(Failure(valid_unicode(reason)))
     else:
         print(f"{program}: {reason}", file=sys.stderr)
-
-
-def _printable(text: str) -> str:
-    """Replaces what JSON cannot hold, such as a file name that is not valid Unicode."""
-    return text.encode(errors="replace").decode()

@@ -8,6 +8,7 @@ from inspector.domain.defects import type_label
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.english import ENGLISH
 from inspector.domain.readings import format_value
+from inspector.domain.text import valid_unicode
 
 MessageValue: TypeAlias = "str | int | float | Message | tuple[Message, ...]"
 
@@ -53,7 +54,7 @@ def text_of(message: Message | Code | None) -> str:
 def _storable(value: Any) -> Any:
     """Converts NumPy's numbers, and the parts of a file's name that are not Unicode."""
     if isinstance(value, str):
-        return value.encode(errors="replace").decode()
+        return valid_unicode(value)
     return value.item() if hasattr(value, "item") else value
 
 

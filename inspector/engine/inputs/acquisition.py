@@ -10,6 +10,7 @@ from inspector.cameras.mounting import upright
 from inspector.cameras.source import Odometer, Source
 from inspector.config.cameras import Camera
 from inspector.domain.frames import Frame
+from inspector.domain.text import valid_unicode
 from inspector.engine.clock import Clock
 
 _LIVE_QUEUE = 32
@@ -104,8 +105,7 @@ class Acquisition:
                 if frame or self._odometer.is_stopped():
                     queue.error = ""
                 if frame:
-                    # A file's name may be any bytes.
-                    origin = frame.origin.encode(errors="replace").decode()
+                    origin = valid_unicode(frame.origin)
                     frame = replace(frame, camera=index, origin=origin, captured_s=captured_s)
                     self._offer(queue, upright(frame, queue.camera))
         queue.ended = True
