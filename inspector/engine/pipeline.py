@@ -12,7 +12,7 @@ from inspector.domain.messages.message import Message
 from inspector.engine.alarms.monitor import AlarmMonitor
 from inspector.engine.api.live_buffer import LiveBuffer
 from inspector.engine.api.station_info import station_info_of
-from inspector.engine.api.status import StatusBuilder, status_sample, trend_point
+from inspector.engine.api.status import LoopState, StatusBuilder, status_sample, trend_point
 from inspector.engine.booking.booker import Booker
 from inspector.engine.booking.coil_judge import CoilJudge
 from inspector.engine.booking.results import Booking, InspectedFrame
@@ -71,6 +71,7 @@ class Pipeline:
         self._throughput = Throughput()
         self._live = LiveBuffer()
         self._session = SessionTimer(clock, station.recording.session_hours)
+        self._loop = LoopState(ticked_s=clock.uptime_s())
         self._status = StatusBuilder(
             station,
             clock,
@@ -152,8 +153,8 @@ class Pipeline:
         with self._lock:
             self.line.tick()
             now_s = self._strip.advance()
-            self._status.ticked_s = now_s
-            is_running = not self._status.has_finished
+            self._loop.ticked_s = now_s
+            is_running = not self._loop.has_finished
             if is_running:
                 self._tick_tracking()
             self.alarms.tick(self.line.sensed(), self._booker.is_seeing)
@@ -167,7 +168,7 @@ class Pipeline:
     def finish(self, *, cut_short: bool = False) -> None:
         """Books what is left. No more frames may come, and no other thread may have one."""
         with self._lock:
-            if self._status.has_finished:
+            if self._loop.has_finished:
                 return
             self._strip.advance()
             self._strip.positioner.finish()
@@ -177,7 +178,7 @@ class Pipeline:
             self._end_coils(cut_short=cut_short)
             self.alarms.end_camera_faults()
             self.records.note_is_due.set()
-            self._status.has_finished = True
+            self._loop.has_finished = True
 
     # The link, the plant devices and the OPC UA server call these.
 
@@ -198,13 +199,15 @@ class Pipeline:
         with self._lock:
             self._strip.advance()
             if output.signal == "heartbeat":
-                return self.outputs.heartbeat(output, is_healthy=self._status.is_healthy)
+                return self.outputs.heartbeat(
+                    output, is_healthy=self._status.is_healthy(self._loop)
+                )
             self._collect_records()  # An output waits until a crash cannot lose its alarm.
             return self.outputs.level(output, self.alarms.listed)
 
     def status(self) -> Status:
         with self._lock:
-            return self._status.status(self._session.name)
+            return self._status.status(self._session.name, self._loop)
 
     def status_and_last_coil(self) -> tuple[Status, CoilResult | None]:
         """Returns the status and the last finished coil, both of the same moment."""
@@ -324,7 +327,7 @@ class Pipeline:
         self.records.add_all(self.line.take_readings())
 
     def _record_open_coils(self) -> None:
-        if not self._status.has_finished:
+        if not self._loop.has_finished:
             coils = (coil for coil in self._strip.coils.open if coil.length_m)
             self.records.add_open_coils(map(self._coil_judge.result_of, coils))
 
@@ -355,7 +358,7 @@ class Pipeline:
         return Checkpoint(
             saved_at=self.clock.time(),
             serial=serial,
-            running=not self._status.has_finished,
+            running=not self._loop.has_finished,
             station=self.info.station,
             settings_digest=self.info.settings_digest,
             alarms=self.alarms.listed,

@@ -1,5 +1,7 @@
 """Works out the status that windows, outputs and plant systems are given."""
 
+from dataclasses import dataclass
+
 from inspector.config.station import Station
 from inspector.domain.coils import Coil
 from inspector.domain.messages.codes import Code
@@ -18,6 +20,14 @@ from inspector.verdicts import judge
 
 _MAX_HEARTBEAT_STALL_S = 1.0
 _STOPPED_AFTER_S = 0.5  # The line counts as stopped once no strip has been booked for this long.
+
+
+@dataclass
+class LoopState:
+    """Says how far the engine's main loop has come. `Pipeline` owns it."""
+
+    ticked_s: float
+    has_finished: bool = False
 
 
 class StatusBuilder:
@@ -46,24 +56,21 @@ class StatusBuilder:
         self._throughput = throughput
         self._alarms = alarms
         self.devices: tuple[DeviceState, ...] = ()
-        self.ticked_s = clock.uptime_s()
-        self.has_finished = False
 
-    @property
-    def is_healthy(self) -> bool:
+    def is_healthy(self, loop: LoopState) -> bool:
         """Whether the heartbeat output should go on beating."""
-        is_inspecting = self._activity in (Activity.INSPECTING, Activity.STOPPED)
-        return is_inspecting and self._stalled_s < _MAX_HEARTBEAT_STALL_S
+        is_inspecting = self._activity(loop) in (Activity.INSPECTING, Activity.STOPPED)
+        return is_inspecting and self._stalled_s(loop) < _MAX_HEARTBEAT_STALL_S
 
-    def status(self, session: str) -> Status:
-        activity = self._activity
+    def status(self, session: str, loop: LoopState) -> Status:
+        activity = self._activity(loop)
         coil = self._shown_coil(activity)
         recent = self._throughput.recent if activity is Activity.INSPECTING else Totals()
         readings = self._line.shown()
         return Status(
             activity=activity,
             time=self._clock.time(),
-            stalled_s=self._stalled_s,
+            stalled_s=self._stalled_s(loop),
             session=session,
             coil=coil,
             judgement=judge(coil, self._station, so_far=True) if coil else None,
@@ -74,10 +81,9 @@ class StatusBuilder:
             devices=self.devices,
         )
 
-    @property
-    def _activity(self) -> Activity:
+    def _activity(self, loop: LoopState) -> Activity:
         is_seeing = self._booker.is_seeing
-        if self.has_finished:
+        if loop.has_finished:
             return Activity.FINISHED
         if False in is_seeing:
             return Activity.BLIND
@@ -86,11 +92,10 @@ class StatusBuilder:
             return Activity.STOPPED
         return Activity.STARTING if None in is_seeing else Activity.INSPECTING
 
-    @property
-    def _stalled_s(self) -> float:
+    def _stalled_s(self, loop: LoopState) -> float:
         """How long the main loop, or the oldest frame, has been waiting."""
         admitted_s = self._frames.oldest_admitted_s
-        since_s = self.ticked_s if admitted_s is None else min(self.ticked_s, admitted_s)
+        since_s = loop.ticked_s if admitted_s is None else min(loop.ticked_s, admitted_s)
         return self._clock.uptime_s() - since_s
 
     def _speed_m_per_min(self, readings: tuple[ShownReading, ...], recent: Totals) -> float | None:
@@ -103,7 +108,7 @@ class StatusBuilder:
     def _shown_coil(self, activity: Activity) -> Coil | None:
         """Returns the newest coil. It has the hold reasons that may still go away, too."""
         coil = self._strip.coils.newest
-        if coil is None or self.has_finished:
+        if coil is None or activity is Activity.FINISHED:
             last = self._coil_judge.last_result
             return last.coil if last else None
         reasons = [Code.CHANGE_MAY_BE_MISSED] if self._strip.ids.is_unsure else []
