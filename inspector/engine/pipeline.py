@@ -203,7 +203,8 @@ class Pipeline:
                     output, is_healthy=self._status.is_healthy(self._loop)
                 )
             self._collect_records()  # An output waits until a crash cannot lose its alarm.
-            return self.outputs.level(output, self.alarms.listed)
+            alarms = () if output.signal == "reject" else self.alarms.listed
+            return self.outputs.level(output, alarms)
 
     def status(self) -> Status:
         with self._lock:

@@ -83,7 +83,7 @@ class OutputController:
             return [self._on_present_coil(reject) for reject in unmarked]
 
     def level(self, output: Output, alarms: Sequence[Alarm]) -> bool:
-        """Returns the level of a horn, stop or reject output.
+        """Returns the level of a horn, stop or reject output. A reject output needs no `alarms`.
 
         An output comes on once a crash cannot lose its cause, but it waits only a moment for that.
         """
