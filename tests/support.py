@@ -101,7 +101,7 @@ class Line:
     def __init__(self, model, data_dir, clock=None, before=None, **settings):
         self.clock = clock or HandClock()
         self.pipeline = make_pipeline(model, self.clock, before, data_dir=data_dir, **settings)
-        self.recorder = Recorder(self.pipeline, self.clock)
+        self.recorder = Recorder(self.pipeline)
         self.number = before.progress[0].next_number if before and before.progress else 0
 
     def feed(self, *images, step_s=0.128, **details):

@@ -188,7 +188,7 @@ def _run(
         pipeline = _TimedPipeline(station, model, clock)
         sources = [_Looping(frames, period_s) for _ in station.cameras]
         with (
-            closing(Recorder(pipeline, clock)) as recorder,
+            closing(Recorder(pipeline)) as recorder,
             closing(Acquisition(station.cameras, sources, pipeline.line, clock)) as acquisition,
             closing(Workers(acquisition, pipeline, model)),
         ):
@@ -240,7 +240,7 @@ def _stages(station: Station, model: Model, frames: list[Frame]) -> tuple[dict[s
         clock = Clock()
         pipeline = Pipeline(station.model_copy(update=changes), model, clock, Checkpoint())
         source = _Looping(frames, 0)
-        with closing(Recorder(pipeline, clock)) as recorder:
+        with closing(Recorder(pipeline)) as recorder:
             recorder.save()
             last_ns = time.perf_counter_ns()
             for number in range(len(frames)):

@@ -46,7 +46,7 @@ def run_engine(request: LaunchRequest, stop: threading.Event) -> None:
 
         crash_notes = stack.enter_context(closing(CrashNoteWriter(pipeline)))
         crash_notes.start()
-        recorder = stack.enter_context(closing(Recorder(pipeline, clock)))
+        recorder = stack.enter_context(closing(Recorder(pipeline)))
         recorder.start()
         commands = CommandHandler(pipeline, stop)
         stack.enter_context(closing(LinkServer(station.data_dir, commands.answer)))

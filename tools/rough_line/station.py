@@ -86,7 +86,7 @@ class Engine:
     def __init__(self, station: Station, model: WatchedModel, clock: PlantClock) -> None:
         self.clock = clock
         self.pipeline = resume_pipeline(station, cast(Model, model), clock, trial=False)
-        self.recorder = Recorder(self.pipeline, clock)
+        self.recorder = Recorder(self.pipeline)
         self._notes = CrashNoteWriter(self.pipeline)
 
     def write_crash_note(self) -> None:

@@ -9,7 +9,6 @@ from inspector.domain.faults import Fault
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 from inspector.domain.timing import Every
-from inspector.engine.clock import Clock
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.recording.checkpoint import Checkpoint
 from inspector.engine.recording.recovery import announce_next, last_session, point_at
@@ -34,9 +33,9 @@ _DISK_IS_SLOW = Message(Code.DISK_SLOW)
 class Recorder:
     """Records that cannot be written are tried again, while newer ones wait in the queue."""
 
-    def __init__(self, pipeline: Pipeline, clock: Clock) -> None:
+    def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
-        self._clock = clock
+        self._clock = pipeline.clock
         self._station = pipeline.station
         self._writer: SessionWriter | None = None
         self._retired: SessionWriter | None = None  # It holds the state until the next one does.
@@ -48,7 +47,7 @@ class Recorder:
         self._free_bytes = 0
         self._images_fault: Message | None = None
         self._images_fault_s = 0.0
-        self._saved_s = clock.uptime_s()
+        self._saved_s = self._clock.uptime_s()
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_saving, name="recorder", daemon=True)
 

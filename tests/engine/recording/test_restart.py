@@ -40,8 +40,8 @@ def killed_after_a_hole(steel, folder):
 
 
 def restarted(model, station):
-    pipeline = resume_pipeline(station, model, clock := HandClock(2.0), trial=False)
-    Recorder(pipeline, clock).save()
+    pipeline = resume_pipeline(station, model, HandClock(2.0), trial=False)
+    Recorder(pipeline).save()
     return pipeline
 
 
