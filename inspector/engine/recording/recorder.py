@@ -71,14 +71,15 @@ class Recorder:
         if dropped.images:
             self._lose_images(_DISK_IS_SLOW)
         is_slow = now_s - self._saved_s > _SLOW_S or dropped.records > 0
-        if self._fault or is_slow:
+        is_not_recording = self._fault is not None or is_slow
+        if is_not_recording:
             why = self._fault or _DISK_IS_SLOW
             detail = Message.of(Code.NOT_RECORDING, folder=str(self._station.data_dir), why=why)
             alarms.begin_fault(Fault.CANNOT_SAVE, detail)
         else:
             alarms.end_fault(Fault.CANNOT_SAVE)
         is_recent = now_s - self._images_fault_s < _IMAGES_ALARM_OFF_DELAY_S
-        if self._images_fault and is_recent and not (self._fault or is_slow):
+        if self._images_fault and is_recent and not is_not_recording:
             detail = Message.of(Code.IMAGES_NOT_RECORDED, why=self._images_fault)
             alarms.begin_fault(Fault.PICTURES_SHED, detail)
         else:
@@ -181,7 +182,7 @@ class Recorder:
         self._images_fault_s = self._clock.uptime_s()
 
     def _make_room(self) -> None:
-        """Runs retention. It also runs before the first write, which may need the space."""
+        """Runs retention, on a thread of its own: each minute, and when the disk gets fuller."""
         try:
             current = last_session(self._station.data_dir)
             for removal in make_room(self._station, self._clock.time(), current):
