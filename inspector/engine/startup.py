@@ -9,6 +9,7 @@ from dataclasses import replace
 from pydantic import ValidationError
 
 from inspector.config.changes import differences
+from inspector.config.quality import Product
 from inspector.config.station import Station
 from inspector.domain.coils import Coil
 from inspector.domain.errors import InspectorError
@@ -29,6 +30,8 @@ from inspector.vision.model import Model
 
 log = logging.getLogger(__name__)
 
+_OLD_COVERAGE_PERCENT = 98.0  # The default `min_coverage_percent` of version 0.2.0.
+
 
 def resume_pipeline(station: Station, model: Model, clock: Clock, *, trial: bool) -> Pipeline:
     """Makes the pipeline. A `trial` has no station file, and resumes only after a crash."""
@@ -42,13 +45,13 @@ def resume_pipeline(station: Station, model: Model, clock: Clock, *, trial: bool
     else:
         note = None
     last = note.state if note else saved
-    changes = _settings_changes(station)
-    if _is_unchanged_since_format_1(last, changes):
+    before = _last_settings(station)
+    if before and _is_unchanged_since_format_1(last, before, station):
         last = replace(last, settings_digest=station.digest)
     pipeline = Pipeline(station, model, clock, last.resumed(station, clock.time(), trial=trial))
     if note and note.state.station == station.name:
         _record_again(pipeline, note, saved, gaps)
-    if changes:
+    if before and (changes := differences(before, station)):
         pipeline.records.log_action("", Code.SETTINGS_CHANGED, Message.of_text("; ".join(changes)))
     if recovered is None:
         pipeline.alarms.report_fault(Fault.STATE_LOST, Message(Code.LAST_SESSION_DAMAGED))
@@ -72,24 +75,34 @@ def log_start(pipeline: Pipeline) -> None:
         log.warning(notice)
 
 
-def _is_unchanged_since_format_1(state: Checkpoint, changes: list[str] | None) -> bool:
+def _is_unchanged_since_format_1(state: Checkpoint, before: Station, station: Station) -> bool:
     """Version 0.2.0 had fewer keys and another default coverage, so its digest never matches."""
-    if state.travel is not None or changes is None:
+    if state.travel is not None:
         return False
-    return all(change.endswith("min_coverage_percent: 98.0 to 100.0") for change in changes)
+    products = dict(before.quality.products)
+    default_percent = Product().min_coverage_percent
+    for name, product in station.quality.products.items():
+        had_default = (
+            name in products and products[name].min_coverage_percent == _OLD_COVERAGE_PERCENT
+        )
+        if had_default and product.min_coverage_percent == default_percent:
+            products[name] = products[name].model_copy(
+                update={"min_coverage_percent": default_percent}
+            )
+    quality = before.quality.model_copy(update={"products": products})
+    return not differences(before.model_copy(update={"quality": quality}), station)
 
 
-def _settings_changes(station: Station) -> list[str] | None:
-    """Returns how the settings differ from the last session's, or None if that is not known."""
+def _last_settings(station: Station) -> Station | None:
+    """Returns the settings of the last session, or None if they are not known."""
     folder = last_session(station.data_dir)
     if folder is None:
         return None
     try:
         with closing(Session(folder)) as session:
-            before = Station.model_validate_json(session.station_keys())
+            return Station.model_validate_json(session.station_keys())
     except (InspectorError, ValidationError):
         return None
-    return differences(before, station)
 
 
 def _gaps_since_save(note: CrashNote, saved: Checkpoint) -> list[Gap]:
