@@ -56,7 +56,7 @@ class History:
             start = records.NewSession(f"made-{first:07d}", time, MODEL, "CPUExecutionProvider")
             with closing(SessionWriter(self.station, start)) as writer:
                 for number in range(first, first + coils_each):
-                    writer.write(list(self._coil(number, ids)), None, pictures=False)
+                    writer.write(list(self._coil(number, ids)), None, with_images=False)
 
     def _coil(self, number: int, ids: Iterator[int]) -> Iterator[records.Record]:
         rng = np.random.default_rng(number)

@@ -65,7 +65,7 @@ class SessionWriter:
 
     def __init__(self, station: Station, start: NewSession) -> None:
         self.folder = station.data_dir / start.name
-        self.pictures_lost = ""  # Why the last write could not store an image, if it could not.
+        self.image_fault: str | None = None  # Why the last write could not store an image.
         self._lossless = station.recording.lossless
         views = [camera.view for camera in station.cameras]
         self._sums = SubgroupSums(views, station.quality.subgroup_m)
@@ -83,12 +83,12 @@ class SessionWriter:
             self._database.execute("PRAGMA journal_mode = WAL")
         self._execute = self._database.execute
 
-    def write(self, records: Sequence[Record], state: bytes | None, *, pictures: bool) -> None:
+    def write(self, records: Sequence[Record], state: bytes | None, *, with_images: bool) -> None:
         """Writes all records or none, with the engine's state as it was after the last one."""
-        self.pictures_lost = ""
+        self.image_fault = None
         try:
             with writing_errors(), self._database:
-                self._add_records(records, with_images=pictures)
+                self._add_records(records, with_images=with_images)
                 if state is not None:
                     self._execute(_SET_ABOUT, (STATE_KEY, state))
         except StoreError:
@@ -179,7 +179,7 @@ class SessionWriter:
         try:
             place = self._packs.add(data)
         except OSError as error:
-            self.pictures_lost = error.strerror or str(error)
+            self.image_fault = error.strerror or str(error)
             return
         row = KeptImageRow(
             frame=frame_id,

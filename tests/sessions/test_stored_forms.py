@@ -144,7 +144,7 @@ def folder(station):
         STATUS,
     ]
     with closing(SessionWriter(station, records.NewSession("s", 100.0, MODEL, "CPU"))) as writer:
-        writer.write(written, b"state", pictures=True)
+        writer.write(written, b"state", with_images=True)
     return writer.folder
 
 

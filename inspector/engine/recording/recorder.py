@@ -138,10 +138,11 @@ class Recorder:
             starts = (i for i, record in enumerate(self._records) if isinstance(record, NewSession))
             end = next(starts, None)
             state = encode_state(self._state) if end is None else None
-            self._writer.write(self._records[:end], state, pictures=self._has_room_for_images())
+            with_images = self._has_room_for_images()
+            self._writer.write(self._records[:end], state, with_images=with_images)
             del self._records[:end]
-            if self._writer.pictures_lost:
-                self._lose_images(Message.of_text(self._writer.pictures_lost))
+            if self._writer.image_fault is not None:
+                self._lose_images(Message.of_text(self._writer.image_fault))
             if end is None:
                 break
         if not self._pointed:
