@@ -102,11 +102,6 @@ class Trend:
         return f"Judged against its own first {count} subgroups, as there is too little history"
 
 
-def trend_of(selection: Selection, question: ChartQuery, place: Path) -> Trend:
-    """Returns one chart of the whole selection, which should be of one product."""
-    return _trends(selection, question, place, [selection.filter.product])[0]
-
-
 def trends_of(selection: Selection, question: ChartQuery, place: Path) -> list[Trend]:
     """Returns a chart for each product, against that product's own limits.
 

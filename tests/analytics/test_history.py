@@ -20,7 +20,7 @@ from inspector.analytics.selection import Filter, Selection
 from inspector.analytics.shifts import shift_at, shifts_between
 from inspector.analytics.spc import Kind
 from inspector.analytics.subgroups import load_subgroups
-from inspector.analytics.trend import freeze, trend_of
+from inspector.analytics.trend import freeze, trends_of
 from inspector.config.quality import QualitySettings
 from inspector.domain.coils import Coil
 from inspector.sessions.history import coil_records
@@ -37,6 +37,11 @@ def history(folder, coils=40, seed=1, causes=(), quality=None, **how):
     station = make_station(data_dir=folder, quality=quality or {})
     History(station, SimulatedLine(seed, 512, causes=causes), 400, **how).write(2, coils // 2)
     return lambda **wanted: Selection(Sessions(folder), Filter(**wanted), station)
+
+
+def trend_of(selection, question, place):
+    (only,) = trends_of(selection, question, place)
+    return only
 
 
 def test_a_doubling_is_said_in_words_against_frozen_limits_and_takes_a_note(tmp_path):

@@ -19,7 +19,7 @@ import pytest
 from inspector.analytics.frozen_limits import read_frozen_limits, save_frozen_limits
 from inspector.analytics.measures import ChartQuery
 from inspector.analytics.selection import Filter, Selection
-from inspector.analytics.trend import trend_of
+from inspector.analytics.trend import trends_of
 from inspector.cli import main
 from inspector.config.targets import load_station
 from inspector.domain.messages.message import text_of
@@ -182,7 +182,7 @@ def test_frozen_limits_open_and_are_written_in_the_released_form(folder, answers
 def test_charts_have_the_released_points_and_signals(sessions, station, answers, measure):
     expected = answers["charts"][measure]
     selection = Selection(sessions, Filter(product="Structural"), station)
-    trend = trend_of(selection, ChartQuery(measure), station.data_dir)
+    (trend,) = trends_of(selection, ChartQuery(measure), station.data_dir)
     assert trend.frozen
     assert trend.times.tolist() == expected["times"]
     assert trend.series.values.tolist() == pytest.approx(expected["values"])
