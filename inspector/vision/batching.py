@@ -29,10 +29,6 @@ class Batcher:
         self._waiting_lock = threading.Lock()
         self._run_lock = threading.Lock()
 
-    @property
-    def waiting_frames(self) -> int:
-        return len(self._waiting)
-
     def __call__(self, frames: Pixels, parameters: Floats) -> list[Pixels]:
         """Takes a batch of one frame, and returns its outputs. Any thread may call it."""
         request = _Request(frames, parameters)

@@ -92,18 +92,23 @@ def test_frames_that_are_batched_each_get_their_own_result(demo):
         np.float32([demo.card.encode({"lubricant_flow": 10.0 + 3 * n})]) for n in range(12)
     ]
     sizes = []
+    callers = []
 
     def run(frames, parameters):
         return session.run(OUTPUTS, {INPUT: frames, PARAMETER_INPUT: parameters})
 
     def run_once_all_wait(frames, parameters):
         sizes.append(len(frames))
-        wait_for(lambda: len(sizes) > 1 or batcher.waiting_frames + len(frames) == 12)
+        wait_for(lambda: len(callers) == 12)
         return run(frames, parameters)
+
+    def call(frames, parameters):
+        callers.append(frames)
+        return batcher(frames, parameters)
 
     batcher = Batcher(run_once_all_wait)
     with ThreadPoolExecutor(12) as threads:
-        together = list(threads.map(batcher, frames, parameters))
+        together = list(threads.map(call, frames, parameters))
     assert sum(sizes) == 12
     assert len(sizes) <= 3
     for alone, batched in zip(map(run, frames, parameters), together, strict=True):
