@@ -12,10 +12,12 @@ from platformdirs import user_runtime_path
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Replaces a file whole or not at all."""
+    """Replaces a file whole or not at all. It keeps its permissions, since it may hold secrets."""
     draft = path.with_name(f"{path.name}.new")
     try:
         with draft.open("wb") as file:
+            with suppress(OSError):  # The file may be new, and not every disk has permissions.
+                shutil.copymode(path, draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

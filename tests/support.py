@@ -13,6 +13,7 @@ import numpy as np
 
 from inspector.config.station import Station
 from inspector.domain.frames import Frame
+from inspector.engine.api.camera_setup import CameraSetup
 from inspector.engine.api.command_handler import CommandHandler
 from inspector.engine.clock import Clock
 from inspector.engine.pipeline import Pipeline
@@ -77,7 +78,7 @@ def make_pipeline(model, clock=None, before=None, **settings):
 
 
 def handler_of(pipeline):
-    return CommandHandler(pipeline, threading.Event())
+    return CommandHandler(pipeline, CameraSetup(pipeline, file=None), threading.Event())
 
 
 def order(pipeline, *commands, who="Kim"):

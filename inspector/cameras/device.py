@@ -2,10 +2,12 @@
 
 import contextlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, Protocol
 
+from inspector.cameras.controls import Adjustable, apply_saved
 from inspector.cameras.source import CameraError, Odometer
+from inspector.domain.controls import Control, ControlName, ControlValue
 from inspector.domain.frames import Frame
 from inspector.domain.pixels import Pixels
 
@@ -33,6 +35,9 @@ class Grab(NamedTuple):
 class Grabber(Protocol):
     """An open camera. Any exception from it means that it has to be opened again."""
 
+    @property
+    def controls(self) -> Adjustable: ...
+
     def grab(self) -> Grab | None:
         """Returns an eight-bit grey image, or None if nothing came within about `WAIT_S`."""
 
@@ -40,16 +45,24 @@ class Grabber(Protocol):
 
 
 class DeviceCamera:
-    """A `Source` for a real camera. It calls `connect` at the first read, and after each fault."""
+    """A `Source` for a real camera. It calls `connect` at the first read, and after each fault.
+
+    It then sets `controls`, and any control that has been written since.
+    """
 
     live = True
     ended = False
     period_s = 0.0
 
     def __init__(
-        self, connect: Callable[[], Grabber], mm_per_row: float, odometer: Odometer
+        self,
+        connect: Callable[[], Grabber],
+        mm_per_row: float,
+        odometer: Odometer,
+        controls: Mapping[ControlName, ControlValue] | None = None,
     ) -> None:
         self._connect = connect
+        self._wanted = dict(controls or {})
         self._mm_per_row = mm_per_row
         self._odometer = odometer
         self._grabber: Grabber | None = None
@@ -62,19 +75,13 @@ class DeviceCamera:
 
     def read(self) -> Frame | None:
         try:
-            if self._grabber is None:
-                self._grabber = self._connect()
-                self._resumed = True
-                self._counter = None
-                self._note_heard()
-            grab = self._grabber.grab()
+            grab = self._opened().grab()
             if grab is None:
                 self._check_silence()
                 return None
         except Exception as error:  # Each maker's library has errors of its own.
             self.close()
-            first_line = str(error).partition("\n")[0]
-            raise CameraError(first_line or type(error).__name__) from error
+            raise _camera_error(error) from error
         self._note_heard()
         self._count(grab.counter)
         if grab.image is not None:
@@ -88,6 +95,43 @@ class DeviceCamera:
             with contextlib.suppress(Exception):  # It may have been unplugged.
                 self._grabber.close()
         self._grabber = None
+
+    def read_controls(self) -> tuple[Control, ...]:
+        with self._controls() as controls:
+            return controls.read_controls()
+
+    def write_control(self, name: ControlName, value: ControlValue) -> None:
+        with self._controls() as controls:
+            controls.write_control(name, value)
+        self._wanted[name] = value
+        if name == "trigger":
+            # Strip may pass unseen at the change, and the camera's counter would not show it.
+            self._start_counting()
+
+    @contextlib.contextmanager
+    def _controls(self) -> Iterator[Adjustable]:
+        # A camera whose trigger never comes is closed as lost, and must still be adjustable.
+        try:
+            yield self._opened().controls
+        except Exception as error:  # Each maker's library has errors of its own.
+            raise _camera_error(error) from error
+
+    def _opened(self) -> Grabber:
+        if self._grabber is None:
+            self._grabber = self._connect()
+            self._start_counting()
+            try:
+                if self._wanted:
+                    apply_saved(self._grabber.controls, self._wanted)
+            except Exception:
+                self.close()
+                raise
+        return self._grabber
+
+    def _start_counting(self) -> None:
+        self._resumed = True
+        self._counter = None
+        self._note_heard()
 
     def _note_heard(self) -> None:
         self._heard_at_s = time.monotonic()
@@ -118,3 +162,8 @@ class DeviceCamera:
             self._counter = counter
         elif last is not None:
             self._counter = last + 1
+
+
+def _camera_error(error: Exception) -> CameraError:
+    first_line = str(error).partition("\n")[0]
+    return CameraError(first_line or type(error).__name__)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import assert_never
 
 from inspector.cameras.capture import open_stream, open_usb
+from inspector.cameras.controls import apply_saved
 from inspector.cameras.device import DeviceCamera, Grabber
 from inspector.cameras.folder import FolderCamera
 from inspector.cameras.simulator import SimulatorCamera
@@ -29,14 +30,16 @@ def open_source(
     settings = camera.source
     match settings:
         case kinds.SimulatorSource():
-            return SimulatorCamera(settings, mm_per_row, odometer, first, lead_m)
+            simulator = SimulatorCamera(settings, mm_per_row, odometer, first, lead_m)
+            apply_saved(simulator, camera.controls.given)
+            return simulator
         case kinds.FolderSource():
             rows_per_s = speed_m_per_min / 60 * 1000 / mm_per_row
             return FolderCamera(settings, rows_per_s, first)
         case kinds.VideoSource():
             return VideoCamera(settings, first)
         case _:  # `_connector` takes only a `DeviceSource`.
-            return DeviceCamera(_connector(settings), mm_per_row, odometer)
+            return DeviceCamera(_connector(settings), mm_per_row, odometer, camera.controls.given)
 
 
 def _connector(settings: kinds.DeviceSource) -> Callable[[], Grabber]:

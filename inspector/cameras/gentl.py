@@ -2,14 +2,19 @@
 
 import re
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import cv2
+from genicam import genapi
 from harvesters.core import Harvester, ImageAcquirer
 
 from inspector.cameras.device import DRIVER_BUFFERS, WAIT_S, Grab
 from inspector.cameras.features import choose, set_features
+from inspector.cameras.genicam_controls import GenicamControls
 from inspector.cameras.source import CameraError
 from inspector.config.cameras import GenicamSource
 from inspector.imaging.files import from_bits
@@ -43,6 +48,10 @@ class GentlGrabber:
             self.close()
             raise
 
+    @property
+    def controls(self) -> GenicamControls:
+        return GenicamControls(self._find_feature, self._paused)
+
     def grab(self) -> Grab | None:
         if self._producer in _searches_due:
             raise CameraError("it is closed while its producer searches for another camera")
@@ -64,6 +73,53 @@ class GentlGrabber:
 
     def close(self) -> None:
         self.acquirer.destroy()
+
+    def _find_feature(self, name: str) -> "GenapiFeature | None":
+        return GenapiFeature.find(self.acquirer.remote_device.node_map, name)
+
+    @contextmanager
+    def _paused(self) -> Iterator[None]:
+        self.acquirer.stop()
+        try:
+            yield
+        finally:
+            self.acquirer.start()
+
+
+class GenapiFeature:
+    """A `Feature` in the words of the GenICam reference library."""
+
+    def __init__(self, node: Any) -> None:
+        self._node = node
+
+    @classmethod
+    def find(cls, node_map: Any, name: str) -> "GenapiFeature | None":
+        if node_map.has_node(name) and genapi.is_readable(node_map.get_node(name)):
+            return cls(node_map.get_node(name))
+        return None
+
+    @property
+    def is_writable(self) -> bool:
+        return bool(genapi.is_writable(self._node))
+
+    @property
+    def value(self) -> Any:
+        return self._node.value
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return self._node.min, self._node.max
+
+    @property
+    def step(self) -> int | None:
+        return self._node.inc if isinstance(self.value, int) else None
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return tuple(self._node.symbolics)
+
+    def write(self, text: str) -> None:
+        self._node.from_string(text)
 
 
 def _acquirer(settings: GenicamSource) -> ImageAcquirer:

@@ -1,19 +1,27 @@
 """Gives the simulated line's images as frames."""
 
+import math
 import time
+from dataclasses import replace
 from functools import lru_cache
 
+import cv2
 import numpy as np
 
 from inspector.cameras.device import DRIVER_BUFFERS
 from inspector.cameras.source import Odometer
 from inspector.config.cameras import SimulatorSource
+from inspector.domain.controls import DECIBELS, MICROSECONDS, Control, ControlName, ControlValue
 from inspector.domain.frames import Frame
 from inspector.simulation.clean_surface import FRAME_ROWS
 from inspector.simulation.line import SimulatedLine
 
 _POLL_S = 0.002
 _MAX_POLLS = 100
+_USUAL_CONTROLS = (
+    Control("exposure", 100.0, MICROSECONDS, limits=(5.0, 1000.0)),
+    Control("gain", 0.0, DECIBELS, limits=(0.0, 24.0)),
+)
 
 
 class SimulatorCamera:
@@ -48,6 +56,8 @@ class SimulatorCamera:
         self._odometer = odometer
         self._number = max(first, self._due) if first else 0
         self._ready: Frame | None = None
+        self._controls = {control.name: control for control in _USUAL_CONTROLS}
+        self._brightening = 0.0
 
     @property
     def _due(self) -> int:
@@ -62,12 +72,27 @@ class SimulatorCamera:
             if frame.number <= self._due:
                 self._number = frame.number + 1
                 self._ready = None
-                return frame
+                return self._exposed(frame)
             time.sleep(_POLL_S)
         return None
 
     def close(self) -> None:
         """Does nothing, since it holds only memory."""
+
+    def read_controls(self) -> tuple[Control, ...]:
+        return tuple(self._controls.values())
+
+    def write_control(self, name: ControlName, value: ControlValue) -> None:
+        self._controls[name] = replace(self._controls[name], value=value)
+        self._brightening = sum(
+            self._controls[usual.name].brightening_since(usual) for usual in _USUAL_CONTROLS
+        )
+
+    def _exposed(self, frame: Frame) -> Frame:
+        if not self._brightening or frame.image is None:
+            return frame
+        image = cv2.convertScaleAbs(frame.image, alpha=math.exp(self._brightening))
+        return replace(frame, image=image)
 
     def _draw(self) -> Frame:
         line = self._line

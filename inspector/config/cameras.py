@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, model_
 from inspector.config.flat_field import FlatFieldFile
 from inspector.config.loading import RelativePath, Settings, typed_by_spelling, written_as
 from inspector.config.secrets import SecretUrl, without_secrets
+from inspector.domain.controls import ControlName, ControlValue
 from inspector.domain.frames import Scale, Side, View
 
 MAX_IGNORED_LANES = 8
@@ -89,6 +90,23 @@ class Offset(Settings):
     along: float = Field(0.0, ge=0, le=100_000)
 
 
+class Controls(Settings):
+    """Holds a camera's controls, in its own units. One that is None is left as it is."""
+
+    exposure: float | None = None
+    gain: float | None = None
+    trigger: str | None = None
+
+    @property
+    def given(self) -> dict[ControlName, ControlValue]:
+        values: dict[ControlName, ControlValue | None] = {
+            "trigger": self.trigger,  # It comes first, since it can change the exposure's limits.
+            "exposure": self.exposure,
+            "gain": self.gain,
+        }
+        return {name: value for name, value in values.items() if value is not None}
+
+
 class Camera(Settings):
     name: str = Field("top", min_length=1, max_length=40)
     side: Side = "top"
@@ -98,6 +116,7 @@ class Camera(Settings):
     scan: Literal["line", "area"] | None = None
     rotate: Literal[0, 90, 180, 270] = 0
     mirror: bool = False
+    controls: Controls = Controls()
     # These two count the columns of the upright image.
     flat_field: FlatFieldFile | None = None
     ignore_columns: tuple[tuple[NonNegativeInt, PositiveInt], ...] = Field(
@@ -164,3 +183,9 @@ class Camera(Settings):
                 return source.kind
             case _:
                 assert_never(source)
+
+    @model_validator(mode="after")
+    def _controls_can_be_set(self) -> Self:
+        if self.controls.given and isinstance(self.source, FileSource | RtspSource):
+            raise ValueError(f"a source of kind {self.source.kind} has no controls; remove them")
+        return self

@@ -90,8 +90,12 @@ class Station(Settings):
 
     @property
     def digest(self) -> str:
-        """Returns a hash of the settings. It goes into sessions, so secrets play no part in it."""
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()[:16]
+        """Returns a hash of the settings that need a restart. The cameras' controls need none.
+
+        It goes into sessions, so secrets play no part in it.
+        """
+        settings = self.model_dump_json(exclude={"cameras": {"__all__": {"controls"}}})
+        return hashlib.sha256(settings.encode()).hexdigest()[:16]
 
     def parameter_settings(self, name: str) -> ParameterSettings | None:
         by_key = {reading_key(each): settings for each, settings in self.parameters.items()}

@@ -194,6 +194,10 @@ class Pipeline:
         with self._lock:
             self._booker.accept_current_view()
 
+    def expect_brightening(self, camera: int, brightening: float) -> None:
+        with self._lock:
+            self._booker.expect_brightening(camera, brightening)
+
     def level(self, output: Output) -> bool:
         """Returns whether an output should be on now."""
         with self._lock:

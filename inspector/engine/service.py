@@ -10,8 +10,9 @@ import cv2
 
 from inspector.cameras.factory import open_source
 from inspector.cameras.source import CameraError, Source
-from inspector.config.cameras import FileSource
+from inspector.config.cameras import FileSource, SimulatorSource
 from inspector.config.station import Station
+from inspector.engine.api.camera_setup import CameraSetup, with_saved_controls
 from inspector.engine.api.command_handler import CommandHandler
 from inspector.engine.clock import Clock
 from inspector.engine.inputs.acquisition import Acquisition
@@ -35,7 +36,7 @@ _TICK_S = 0.1
 
 def run_engine(request: LaunchRequest, stop: threading.Event) -> None:
     """Runs the engine. An exception leaves the saved state marked as running, as a crash does."""
-    station = request.station
+    station = with_saved_controls(request.station, request.file)
     cv2.setNumThreads(0)  # Its work here is too small to share out, and the cores are the model's.
     with claim(station.data_dir, "engine", wait_s=5), ExitStack() as stack:
         model = Model(ModelChoice(station).current(), station.device, threads=1)
@@ -48,13 +49,15 @@ def run_engine(request: LaunchRequest, stop: threading.Event) -> None:
         crash_notes.start()
         recorder = stack.enter_context(closing(Recorder(pipeline)))
         recorder.start()
-        commands = CommandHandler(pipeline, stop)
+        camera_setup = CameraSetup(pipeline, request.file)
+        commands = CommandHandler(pipeline, camera_setup, stop)
         stack.enter_context(closing(LinkServer(station.data_dir, commands.answer)))
         connections = stack.enter_context(connected(station, pipeline.line, pipeline.level))
         devices = DeviceMonitor(pipeline, connections)
         stack.enter_context(_publishing(pipeline))
         frames = Acquisition(station.cameras, sources, pipeline.line, clock)
         stack.enter_context(closing(frames))
+        camera_setup.acquisition = frames
 
         started_s = clock.uptime_s()
         with closing(Workers(frames, pipeline, model)) as workers:
@@ -81,7 +84,7 @@ def _plays_once(station: Station) -> bool:
 
 
 def _open_camera(request: LaunchRequest, index: int, pipeline: Pipeline) -> Source:
-    station = request.station
+    station = pipeline.station
     camera = station.cameras[index]
     first_number = pipeline.next_frame_number(index)
     last_camera_mm = max(other.offset_mm.along for other in station.cameras)
@@ -93,6 +96,8 @@ def _open_camera(request: LaunchRequest, index: int, pipeline: Pipeline) -> Sour
     except CameraError as error:
         if request.file is None:
             raise
+        if isinstance(camera.source, SimulatorSource):  # It can refuse only its controls.
+            raise CameraError(f"cameras[{index}].{error}") from error
         key = "source.path" if isinstance(camera.source, FileSource) else "source"
         raise CameraError(f"cameras[{index}].{key}: {error}") from error
 

@@ -13,6 +13,7 @@ from inspector.link.address import Address
 from inspector.link.commands import Command
 from inspector.link.messages import Request, Update
 from inspector.link.outbox import Outbox, SentCommand
+from inspector.link.snapshots import SnapshotRequest
 
 MAX_NO_ANSWER_S = 10.0
 NO_ANSWER = "The station does not answer, so it is not known whether this was done"
@@ -22,7 +23,10 @@ _RECONNECT_S = 1.0
 class LinkClient:
     """Asks the engine for updates. Use it from one thread. No call waits beyond its time-out."""
 
-    def __init__(self, data_dir: Path, *, status_only: bool = False) -> None:
+    def __init__(
+        self, data_dir: Path, *, status_only: bool = False, reconnect_s: float = _RECONNECT_S
+    ) -> None:
+        self._reconnect_s = reconnect_s
         self._data_dir = data_dir
         self._next = Request(status_only=status_only)
         self._outbox = Outbox()
@@ -36,7 +40,8 @@ class LinkClient:
             time.sleep(timeout_s)
             return None
         if not self._socket.poll(round(timeout_s * 1000)):
-            if self._asked_at is not None and time.monotonic() - self._asked_at > _RECONNECT_S:
+            asked_at = self._asked_at
+            if asked_at is not None and time.monotonic() - asked_at > self._reconnect_s:
                 self.close()  # The engine may have been restarted, at another address.
             return None
         update = msgspec.msgpack.decode(self._socket.recv(), type=Update)
@@ -80,6 +85,10 @@ class LinkClient:
             raise InspectorError(sent.answer.refusal)
         assert update is not None
         return update
+
+    def want_snapshot(self, request: SnapshotRequest) -> None:
+        """Makes the next requests ask for a camera's image too."""
+        self._next = replace(self._next, snapshot=request)
 
     def stop_engine(self) -> None:
         self._next = replace(self._next, stop=True)

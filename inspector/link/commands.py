@@ -4,6 +4,7 @@ from uuid import uuid4
 
 from msgspec import Struct, field
 
+from inspector.domain.controls import ControlName, ControlValue
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 
@@ -61,6 +62,15 @@ class AcceptView(_Command, frozen=True):
     pin: str = ""
 
 
+class SetControl(_Command, frozen=True):
+    """Sets a camera's exposure, gain or trigger, and saves it in the station file."""
+
+    camera: int
+    name: ControlName
+    value: ControlValue
+    pin: str = ""
+
+
 class LogAction(_Command, frozen=True):
     """Records in the session something that was done outside the engine."""
 
@@ -77,5 +87,6 @@ Command = (
     | KeepFrames
     | UseModel
     | AcceptView
+    | SetControl
     | LogAction
 )

@@ -13,6 +13,7 @@ from inspector.domain.models import ModelIdentity
 from inspector.domain.pixels import Pixels
 from inspector.domain.readings import ReadingQuality, Value
 from inspector.link.commands import Command
+from inspector.link.snapshots import Snapshot, SnapshotRequest
 
 MAX_REQUEST_BYTES = 64 * 1024
 _STUCK_S = 3.0
@@ -28,6 +29,7 @@ class Request:
     who: str = ""
     commands: tuple[Command, ...] = ()
     stop: bool = False
+    snapshot: SnapshotRequest | None = None
 
 
 @dataclass(frozen=True)
@@ -177,6 +179,7 @@ class Update:
     close_ups: tuple[CloseUp, ...] = ()
     trend: tuple[TrendPoint, ...] = ()
     answers: tuple[Answer, ...] = ()  # A command that is still running has no answer yet.
+    snapshot: Snapshot | None = None
 
     @property
     def refusals(self) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from inspector.domain.alarms import MAX_SHELF_S
 from inspector.domain.errors import InspectorError
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
+from inspector.engine.api.camera_setup import CameraSetup
 from inspector.engine.api.station_info import station_info_of
 from inspector.engine.pipeline import Pipeline
 from inspector.link import commands
@@ -23,9 +24,10 @@ _MAX_KEPT_FRAMES = 5000
 
 
 class CommandHandler:
-    """The link's thread calls it. A model is loaded on another thread, since that is slow."""
+    """The link's thread calls it. Loading a model and setting a camera run on another thread."""
 
-    def __init__(self, pipeline: Pipeline, stop: threading.Event) -> None:
+    def __init__(self, pipeline: Pipeline, cameras: CameraSetup, stop: threading.Event) -> None:
+        self._cameras = cameras
         self._pipeline = pipeline
         self._station = pipeline.station
         self._stop = stop
@@ -41,7 +43,8 @@ class CommandHandler:
                 self._inbox.receive(command, who or "unknown")
         # The answers are taken first, so that the update shows the result of each.
         answers = self._inbox.answers(request.commands)
-        return replace(self._pipeline.update(request), answers=answers)
+        snapshot = self._cameras.snapshot(request.snapshot) if request.snapshot else None
+        return replace(self._pipeline.update(request), answers=answers, snapshot=snapshot)
 
     def _carry_out(self, command: commands.Command, who: str) -> None:
         alarms = self._pipeline.alarms
@@ -59,12 +62,24 @@ class CommandHandler:
                 self._enter(command, who)
             case commands.KeepFrames(count):
                 records.keep_next_frames(min(count, _MAX_KEPT_FRAMES))
+            case commands.UseModel() | commands.AcceptView() | commands.SetControl():
+                self._carry_out_for_engineer(command, who)
+            case commands.LogAction(action, detail):
+                records.log_action(who, action, detail)
+            case _:
+                assert_never(command)
+
+    def _carry_out_for_engineer(
+        self, command: commands.UseModel | commands.AcceptView | commands.SetControl, who: str
+    ) -> None:
+        match command:
             case commands.UseModel():
                 self._use_model(command, who)
             case commands.AcceptView():
                 self._accept_view(command, who)
-            case commands.LogAction(action, detail):
-                records.log_action(who, action, detail)
+            case commands.SetControl():
+                self._require_pin(command.pin, who, Message(Code.SETTING_UP_CAMERA))
+                self._cameras.set_control(command, who)
             case _:
                 assert_never(command)
 
@@ -121,4 +136,4 @@ class CommandHandler:
 
 
 def _is_slow(command: commands.Command) -> bool:
-    return isinstance(command, commands.UseModel)
+    return isinstance(command, commands.UseModel | commands.SetControl)

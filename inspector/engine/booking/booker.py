@@ -142,6 +142,9 @@ class Booker:
     def accept_current_view(self) -> None:
         self._camera_checks.accept_current_view()
 
+    def expect_brightening(self, camera: int, brightening: float) -> None:
+        self._camera_checks.expect_brightening(camera, brightening)
+
     def book(self, inspected: InspectedFrame) -> Booking:
         """Books a frame or a gap. They must come in the order in which they were positioned."""
         positioned = inspected.positioned

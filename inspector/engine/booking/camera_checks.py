@@ -49,6 +49,9 @@ class CameraChecks:
         for monitor in self._monitors:
             monitor.accept_current_view()
 
+    def expect_brightening(self, camera: int, brightening: float) -> None:
+        self._monitors[camera].expect_brightening(brightening)
+
     def check(
         self, positioned: PositionedFrame, findings: Findings, tracker: DefectTracker
     ) -> CameraHealth:
@@ -80,5 +83,9 @@ class CameraChecks:
 
 
 def _key_of(camera: Camera) -> str:
-    """Returns a key that changes with the camera's settings, so that its reference starts anew."""
-    return hashlib.sha256(camera.model_dump_json().encode()).hexdigest()[:16]
+    """Returns a key that changes with the camera's settings, so that its reference starts anew.
+
+    The controls are left out, because the reference follows them while the station runs.
+    """
+    settings = camera.model_dump_json(exclude={"controls"})
+    return hashlib.sha256(settings.encode()).hexdigest()[:16]

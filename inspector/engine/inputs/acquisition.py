@@ -12,6 +12,7 @@ from inspector.config.cameras import Camera
 from inspector.domain.frames import Frame
 from inspector.domain.text import valid_unicode
 from inspector.engine.clock import Clock
+from inspector.engine.inputs.camera_tap import CameraTap
 
 _LIVE_QUEUE = 32
 # An area camera's images mostly overlap, so a backlog is soon gone, and losing one costs more.
@@ -42,6 +43,7 @@ class Acquisition:
         self._odometer = odometer
         self._clock = clock
         self._queues = [_CameraQueue(*pair) for pair in zip(cameras, sources, strict=True)]
+        self.taps = [CameraTap(source, clock) for source in sources]
         self._change = threading.Condition()
         self._closing = threading.Event()
         self._threads = [
@@ -86,6 +88,7 @@ class Acquisition:
 
     def _read(self, index: int) -> None:
         queue = self._queues[index]
+        tap = self.taps[index]
         with contextlib.closing(queue.source) as source:
             while not self._closing.is_set() and not source.ended:
                 if not source.live and self._odometer.is_stopped():
@@ -93,6 +96,7 @@ class Acquisition:
                     continue
                 queue.reading_since_s = self._clock.uptime_s()
                 try:
+                    tap.serve()
                     frame = source.read()
                 except Exception as error:  # Whatever a source raises, it is tried again.
                     queue.error = str(error) or type(error).__name__
@@ -107,7 +111,9 @@ class Acquisition:
                 if frame:
                     origin = valid_unicode(frame.origin)
                     frame = replace(frame, camera=index, origin=origin, captured_s=captured_s)
-                    self._offer(queue, upright(frame, queue.camera))
+                    frame = upright(frame, queue.camera)
+                    tap.put(frame)
+                    self._offer(queue, frame)
         queue.ended = True
 
     def _offer(self, queue: _CameraQueue, frame: Frame) -> None:

@@ -39,6 +39,7 @@ class SetupDialog(QDialog):
         self._given: Values = read_yaml(file) if file else {}
         self._model_of_types: str | None = None
         camera = self._given.get("cameras", [{}])[0]
+        self._given_source_kind = camera.get("source", {}).get("kind")
         feeds = self._given.get("feeds") or [{}]
         self.trial = TrialPanel()
         self.trial.ended.connect(self._end_trial)
@@ -63,6 +64,8 @@ class SetupDialog(QDialog):
         first_camera, *other_cameras = given.get("cameras", [{}])
         scale = {"across": self.scale.across.value(), "along": self.scale.along.value()}
         first_camera = first_camera | {"source": self.camera.values, "mm_per_px": scale}
+        if self.camera.values["kind"] != self._given_source_kind:
+            first_camera.pop("controls", None)  # They are in the units of the earlier camera.
         feeds = given.get("feeds", [])[1:]
         if self.feed.values["kind"]:
             feeds.insert(0, self.feed.values)

@@ -10,6 +10,7 @@ from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Floats, Mask, Span
 from inspector.vision.health.decline import DeclineMonitor
+from inspector.vision.health.exposure_change import follow, with_brightening
 from inspector.vision.health.reference import BRIGHTNESS, Levels, SavedLanes
 from inspector.vision.health.symptoms import (
     BLUR,
@@ -65,6 +66,7 @@ class LaneMonitor:
         self._camera = Levels(lane_count, saved.camera)
         self._coil = Levels(lane_count, saved.coil)
         self._coil_is_new = saved.coil_is_new
+        self._exposure_change = saved.exposure_change
         self._variance = saved.variance if saved.variance_frames else FIRST_SPREAD**2
         self._variance_frames = max(saved.variance_frames, 1)
         self._suspect_rows = np.zeros((len(FAULTS), lane_count))
@@ -86,6 +88,7 @@ class LaneMonitor:
             has_fault=self.has_fault,
             coil_is_new=self._coil_is_new,
             dim_coils=self.decline.dim_coils,
+            exposure_change=self._exposure_change,
         )
 
     @property
@@ -98,12 +101,19 @@ class LaneMonitor:
         """Lets the next frame start a new coil reference. A fault has to end first."""
         self._coil_is_new = True
 
+    def expect_brightening(self, brightening: float) -> None:
+        self._exposure_change = with_brightening(self._exposure_change, brightening)
+
     def check(self, lanes: LaneMeasures, rows: int, *, may_learn: bool) -> LaneResult:
         """Compares one frame with the references."""
         levels = levels_of(lanes)
         on_strip = lanes.on_strip
         if self._coil_is_new and not self.has_fault:
             self._start_coil(on_strip)
+        if self._exposure_change and may_learn:
+            self._exposure_change = follow(
+                self._exposure_change, levels, on_strip, coil=self._coil, camera=self._camera
+            )
         comparison = LaneComparison(
             lanes,
             from_coil=self._coil.change(levels, on_strip),
@@ -114,8 +124,8 @@ class LaneMonitor:
         rows = min(rows, FRAME_ROWS)
         symptoms = comparison.symptoms()
         has_symptom = bool(np.count_nonzero(symptoms))
-        # The step into a symptom, or out of it, says nothing about how much the strip varies.
-        if may_learn and has_symptom == self._had_symptom:
+        # A step of exposure, or into or out of a symptom, says nothing of how the strip varies.
+        if may_learn and has_symptom == self._had_symptom and not self._exposure_change:
             self._learn_spread(levels, on_strip)
         self._had_symptom = has_symptom
         result = HEALTHY

@@ -101,6 +101,14 @@ class CameraMonitor:
         """
         self._restore(CameraReference(self._columns, self._coil))
 
+    def expect_brightening(self, brightening: float) -> None:
+        """Lets the references follow a change of exposure or gain.
+
+        `brightening` is the logarithm of the greatest factor that the change can explain.
+        """
+        if brightening and (lanes := self._lanes_for(None)):
+            lanes.expect_brightening(brightening)
+
     def check(
         self,
         findings: Findings,

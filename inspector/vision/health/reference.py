@@ -20,6 +20,16 @@ class SavedLevels:
 
 
 @dataclass(frozen=True)
+class ExposureChange:
+    """Holds a change of exposure or gain that the references follow, in logarithms of factors."""
+
+    expected: float = 0.0
+    coil_moved: tuple[float, ...] = (0.0,) * MEASURES
+    camera_moved: tuple[float, ...] = (0.0,) * MEASURES
+    frames_left: int = 0
+
+
+@dataclass(frozen=True)
 class SavedLanes:
     """Holds the saved state of a `LaneMonitor`."""
 
@@ -31,6 +41,7 @@ class SavedLanes:
     has_fault: bool = False
     coil_is_new: bool = False
     dim_coils: int = 0
+    exposure_change: ExposureChange | None = None
 
 
 @dataclass(frozen=True)
