@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from inspector.config.cameras import Camera
 from inspector.config.flat_field import MAX_GAIN, MIN_GAIN, FlatField
@@ -16,7 +15,8 @@ from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Floats, Mask, Pixels, Span, spans_of
 from inspector.vision.edges import find_strip
 from inspector.vision.exposure import MAX_DARK_GREY, WHITE, shows_the_same
-from inspector.vision.health.lanes import brightness_beside
+from inspector.vision.health.image_check import USUAL_STEEL_QUANTILE
+from inspector.vision.health.lanes import brightness_beside, running_median
 
 WANTED_ROWS = 16_384
 MIN_ROWS = 1536
@@ -25,11 +25,12 @@ _MIN_STRIP_PX = 192
 # The steel beside an edge is often brighter or darker than the rest. That is not from the camera.
 _EDGE_ZONE_SHARE = 0.04
 _MIN_EDGE_ZONE_PX = 24
-_SMOOTHING_PX = 63  # A median of this width keeps a step, and drops a scratch or a streak of dirt.
+_SMOOTHING_REACH_PX = 31  # The median keeps a step, and drops a narrower scratch or streak.
 _MIN_STEEL_GREY = 32
 _MAX_WHITE_SHARE = 0.02
 _MIN_SEEING_SHARE = 0.6  # This is a share of the brightness of the steel at both sides.
-_BLIND_RIM_PX = 16  # A shadow has soft sides.
+_MIN_UNSHADED_SHARE = 0.92
+_BLIND_RIM_PX = 8
 _BACKGROUND_QUANTILE = 0.9
 _MAX_BACKGROUND_SHARE = 0.5  # This is a share of the brightness of the darkest steel.
 _MAX_BACKGROUND_GREY = 48
@@ -190,20 +191,23 @@ def _usual_profile(bands: list[_Band], steel: slice) -> Floats:
 
 
 def _blind(steel: Floats) -> Mask:
-    """Returns the columns that a gain would only make look healthy."""
-    beside = np.minimum(brightness_beside(steel), np.median(steel))
-    return np.asarray((steel < _MIN_SEEING_SHARE * beside) | (steel >= WHITE))
+    """Returns the columns that a gain would only make look healthy, with their soft sides."""
+    beside = np.minimum(brightness_beside(steel), np.quantile(steel, USUAL_STEEL_QUANTILE))
+    is_blind = np.asarray(steel >= WHITE)
+    for first, stop in spans_of(steel < _MIN_UNSHADED_SHARE * beside):
+        shadow = slice(first, stop)
+        is_blind[shadow] |= (steel[shadow] < _MIN_SEEING_SHARE * beside[shadow]).any()
+    return is_blind
 
 
 def _light(steel: Floats, is_blind: Mask) -> Floats:
     """Returns the grey that even steel has in each column. Blind ones get that of their sides."""
     rim = np.ones(2 * _BLIND_RIM_PX + 1)
     seeing = np.flatnonzero(np.convolve(is_blind, rim, mode="same") == 0)
-    if not seeing.size:
+    if seeing.size < len(steel) / 2:
         raise FlatFieldRefusedError(Message(Code.FLAT_FIELD_MOSTLY_BLIND))
     bridged = np.interp(np.arange(len(steel)), seeing, steel[seeing])
-    padded = np.pad(bridged, _SMOOTHING_PX // 2, mode="edge")
-    return np.maximum(np.median(sliding_window_view(padded, _SMOOTHING_PX), axis=1), 1.0)
+    return np.maximum(running_median(bridged, reach=_SMOOTHING_REACH_PX, step=1), 1.0)
 
 
 def _extended(gains: Floats, first: int, columns: int) -> Floats:

@@ -15,11 +15,13 @@ from inspector.domain.findings import Findings, LaneMeasures, Region
 from inspector.domain.pixels import Floats, Mask, Pixels, Span
 from inspector.vision.health.lanes import median, running_median
 
-_SIDE_PX = 4  # This many columns give the grey at each side of a lane.
 _STEADY_ROWS = 32
 _STEADY_STEP_ROWS = 4
 _MAX_OPENING_SHARE = 0.5  # This is a share of the grey that steel has in that column.
 _MIN_OPENING_CONTRAST = 12  # In grey levels. A dead column's noise stays under it.
+_MIN_SHADED_SHARE = 0.4  # Columns with less light than this may be background.
+_MAX_BACKGROUND_GREY = 36
+_MIN_BACKLIGHT_GREY = 205
 _SMALLEST_OPENING = np.ones((3, 3), np.uint8)
 _SURROUND = np.ones((19, 19), np.uint8)  # The steel around an opening shows how sharp its rim is.
 _USUAL_QUANTILE = 0.75
@@ -41,30 +43,38 @@ class LaneCover:
     def cover(self, image: Pixels) -> None:
         """Fills the lane, in place, with the grey of the strip at its sides."""
         lane = image[:, self._first : self._stop].astype(np.float32)
-        left, right = self._sides(image)
+        left, right = self._sides(image, lane)
         ramp = np.linspace(0, 1, lane.shape[1], dtype=np.float32)
         covered = left + (right - left) * ramp
         brighter = np.maximum(left, right)
         darker = np.minimum(left, right)
-        at_edge = (darker < _MAX_OPENING_SHARE * brighter)[:, 0]
+        # In these rows, an edge of the strip lies in the lane.
+        ends_in_light = (brighter >= _MIN_BACKLIGHT_GREY) & (darker > _MAX_BACKGROUND_GREY)
+        ends_in_light &= 255 - brighter < _MAX_OPENING_SHARE * (255 - darker)
+        at_edge = ends_in_light | (darker < _MAX_OPENING_SHARE * brighter)
+        ends_in_dark = at_edge & (brighter < _MIN_BACKLIGHT_GREY)
         if at_edge.any():
-            covered[at_edge] = _sharp_edge(lane[at_edge], left[at_edge], right[at_edge])
-        covered = 255 - self._backlit.uncovered(255 - covered, 255 - lane, steel=255 - darker)
-        covered = self._dark.uncovered(covered, lane, steel=brighter)
+            covered = np.where(at_edge, _sharp_edge(lane, left, right), covered)
+        # Steel beside a dark background is no backlit opening, and the other way round.
+        negative = self._backlit.uncovered(255 - covered, 255 - lane, steel=255 - darker)
+        covered = np.where(ends_in_dark, covered, 255 - negative)
+        with_dark = self._dark.uncovered(covered, lane, steel=brighter)
+        covered = np.where(ends_in_light, covered, with_dark)
         image[:, self._first : self._stop] = np.clip(covered.round(), 0, 255)
 
-    def _sides(self, image: Pixels) -> tuple[Floats, Floats]:
+    def _sides(self, image: Pixels, lane: Floats) -> tuple[Floats, Floats]:
         """Returns the grey to the left and to the right of the lane, as one column each."""
-        before = image[:, max(self._first - _SIDE_PX, 0) : self._first]
-        after = image[:, self._stop : self._stop + _SIDE_PX]
-        # At the image's border, the lane's last column shows whether the strip ends in the lane.
-        left = _steady_grey(before if before.size else image[:, :1])
-        right = _steady_grey(after if after.size else image[:, -1:])
-        if not before.size:
-            left = np.minimum(left, right)
-        if not after.size:
-            right = np.minimum(left, right)
-        return left, right
+        before = image[:, max(self._first - 1, 0) : self._first]
+        after = image[:, self._stop : self._stop + 1]
+        if before.size and after.size:
+            return _steady_grey(before), _steady_grey(after)
+        inner = _steady_grey(before if before.size else after)
+        other_border = image[:, 0 if before.size else -1]
+        if np.median(other_border) >= _MIN_BACKLIGHT_GREY:
+            outer = 255 - _outer_grey(255 - lane, 255 - inner)
+        else:
+            outer = _outer_grey(lane, inner)
+        return (inner, outer) if before.size else (outer, inner)
 
 
 class _OpeningFinder:
@@ -85,8 +95,9 @@ class _OpeningFinder:
         openings = cv2.erode(is_dark.view(np.uint8), _SMALLEST_OPENING)
         is_shown = cv2.dilate(openings, _SURROUND).view(bool) & (expected > _MIN_OPENING_CONTRAST)
         # Shaded steel is made as bright as the cover, and an opening keeps its own level.
-        steel_share = np.minimum(lane / np.maximum(expected, 1), 1)
-        return np.where(is_shown, lane + (steel - expected) * steel_share**2, covered)
+        steel_share = np.minimum(lane / np.maximum(expected, _MIN_SHADED_SHARE * steel + 1), 1)
+        shown = np.minimum(lane + (steel - expected) * steel_share**2, covered)
+        return np.where(is_shown, shown, covered)
 
     def _follow(self, lane: Floats, steel: Floats) -> Floats:
         # Rows with no steel at either side say nothing about the columns.
@@ -99,17 +110,32 @@ class _OpeningFinder:
         return np.zeros(lane.shape[1], np.float32) if self._usual is None else self._usual
 
 
+def _outer_grey(lane: Floats, inner: Floats) -> Floats:
+    """Returns the grey beyond a lane at the image's border. Dark columns in it are background."""
+    columns = lane.mean(axis=0)
+    dark = columns[columns < _MIN_SHADED_SHARE * inner.max()]
+    if not dark.size:
+        return inner
+    background = np.minimum(np.quantile(dark, _USUAL_QUANTILE), inner)
+    return np.where(inner > _MAX_BACKGROUND_GREY, background, inner)
+
+
 def _sharp_edge(lane: Floats, left: Floats, right: Floats) -> Floats:
-    """Returns rows that step from one side's grey to the other's, where the lane does."""
-    is_like_left = np.abs(lane - left) < np.abs(lane - right)
-    step_column = is_like_left.sum(axis=1, keepdims=True)
-    return np.where(np.arange(lane.shape[1]) < step_column, left, right)
+    """Returns rows that step from one side's grey to the other's, where the lane does.
+
+    A pixel that is like neither side, such as a white one, does not move the step.
+    """
+    reach = np.abs(left - right) / 2
+    is_like_left = np.abs(lane - left) < reach
+    is_like_right = np.abs(lane - right) < reach
+    counted = np.cumsum(is_like_left | is_like_right, axis=1)
+    return np.where(counted <= is_like_left.sum(axis=1, keepdims=True), left, right)
 
 
-def _steady_grey(columns: Pixels) -> Floats:
+def _steady_grey(column: Pixels) -> Floats:
     """Returns each row's grey without small marks, which the cover would spread across the lane."""
-    means = cv2.reduce(columns, 1, cv2.REDUCE_AVG, dtype=cv2.CV_32F)[:, 0]
-    return running_median(means, reach=_STEADY_ROWS, step=_STEADY_STEP_ROWS)[:, None]
+    greys = column[:, 0].astype(np.float32)
+    return running_median(greys, reach=_STEADY_ROWS, step=_STEADY_STEP_ROWS)[:, None]
 
 
 def without_lanes(

@@ -72,8 +72,15 @@ def test_a_wider_strip_has_no_step_where_the_learnt_one_ended():
 def test_a_blind_lane_is_reported_and_stays_a_fault(share):
     light = np.where((COLUMNS >= 200) & (COLUMNS < 280), share, 1.0)
     learnt = learnt_from(stretch(light))
-    assert learnt.blind_columns == ((200, 280),)
+    ((first, stop),) = learnt.blind_columns
+    assert (first, stop) == pytest.approx((200, 280), abs=8)
     corrected = FlatFieldCorrector(learnt.flat_field).corrected(stretch(light)[0])
+    assert check_image(corrected).fault.detail.code is Code.COLUMNS_DARK
+
+
+def test_a_shadow_with_soft_sides_stays_a_fault():
+    light = np.interp(COLUMNS, [200, 290, 350, 440], [1, 0.33, 0.33, 1])
+    corrected = corrector_from(stretch(light)).corrected(stretch(light)[0])
     assert check_image(corrected).fault.detail.code is Code.COLUMNS_DARK
 
 
