@@ -1,6 +1,7 @@
 """Runs simulated rough shifts against the real engine, and prints the story of each that fails.
 
 python -m tools.run_rough_shifts --seeds 10000
+python -m tools.run_rough_shifts --first 1000000 --seeds 500   # These have welds.
 python -m tools.run_rough_shifts --replay 1234
 """
 

@@ -22,7 +22,7 @@ LENGTH_MM = 1
 ACROSS_MM = 2
 WIDTH_MM = 3
 STRIP_MM = 4
-RANK = 5  # A defect's severity, or `CRITICAL_RANK`.
+RANK = 5  # A defect's severity, `CRITICAL_RANK` or `WELD_RANK`.
 IS_TOP = 6
 AREA_MM2 = 7
 ID = 8
@@ -30,6 +30,7 @@ SESSION = 9  # An index into the coil's sessions.
 _COLUMN_COUNT = 10
 
 CRITICAL_RANK = 4
+WELD_RANK = 0  # A weld's seam, hole or notch, which does not count against the coil.
 _START_TOLERANCE_S = 1.0
 
 
@@ -65,7 +66,14 @@ class CoilSheet:
     def worst(self, count: int) -> list[int]:
         """Returns the rows of the worst defects, by rank and then by area."""
         mildest_first = np.lexsort((self.defects[:, AREA_MM2], self.defects[:, RANK]))
-        return [int(row) for row in mildest_first[::-1][:count]]
+        counted = mildest_first[self.defects[mildest_first, RANK] != WELD_RANK]
+        return [int(row) for row in counted[::-1][:count]]
+
+    def weld_parts(self) -> list[Defect]:
+        """Returns the seams, punched holes and notches of its welds, in the order of position."""
+        rows = np.flatnonzero(self.defects[:, RANK] == WELD_RANK).tolist()
+        parts = (self._session_of(row).defects.by_id(int(self.defects[row, ID])) for row in rows)
+        return [part for part in parts if part]
 
     def _session_of(self, row: int) -> Session:
         return self.record.sessions[int(self.defects[row, SESSION])]
@@ -122,6 +130,7 @@ def _defect_rows(shapes: DefectShapes, session_number: int) -> Floats:
     rows[:, WIDTH_MM] = shapes.width_mm
     rows[:, STRIP_MM] = shapes.strip_mm
     rows[:, RANK] = np.where(shapes.critical, CRITICAL_RANK, shapes.severity)
+    rows[shapes.counts == 0, RANK] = WELD_RANK
     rows[:, IS_TOP] = shapes.is_top
     rows[:, AREA_MM2] = shapes.area_mm2
     rows[:, ID] = shapes.id

@@ -66,6 +66,8 @@ def _heavily_marked(coil: Coil, defects: Iterable[Defect], max_percent: float) -
     """Yields each step of the coil in which defects cover more than this share of the strip."""
     areas_mm2: Counter[int] = Counter()
     for defect in defects:
+        if not defect.counts:
+            continue
         start_m, end_m = _span(defect)
         steps = range(int(start_m // _AREA_STEP_M), int(end_m // _AREA_STEP_M) + 1)
         for step in steps:

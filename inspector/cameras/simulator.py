@@ -50,6 +50,7 @@ class SimulatorCamera:
             mm_per_row=mm_per_row,
             damaged_roll_mm=settings.damaged_roll_mm,
             causes=settings.causes,
+            has_welds=settings.welds,
         )
         self._image = lru_cache(1)(self._line.image)
         self._columns = slice(*settings.columns) if settings.columns else slice(None)

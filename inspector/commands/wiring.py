@@ -39,6 +39,9 @@ def add_to(commands: Commands) -> None:
     )
     simulate.add_argument("--seed", type=int, default=2, help="the simulated camera's; default: 2")
     simulate.add_argument(
+        "--welds", action="store_true", help="count welds 10 m upstream, and give ids 3 m early"
+    )
+    simulate.add_argument(
         "--secure", type=Path, metavar="DIR", help="sign and encrypt, with DIR/simulator.der"
     )
     simulate.add_argument(
@@ -94,5 +97,6 @@ def _simulate(options: Options) -> None:
         options.speed,
         options.secure,
         login,
+        has_welds=options.welds,
     )
     simulator.run(stop_on_signals(), options.duration)

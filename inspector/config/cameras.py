@@ -30,6 +30,7 @@ class SimulatorSource(Settings):
     columns: tuple[NonNegativeInt, PositiveInt] | None = None  # The camera sees only these.
     damaged_roll_mm: float | None = Field(None, ge=50, le=5000)
     causes: tuple[str, ...] | None = None  # Only these parameters act on defects.
+    welds: bool = False
 
 
 class FolderSource(Settings):

@@ -29,7 +29,8 @@ class DefectFilter(Settings):
 
     def meets(self, defect: Defect) -> bool:
         return (
-            (not self.types or defect.type in self.types)
+            defect.counts
+            and (not self.types or defect.type in self.types)
             and defect.severity >= self.min_severity
             and defect.length_mm >= self.min_length_mm
             and defect.width_mm >= self.min_width_mm

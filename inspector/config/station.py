@@ -9,6 +9,7 @@ from typing import Literal, Self
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from inspector.config.cameras import Camera, SimulatorSource
+from inspector.config.line import LineSettings
 from inspector.config.loading import RelativePath, Settings, beside_the_file
 from inspector.config.plant import (
     MAX_READINGS,
@@ -28,11 +29,6 @@ from inspector.domain.grading import DEFAULT_LIMITS
 from inspector.domain.readings import COIL_ID, reading_key
 
 Device = Literal["auto", "cpu", "cuda"]
-
-
-class LineSettings(Settings):
-    speed_m_per_min: float = Field(60, ge=1, le=10_000)
-    strip_width_mm: float | None = Field(None, ge=10, le=20_000)
 
 
 class Recording(Settings):

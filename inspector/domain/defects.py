@@ -5,6 +5,11 @@ from dataclasses import dataclass, replace
 
 HOLE_TYPE = "hole"  # Every opening has this type, whichever model is in use.
 UNKNOWN_TYPE = "unknown"  # Abnormal surface for which the model has no type.
+# These belong to a weld. They are recorded and shown, but do not count against a coil.
+WELD_SEAM_TYPE = "weld_seam"
+WELD_HOLE_TYPE = "weld_hole"
+WELD_NOTCH_TYPE = "weld_notch"
+WELD_TYPES = (WELD_SEAM_TYPE, WELD_HOLE_TYPE, WELD_NOTCH_TYPE)
 # A critical defect up to this long stays one defect across a coil's boundary.
 SHORT_DEFECT_M = 0.25
 
@@ -27,6 +32,14 @@ class Defect:
     width_mm: float
     area_mm2: float
     strip_mm: float  # The strip's width there.
+    at_edge: bool = (
+        False  # It is an opening that reaches the strip's edge. Sessions do not store this.
+    )
+
+    @property
+    def counts(self) -> bool:
+        """Whether it counts against its coil, in verdicts, rules and charts."""
+        return self.critical or self.type not in WELD_TYPES
 
     @property
     def end_run_m(self) -> float:
@@ -56,6 +69,7 @@ def merged(parts: Collection[Defect], defect_id: int) -> Defect:
         width_mm=right - left,
         area_mm2=sum(part.area_mm2 for part in parts),
         strip_mm=max(part.strip_mm for part in parts),
+        at_edge=any(part.at_edge for part in parts),
     )
 
 

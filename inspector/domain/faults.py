@@ -26,6 +26,7 @@ class Fault(Enum):
     # Those above are about a place on the strip, and those below are not.
     REJECTS_LOST = Code.REJECTS_LOST, "high"
     COIL_ID_DOUBTED = Code.COIL_ID_DOUBTED, "medium"
+    WELD_DOUBTED = Code.WELD_DOUBTED, "low"
     CAMERA_DECLINING = Code.CAMERA_DECLINING, "low"
     CAMERA_DIRTY = Code.CAMERA_DIRTY, "low"
     FEED_LOST = Code.FEED_LOST, "medium"

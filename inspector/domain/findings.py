@@ -14,6 +14,7 @@ class Region:
     """One connected mark. `mask` has the size of `box`.
 
     `at_edge` marks an opening that reaches the strip's edge: a notch, a bite or a tear.
+    `counts` is false for an opening that belongs to a weld, or may yet turn out to.
     """
 
     type: str
@@ -23,6 +24,7 @@ class Region:
     mask: Mask
     area_px: int
     at_edge: bool = False
+    counts: bool = True
 
     @classmethod
     def of_cells(
@@ -129,8 +131,12 @@ class Findings:
     ends_dark: bool = False  # The last row has no steel.
 
     @property
+    def counted_regions(self) -> list[Region]:
+        return [region for region in self.regions if region.counts]
+
+    @property
     def defect_px(self) -> int:
-        return sum(region.area_px for region in self.regions)
+        return sum(region.area_px for region in self.counted_regions)
 
     @property
     def area_percent(self) -> float | None:

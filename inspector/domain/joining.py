@@ -24,6 +24,7 @@ class Track:
     severity: int = 0
     confidence: float = 0.0
     critical: bool = False
+    at_edge: bool = False
     votes: Counter[str] = field(default_factory=Counter)
     # The ids of tracks that the last frame showed to be parts of this one.
     absorbed: list[int] = field(default_factory=list)
@@ -43,6 +44,7 @@ class Track:
             self.confidence = max(self.confidence, other.confidence)
         self.box = self.box.union(other.box)
         self.area_px += other.area_px
+        self.at_edge |= other.at_edge
         self.severity = max(self.severity, other.severity)
 
 
@@ -114,6 +116,7 @@ class Joiner:
             severity=region.severity,
             confidence=region.confidence,
             critical=region.type in self._critical_types,
+            at_edge=region.at_edge,
             votes=Counter({region.type: region.area_px}),
         )
 

@@ -12,6 +12,7 @@ Pattern = Literal["solid", "stripes", "grid", "lines"]
 _COLOURS = ("#6fd0ff", "#2f6bff", "#00a878", "#ffffff", "#e08ad6")
 _PATTERNS: tuple[Pattern, ...] = ("solid", "stripes", "grid", "lines")
 SEVERITY_COLOURS = {1: "#fff06a", 2: "#ff9f1c", 3: "#e5242b"}
+WELD_COLOUR = "#b9f6ca"
 SEVERITY_NAMES = {1: "Minor", 2: "Major", 3: "Severe"}
 MIN_SEVERITY_CHOICES = {"Any severity": 1, "Major and severe": 2, "Severe": 3}
 

@@ -1,7 +1,9 @@
 """The work on a frame that needs no order. It runs outside the engine's lock."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
+from inspector.config.line import LineSettings
 from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings
 from inspector.domain.messages.message import Message
@@ -12,6 +14,7 @@ from inspector.engine.tracking.positioning.positioned import PositionedFrame
 from inspector.link.messages import Preview
 from inspector.link.previews import FRAME_PIXELS, preview_of
 from inspector.vision.inspection import inspect_image
+from inspector.vision.row_profile import RowProfile
 
 # No eye follows a strip this fast, so smaller previews leave more of the cores to inspection.
 _FAST_FRAMES_PER_S = 70
@@ -34,6 +37,15 @@ def inspect_frame(
             positioned, model.identity, fault=Fault.INSPECTION_FAILED, detail=detail
         )
     return InspectedFrame(positioned, model.identity, findings, preview, busy_s=busy_s)
+
+
+def with_row_profile(inspected: InspectedFrame, line: LineSettings) -> InspectedFrame:
+    """Adds the profile in which booking looks for welds, or for the ends of pieces."""
+    is_needed = line.pieces or (line.welds and line.welds.in_image)
+    if not is_needed or inspected.findings is None:
+        return inspected
+    image = inspected.positioned.new_rows
+    return replace(inspected, row_profile=RowProfile.of(image)) if image.size else inspected
 
 
 def frame_preview(

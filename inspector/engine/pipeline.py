@@ -9,18 +9,21 @@ from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
+from inspector.domain.seams import DefectChange
 from inspector.engine.alarms.monitor import AlarmMonitor
 from inspector.engine.api.live_buffer import LiveBuffer
 from inspector.engine.api.station_info import station_info_of
 from inspector.engine.api.status import LoopState, StatusBuilder, status_sample, trend_point
 from inspector.engine.booking.booker import Booker
 from inspector.engine.booking.coil_judge import CoilJudge
-from inspector.engine.booking.results import Booking, InspectedFrame
+from inspector.engine.booking.results import BookedDefect, Booking, InspectedFrame
 from inspector.engine.booking.throughput import Throughput, Totals
+from inspector.engine.booking.weld_booker import bare_close_up
+from inspector.engine.booking.weld_openings import SavedOpening
 from inspector.engine.clock import Clock
 from inspector.engine.frame_queue import FrameQueue, PendingFrame
 from inspector.engine.inputs.line_state import LineState
-from inspector.engine.inspection import inspect_frame
+from inspector.engine.inspection import inspect_frame, with_row_profile
 from inspector.engine.outputs.controller import OutputController
 from inspector.engine.recording.checkpoint import Checkpoint
 from inspector.engine.recording.pending_records import PendingRecords
@@ -28,7 +31,7 @@ from inspector.engine.recording.session_timer import SessionTimer
 from inspector.engine.recording.unsaved import EssentialRecords
 from inspector.engine.tracking.strip_tracker import StripTracker
 from inspector.link.messages import DeviceState, Request, Status, Update
-from inspector.sessions.records import CoilResult, NewSession, Record
+from inspector.sessions.records import CoilResult, DefectRecord, NewSession, Record
 from inspector.vision.adjustments import CameraAdjustments
 from inspector.vision.model import Model
 
@@ -66,7 +69,7 @@ class Pipeline:
             CameraAdjustments(camera, station.alarms.critical_types) for camera in station.cameras
         ]
         self._frames = FrameQueue()
-        self._booker = Booker(station, clock, coils, self._strip.positioner.progress, before)
+        self._booker = Booker(station, clock, self._strip, before)
         self._coil_judge = CoilJudge(station, clock)
         self._throughput = Throughput()
         self._live = LiveBuffer()
@@ -86,6 +89,7 @@ class Pipeline:
         self._run_started_at = before.run_started_at or clock.time()
         self._sampled_s = clock.uptime_s()
         self.begin_session()
+        self._resume_openings(before.openings)
 
     # The cameras' and the workers' threads call these.
 
@@ -120,6 +124,7 @@ class Pipeline:
         if result.findings:
             adjustments = self._adjustments[result.positioned.camera]
             result = replace(result, findings=adjustments.adjusted_findings(result.findings))
+        result = with_row_profile(result, self.station.line)
         with self._lock:
             pending.result = result
             self._book_ready()
@@ -143,6 +148,7 @@ class Pipeline:
             self._strip.advance()
             self._strip.positioner.lose_camera(camera)
             self._queue_positioned()
+            self._review()
 
     def set_devices(self, devices: tuple[DeviceState, ...]) -> None:
         with self._lock:
@@ -282,8 +288,30 @@ class Pipeline:
 
     def _book_ready(self) -> None:
         for inspected in self._frames.take_ready():
+            self._booker.find_coil_ends(inspected)
+            self._pass_on_coil_events()
             self._pass_on(self._booker.book(inspected))
+            self._review()
             self._close_passed_coils()
+
+    def _review(self, *, is_last: bool = False) -> None:
+        for booking in self._booker.review(is_last=is_last):
+            self._pass_on(booking)
+            self._pass_on_coil_events()
+        if self._booker.welds and self._booker.welds.has_waiting:
+            self.records.note_is_due.set()  # If this engine is killed, the next raises the alarm.
+
+    def _resume_openings(self, saved: tuple[SavedOpening, ...]) -> None:
+        """Raises the alarm of each opening that the last engine left waiting for a weld."""
+        if self._booker.welds and self._strip.has_started:
+            self._booker.welds.restore(saved)
+            self._review()
+            return
+        for opening in saved:
+            defect = opening.defect
+            booked = BookedDefect(DefectChange(defect, ()), bare_close_up(defect), opening.coil_id)
+            self.records.add(DefectRecord(self.clock.time(), defect))
+            self.alarms.report_defect(booked, self._session.name)
 
     def _pass_on(self, booking: Booking) -> None:
         alarmed_strip = self.alarms.apply(booking, self._session.name)
@@ -294,7 +322,7 @@ class Pipeline:
             self._throughput.add(booking.totals)
 
     def _close_passed_coils(self) -> None:
-        self._strip.coils.close_passed(self._booker.booked_m)
+        self._strip.coils.close_passed(self._booker.decided_m)
         self._pass_on_coil_events()
 
     def _pass_on_coil_events(self) -> None:
@@ -308,23 +336,32 @@ class Pipeline:
     def _tick_tracking(self) -> None:
         self._strip.positioner.tick()
         self._queue_positioned()
+        if self._booker.welds and not self._frames:
+            self._booker.welds.stop_waiting_if_halted()
+            self._review()
         self._close_passed_coils()
         for unmarked in self.outputs.take_unmarked():
             self.alarms.report_unmarked(unmarked.coil_id, unmarked.position_m, unmarked.length_m)
-        detail = Message(Code.ID_BLANK) if self._strip.ids.is_blank else None
+        # Between two pieces, a plant has no id to give.
+        is_blank = self._strip.ids.is_blank and not self._strip.pieces
+        detail = Message(Code.ID_BLANK) if is_blank else None
         self.alarms.set_fault(Fault.COIL_ID_DOUBTED, detail, "blank")
 
     def _end_coils(self, *, cut_short: bool) -> None:
         strip = self._strip
         cut_short |= strip.is_real and False in self._booker.is_seeing
+        if self._booker.welds:
+            cut_short |= strip.is_real  # On such a line, a coil ends only at a weld.
+            self._booker.welds.stop_waiting()
+        self._review(is_last=not strip.is_real or strip.pieces is not None)
         if strip.next_engine_continues_coils:
-            strip.coils.suspend(self._booker.booked_m, cut_short=cut_short)
+            strip.coils.suspend(self._booker.decided_m, cut_short=cut_short)
         else:
             if strip.has_started:
                 strip.positioner.level_cameras()
                 self._queue_positioned()
-            booked_m = self._booker.booked_m
-            strip.coils.close_all(booked_m, cut_short=cut_short, is_final=not strip.is_real)
+            decided_m = self._booker.decided_m
+            strip.coils.close_all(decided_m, cut_short=cut_short, is_final=not strip.is_real)
         self._pass_on_coil_events()
 
     def _collect_records(self) -> None:
@@ -379,4 +416,6 @@ class Pipeline:
             coil_ids=strip.ids.state,
             known_defects=self._booker.known_defects,
             rule_windows=self.alarms.rule_windows,
+            welds=strip.welds.saved if strip.welds else (),
+            openings=self._booker.welds.saved if self._booker.welds else (),
         )

@@ -17,6 +17,7 @@ from inspector.domain.faults import Fault
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 from inspector.engine.alarms.monitor import with_evidence_in
+from inspector.engine.booking.weld_openings import Role
 from inspector.engine.clock import Clock
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.recording.checkpoint import Checkpoint
@@ -157,8 +158,11 @@ def _record_again(pipeline: Pipeline, note: CrashNote, saved: Checkpoint, gaps: 
     station = pipeline.station
     records = pipeline.records
     session = pipeline.status().session
+    undecided_ids = {each.defect.id for each in saved.openings if each.role is not Role.DEFECT}
     defects = [
-        record for _, record in note.essentials.defects if record.defect.id >= saved.next_defect_id
+        record
+        for _, record in note.essentials.defects
+        if record.defect.id >= saved.next_defect_id or record.defect.id in undecided_ids
     ]
     defect_ids = {record.defect.id for record in defects}
     pipeline.alarms.move_evidence(defect_ids, session)

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from inspector.domain.findings import Region
-from inspector.domain.pixels import Mask, Pixels
+from inspector.domain.pixels import Box, Mask, Pixels
 from inspector.link.messages import Mark, Preview
 
 FRAME_PIXELS = 2_500_000
@@ -33,6 +33,11 @@ def outlines_of(mask: Mask, corner: tuple[int, int] = (0, 0)) -> tuple[bytes, ..
     contours, _ = cv2.findContours(binary, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE, offset=corner)
     # This smooths the steps that the network's grid leaves.
     return tuple(cv2.approxPolyDP(contour, 1.0, closed=True).tobytes() for contour in contours)
+
+
+def box_outline(box: Box) -> bytes:
+    left, top, right, bottom = box
+    return np.array([left, top, right, top, right, bottom, left, bottom], np.int32).tobytes()
 
 
 def mark_of(region: Region, defect_id: int, type_name: str, severity: int) -> Mark:

@@ -6,10 +6,12 @@ import logging
 import os
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from inspector.domain.readings import COIL_ID, LINE_POSITION, LINE_SPEED, Value
+from inspector.domain.readings import COIL_ID, LINE_POSITION, LINE_SPEED, WELD, Value
 from inspector.plant.certificates import own_identity
 from inspector.plant.opcua_server import Admission, Tree, serving
 from inspector.simulation.line import SimulatedLine
@@ -21,6 +23,8 @@ _STOP = "Inspection.Stop"
 _LOGGED_SIGNALS = ("Inspection.Horn", _STOP, "Inspection.Reject")
 SIGNALS = (*_LOGGED_SIGNALS, "Inspection.Heartbeat")
 _STEP_S = 0.1
+_WELD_SENSOR_M = 10.0  # The sensor is this far before the camera.
+_ID_EARLY_M = 3.0
 _MAX_READ_BYTES = 1024
 
 
@@ -35,6 +39,7 @@ class PlantSimulator:
     speed_m_per_min: float = 60.0
     certificates: Path | None = None
     login: tuple[str, str] | None = None
+    has_welds: bool = False
 
     def run(self, stop: threading.Event, duration_s: float | None = None) -> None:
         asyncio.run(self._run(stop, duration_s))
@@ -43,7 +48,8 @@ class PlantSimulator:
         line = SimulatedLine(self.seed)
         url = f"opc.tcp://127.0.0.1:{self.opcua_port}"
         controls = {SET_POINT: self.speed_m_per_min, **dict.fromkeys(SIGNALS, False)}
-        first_readings = _readings(line, position_m=0.0, speed_m_per_min=0.0)
+        readings_at = partial(_readings, line, has_welds=self.has_welds)
+        first_readings = readings_at(0.0, 0.0)
         examples = {**_as_tags(first_readings), **controls}
         identity = own_identity(self.certificates, "simulator") if self.certificates else None
         async with contextlib.AsyncExitStack() as stack:
@@ -61,11 +67,14 @@ class PlantSimulator:
             )
             if duration_s:
                 asyncio.get_running_loop().call_later(duration_s, stop.set)
-            await _play(line, tree, serial, stop)
+            await _play(readings_at, tree, serial, stop)
 
 
 async def _play(
-    line: SimulatedLine, tree: Tree, serial: "_SerialEnd", stop: threading.Event
+    readings_at: Callable[[float, float], dict[str, Value]],
+    tree: Tree,
+    serial: "_SerialEnd",
+    stop: threading.Event,
 ) -> None:
     """Moves the line and sends its readings, until `stop` is set."""
     position_m = 0.0
@@ -82,20 +91,26 @@ async def _play(
         now = time.monotonic()
         position_m += speed_m_per_min / 60 * (now - moved_at)
         moved_at = now
-        readings = _readings(line, position_m, speed_m_per_min)
+        readings = readings_at(position_m, speed_m_per_min)
         await tree.show(_as_tags(readings))
         serial.send(_as_telegram(readings))
         await asyncio.sleep(_STEP_S)
 
 
-def _readings(line: SimulatedLine, position_m: float, speed_m_per_min: float) -> dict[str, Value]:
+def _readings(
+    line: SimulatedLine, position_m: float, speed_m_per_min: float, *, has_welds: bool
+) -> dict[str, Value]:
     number = int(position_m / line.frame_m)
-    return {
+    readings: dict[str, Value] = {
         LINE_SPEED: float(speed_m_per_min),
         LINE_POSITION: position_m,
         COIL_ID: line.coil_id(number),
         **line.readings(number),
     }
+    if has_welds:
+        readings[COIL_ID] = line.coil_id(int((position_m + _ID_EARLY_M) / line.frame_m))
+        readings[WELD] = float(line.welds_passed(int((position_m + _WELD_SENSOR_M) / line.frame_m)))
+    return readings
 
 
 def _as_telegram(values: dict[str, Value]) -> bytes:

@@ -56,6 +56,13 @@ class FrameRecord:
 
 
 @dataclass(frozen=True, eq=False)
+class LateArea:
+    """The regions of `frame` did not count when it was recorded, and now do. No weld has come."""
+
+    frame: FrameRecord
+
+
+@dataclass(frozen=True, eq=False)
 class PrecedingFrameImage:
     """The image of an earlier frame, which has turned out to lie just before a defect."""
 
@@ -147,6 +154,7 @@ class ActionRecord:
 Record = (
     NewSession
     | FrameRecord
+    | LateArea
     | PrecedingFrameImage
     | Gap
     | DefectRecord

@@ -93,7 +93,7 @@ class StatusHistory:
             inspected_m=inspected_m,
             strip_mm2=strip_mm2,
             defect_mm2=defect_mm2,
-            defects=coil.defects + len(defects),
+            defects=coil.defects + sum(defect.counts for defect in defects),
             critical=coil.critical + sum(defect.critical for defect in defects),
             rule_counts=Counter(coil.rule_counts) + new_hits,
         )

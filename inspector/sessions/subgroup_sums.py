@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from inspector.domain.frames import View
 from inspector.sessions.records import FrameRecord, ReadingsSample
+from inspector.sessions.stored_forms.defects import DefectRow
 
 _ADD_TO_SEGMENT = """
     INSERT INTO segments (coil, segment, side, time, inspected_m, strip_mm2, area_mm2, count)
@@ -57,7 +58,7 @@ class SubgroupSums:
             sums.inspected_m += frame.stretch.length_m / self._cameras_by_side[view.side]
             sums.strip_mm2 += square_mm(frame.findings.strip_px)
             sums.area_mm2 += square_mm(frame.findings.defect_px)
-            for region in frame.findings.regions:
+            for region in frame.findings.counted_regions:
                 areas_mm2[*key, region.type, region.severity] += square_mm(region.area_px)
         segment_rows = [
             (*key, sums.time, sums.inspected_m, sums.strip_mm2, sums.area_mm2)
@@ -65,6 +66,13 @@ class SubgroupSums:
         ]
         database.executemany(_ADD_TO_SEGMENT, segment_rows)
         database.executemany(_ADD_TO_TALLY, [(*key, area) for key, area in areas_mm2.items()])
+
+    def correct_count(self, database: sqlite3.Connection, defect: DefectRow, *, by: int) -> None:
+        """Undoes what the triggers have done for a row that does not count, such as a weld's."""
+        values = {**defect._asdict(), "by": by}
+        in_segment = "coil = :coil AND segment = :segment AND side = :side"
+        database.execute(f"UPDATE segments SET count = count + :by WHERE {in_segment}", values)
+        database.execute(f"DELETE FROM tallies WHERE {in_segment} AND type = :type", values)
 
     def add_sample(self, database: sqlite3.Connection, sample: ReadingsSample) -> None:
         column = f"v{sample.slot:d}"

@@ -6,6 +6,7 @@ It speaks to SQLite directly, because it must keep up with the cameras and write
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ from inspector.sessions.records import (
     FrameRecord,
     Gap,
     KeptFrame,
+    LateArea,
     MovedStrip,
     NewSession,
     PrecedingFrameImage,
@@ -43,7 +45,12 @@ from inspector.sessions.stored_forms.about import STATE_KEY, about_to_rows
 from inspector.sessions.stored_forms.actions import action_to_row
 from inspector.sessions.stored_forms.alarms import alarm_event_to_row
 from inspector.sessions.stored_forms.coils import coil_result_to_row
-from inspector.sessions.stored_forms.defects import close_up_to_row, defect_to_row
+from inspector.sessions.stored_forms.defects import (
+    DefectRow,
+    close_up_to_row,
+    defect_from_row,
+    defect_to_row,
+)
 from inspector.sessions.stored_forms.frames import FrameRow, KeptImageRow, frame_to_row
 from inspector.sessions.stored_forms.gaps import GapRow, gap_to_row
 from inspector.sessions.stored_forms.json_text import to_json
@@ -58,6 +65,7 @@ _MAX_COMPRESSED_SHARE = 0.8  # A file that is larger than this share of its pixe
 _MAX_FRAME_M = 100  # It only keeps a search along the index short.
 _GAP_TOLERANCE_M = 1e-5
 _SET_ABOUT = "REPLACE INTO about (key, value) VALUES (?, ?)"
+_REMOVE_DEFECT = f"DELETE FROM defects WHERE id = ? RETURNING {', '.join(DefectRow._fields)}"
 
 
 class SessionWriter:
@@ -144,6 +152,8 @@ class SessionWriter:
                 self._replace("moments", status_sample_to_row(record))
             case MovedStrip():
                 self._move_strip(record)
+            case LateArea():
+                self._add_late_area(record.frame)
 
     def _add_frame(self, frame: FrameRecord, *, with_image: bool) -> None:
         if frame.model is not self._model:
@@ -160,6 +170,19 @@ class SessionWriter:
         """Inserts the waiting frames. Call it before any statement on their table."""
         self._database.executemany(insert_statement("INSERT", "frames", FrameRow), self._frame_rows)
         self._frame_rows = []
+
+    def _add_late_area(self, frame: FrameRecord) -> None:
+        self._insert_frames()
+        self._execute(
+            "UPDATE frames SET defect_px = defect_px + ? WHERE run_m = ? AND camera = ?",
+            (frame.findings.defect_px, frame.stretch.run_m, frame.camera),
+        )
+        only_regions = replace(
+            frame,
+            stretch=replace(frame.stretch, length_m=0.0),
+            findings=replace(frame.findings, strip_px=0),
+        )
+        self._sums.add_frames(self._database, [only_regions])
 
     def _add_preceding_image(self, record: PrecedingFrameImage) -> None:
         self._insert_frames()
@@ -207,17 +230,20 @@ class SessionWriter:
         for earlier_id in (defect.id, *record.absorbed):
             if earlier_id > self._max_defect_id:  # Most defects are new, and need no search.
                 continue
-            removed = self._execute(
-                "DELETE FROM defects WHERE id = ? RETURNING time", (earlier_id,)
-            )
-            for (time,) in removed:
-                first_seen_at = min(first_seen_at, time)
+            for values in self._execute(_REMOVE_DEFECT, (earlier_id,)).fetchall():
+                removed = DefectRow(*values)
+                first_seen_at = min(first_seen_at, removed.time)
+                if not defect_from_row(removed).counts:
+                    self._sums.correct_count(self._database, removed, by=1)
         for earlier_id in record.absorbed:
             self._execute("UPDATE regions SET defect = ? WHERE defect = ?", (defect.id, earlier_id))
             self._execute("DELETE FROM close_ups WHERE defect = ?", (earlier_id,))
         self._max_defect_id = max(self._max_defect_id, defect.id)
         segment = self._sums.segment_at(defect.position_m)
-        self._insert("defects", defect_to_row(defect, first_seen_at=first_seen_at, segment=segment))
+        row = defect_to_row(defect, first_seen_at=first_seen_at, segment=segment)
+        self._insert("defects", row)
+        if not defect.counts:
+            self._sums.correct_count(self._database, row, by=-1)
         if record.preview and with_image:
             self._replace("close_ups", close_up_to_row(defect.id, record.preview, record.outlines))
 

@@ -14,6 +14,7 @@ from inspector.simulation.catalogue import CATALOGUE, TYPE_NAMES, FlawType
 from inspector.simulation.clean_surface import FRAME_ROWS, CleanSurface, Look
 from inspector.simulation.painters import MAX_SPRITE_ROWS, Sprite, imprint
 from inspector.simulation.process import Process, pull
+from inspector.simulation.welds import draw_weld
 
 _SURFACE, _COIL, _FLAWS, _ROLL = range(4)  # These are independent random streams.
 _SEVERITY_STEPS = (0.3, 1.3)
@@ -45,12 +46,14 @@ class SimulatedLine:
         left_out: Collection[str] = (),
         damaged_roll_mm: float | None = None,
         causes: Collection[str] | None = None,
+        has_welds: bool = False,
     ) -> None:
         """Sets up the line. A damaged roll of `damaged_roll_mm` diameter marks it on each turn.
 
         With `causes`, only those parameters act on the defects, though all still vary.
         """
         self._causes = causes
+        self._has_welds = has_welds
         self._roll_rows = math.pi * damaged_roll_mm / mm_per_row if damaged_roll_mm else None
         self._seed = seed
         self._per_100_m = [
@@ -79,7 +82,21 @@ class SimulatedLine:
         for flaw, in_frame, in_sprite in self._in_view(number, image.shape):
             image[in_frame] = np.clip(image[in_frame] * flaw.sprite.gain[in_sprite], 0, 255)
         self._surface.trim(image, look, number)
+        if self._has_welds:
+            self._draw_weld(image, number)
         return image
+
+    def welds_passed(self, number: int) -> int:
+        """Returns how many changes of coil lie before this frame."""
+        return number // self._coil_frames
+
+    def _draw_weld(self, image: Pixels, number: int) -> None:
+        """Draws a weld, if the frame is the last of a coil or the first of the next."""
+        following = (number + 1) // self._coil_frames
+        head = following * self._coil_frames
+        if following and number - head in (-1, 0):
+            looks = (self._coil(following - 1)[1], self._coil(following)[1])
+            draw_weld(image, number * FRAME_ROWS, looks, weld_row=head * FRAME_ROWS)
 
     def truth(self, number: int) -> tuple[Pixels, Pixels]:
         """Returns the frame's maps of type and severity. Type n is the nth of `TYPE_NAMES`."""

@@ -9,5 +9,6 @@ It drives the real engine and the real store on an injected clock. One seed give
 | `cameras`, `feed` | What the devices send, when they work and when they do not |
 | `station` | The engine, which can be stalled, killed and restarted |
 | `shift` | Runs these together |
+| `limits`, `weld_limits` | What no station could know |
 | `checks` | Compares what the station said and did with the truth |
 """

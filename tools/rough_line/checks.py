@@ -10,20 +10,22 @@ from dataclasses import dataclass
 import numpy as np
 
 from inspector.domain.alarms import AlarmEvent
-from inspector.domain.defects import Defect
+from inspector.domain.defects import WELD_SEAM_TYPE, Defect
 from inspector.sessions.csv_files import write_table
 from inspector.sessions.export import COIL_COLUMNS, coil_rows
 from inspector.sessions.history import coil_records, find_coil
 from inspector.sessions.session import Sessions
 from tools.rough_line.cameras import hole_number
 from tools.rough_line.limits import Limits
-from tools.rough_line.shift import POLL_S, Shift
+from tools.rough_line.shift import POLL_S, Pulse, Shift
 from tools.rough_line.station import AREA_RULE, RULE_HOLES, RULE_WINDOW_M, RULES, SHIFT_STARTS_AT
 from tools.rough_line.strip import HOLE_M, ROW_M, Hole, TrueCoil
+from tools.rough_line.weld_limits import WeldLimits
 
 _MIN_UNSEEN_ROWS = 3  # Fewer are a rounding error between two pictures.
 _SHORTEST_PULSE_S = 0.25
 _PULSE_TOLERANCE_M = 0.45
+_PUNCH_PULSE_M = 2.0
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,9 @@ class Outcome:
     def __init__(self, shift: Shift) -> None:
         self.shift = shift
         self.strip = shift.strip
-        self.limits = Limits(shift)
+        self.weld_limits = WeldLimits(shift) if shift.scenario.welds else None
+        self.limits = self.weld_limits or Limits(shift)
+        self.seams: list[Defect] = []
         self.defects: dict[int, list[Defect]] = defaultdict(list)  # By the number of their hole.
         self.events: list[AlarmEvent] = []
         data_dir = shift.station.data_dir
@@ -49,7 +53,10 @@ class Outcome:
                     e for e in session.alarms.events() if e.action in ("raised", "repeated")
                 ]
                 for defect in session.defects.all():
-                    self.defects[hole_number(defect.confidence)].append(defect)
+                    if defect.type == WELD_SEAM_TYPE:
+                        self.seams.append(defect)
+                    else:
+                        self.defects[hole_number(defect.confidence)].append(defect)
             ids = {record.coil.id for record in self.records.values()}
             self.certified = {name: find_coil(sessions, name).verdict for name in ids}
             write_table(data_dir / "coils.csv", COIL_COLUMNS, coil_rows(self.records.values()))
@@ -66,6 +73,7 @@ class Outcome:
             "rule wrong": self._rules_wrong,
             "good coil held": self._good_coils_held,
             "false alarm": self._false_alarms,
+            "weld wrong": self._welds_wrong,
         }
         return [Complaint(rule, text) for rule, check in checks.items() for text in check()]
 
@@ -104,6 +112,8 @@ class Outcome:
         for hole in self.strip.holes:
             if not self.defects[hole.number] or self.limits.was_misled(hole):
                 continue
+            if self.weld_limits and self.weld_limits.may_pass_as_punched(hole):
+                continue
             is_marked = any(
                 pulse.low_m <= hole.start_m and hole.start_m + HOLE_M <= pulse.high_m
                 for pulse in self.shift.observed.pulses
@@ -131,7 +141,7 @@ class Outcome:
     def _good_strip_marked(self) -> Iterator[str]:
         reach_m = self.shift.scenario.margin_m + _PULSE_TOLERANCE_M
         for pulse in self.shift.observed.pulses:
-            if self.limits.was_misled_at(pulse.started_s):
+            if self.limits.was_misled_at(pulse.started_s) or self._is_for_a_punch(pulse):
                 continue
             places_m = [pulse.first_m]
             if not pulse.uncontrolled:
@@ -144,6 +154,35 @@ class Outcome:
                     yield f"the pulse at {pulse.started_s:.2f} s marks {place_m:.2f} m"
                     break
 
+    def _is_for_a_punch(self, pulse: Pulse) -> bool:
+        """Whether it marks a punched hole that the station had reason to doubt."""
+        limits = self.weld_limits
+        return limits is not None and any(
+            pulse.low_m - _PUNCH_PULSE_M < punch.start_m < pulse.high_m + _PUNCH_PULSE_M
+            and (limits.has_hole_near(weld_m) or not limits.is_undisturbed(weld_m))
+            for weld_m, punch in self.strip.punches.items()
+        )
+
+    def _welds_wrong(self) -> Iterator[str]:
+        """At an undisturbed weld, only a real hole alarms, and only a missing hole is a warning."""
+        limits = self.weld_limits
+        if limits is None:
+            return
+        welds_m = [coil.end_m for coil in self.strip.coils if limits.is_undisturbed(coil.end_m)]
+        for weld_m in welds_m:
+            punch = self.strip.punches.get(weld_m)
+            real = [hole for hole in self.strip.holes if abs(hole.start_m - weld_m) < 2]
+            holes = [*real, punch] if punch else real
+            critical = sum(any(d.critical for d in self.defects[hole.number]) for hole in holes)
+            if punch and not self.defects[punch.number]:
+                yield f"the punched hole at {weld_m:.2f} m is not stored"
+            if critical < len(real) or (critical and not real):
+                yield f"{critical} holes are critical at {weld_m:.2f} m, and {len(real)} are real"
+        lacking = sum(weld_m not in self.strip.punches for weld_m in welds_m)
+        warnings = sum(event.alarm.name == "weld_doubted" for event in self.events)
+        if warnings < lacking or len(self.seams) < len(welds_m):
+            yield f"{len(self.seams)} welds are stored, and {warnings} lack their holes"
+
     def _holes_miscounted(self) -> Iterator[str]:
         for hole in self.strip.holes:
             count = len(self.defects[hole.number])
@@ -151,7 +190,8 @@ class Outcome:
                 yield f"hole {hole.number} is {count} defects"
             elif count == 0 and self.limits.must_be_stored(hole):
                 yield f"hole {hole.number} was inspected, but is not stored"
-        for number in self.defects.keys() - {hole.number for hole in self.strip.holes}:
+        holes = (*self.strip.holes, *self.strip.punches.values())
+        for number in self.defects.keys() - {hole.number for hole in holes}:
             yield f"a defect has the number {number}, which no hole has"
 
     def _holes_misplaced(self) -> Iterator[str]:
@@ -176,6 +216,8 @@ class Outcome:
         found = [hole for hole in self.strip.holes if self.defects[hole.number]]
         if not all(map(self.limits.spacing_is_knowable, found)):
             return
+        if any(d.critical for p in self.strip.punches.values() for d in self.defects[p.number]):
+            return
         spans_m = [
             last.start_m - first.start_m
             for first, last in zip(found, found[RULE_HOLES - 1 :], strict=False)
@@ -198,7 +240,10 @@ class Outcome:
 
     def _false_alarms(self) -> Iterator[str]:
         first_s = min((episode.start_s for episode in self.shift.scenario.disturbances), default=99)
+        true_names = ["hole", *RULES]
+        if self.shift.scenario.welds and len(self.strip.punches) < len(self.strip.coils):
+            true_names.append("weld_doubted")
         for event in self.events:
             time_s = event.time - SHIFT_STARTS_AT
-            if time_s < first_s - 0.05 and event.alarm.name not in ("hole", *RULES):
+            if time_s < first_s - 0.05 and event.alarm.name not in true_names:
                 yield f"{event.alarm.title} at {time_s:.1f} s: {event.alarm.detail}"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
 
-from inspector.domain.readings import COIL_ID, LINE_POSITION, LINE_SPEED, Value
+from inspector.domain.readings import COIL_ID, LINE_POSITION, LINE_SPEED, WELD, Value
 from tools.rough_line.scenario import DURATION_S, Episode, Scenario
 from tools.rough_line.strip import Strip, TrueCoil
 
@@ -17,7 +17,7 @@ class Telegram:
 
     arrives_s: float
     values: dict[str, Value | None] | None
-    coil: TrueCoil  # The coil that was at the first camera when it was sent.
+    coil: TrueCoil  # The coil that the plant took to be running when it was sent.
 
 
 def telegrams(scenario: Scenario, strip: Strip) -> list[Telegram]:
@@ -35,7 +35,7 @@ def telegrams(scenario: Scenario, strip: Strip) -> list[Telegram]:
         if late and not any(e.overlaps(late.start_s - 1, time_s) for e in reconnections):
             arrives_s = min(time_s + late.amount, late.end_s)
         last_arrival_s = max(last_arrival_s, arrives_s)
-        coil = strip.coil_at(strip.travel_m(time_s))
+        coil = _named_coil(scenario, strip, strip.travel_m(time_s))
         garbled = faults.get("feed_garbled")
         if garbled and random.random() < garbled.amount:
             sent.append(Telegram(last_arrival_s, _garbled(values, random), coil))
@@ -69,7 +69,8 @@ def _true_values(
             newest_coil = coil
             gauge_m = travel_m - coil.start_m
         values: dict[str, Value | None] = {}
-        coil_id = next((name for e, name in wrong_ids.items() if e.covers(time_s)), coil.id)
+        named = _named_coil(scenario, strip, travel_m)
+        coil_id = next((name for e, name in wrong_ids.items() if e.covers(time_s)), named.id)
         if coil_id != last_id or not plan.id_on_change:
             values[COIL_ID] = coil_id
         last_id = coil_id
@@ -77,7 +78,15 @@ def _true_values(
             values[LINE_SPEED] = round(60 * strip.speed(time_s) * factor * plan.speed_error, 1)
         if plan.has_gauge:
             values[LINE_POSITION] = round(gauge_m, 3)
+        if scenario.welds and scenario.welds.has_signal:
+            at_sensor_m = travel_m + scenario.welds.sensor_m
+            values[WELD] = float(sum(each.end_m < at_sensor_m for each in strip.coils))
         yield time_s, values
+
+
+def _named_coil(scenario: Scenario, strip: Strip, travel_m: float) -> TrueCoil:
+    place_m = travel_m - (scenario.welds.id_late_m if scenario.welds else 0.0)
+    return strip.coil_at(min(place_m, strip.coils[-1].start_m))
 
 
 def _wrong_id(episode: Episode, strip: Strip, random: Random) -> str | None:
@@ -89,7 +98,7 @@ def _wrong_id(episode: Episode, strip: Strip, random: Random) -> str | None:
 
 def _garbled(values: dict[str, Value | None], random: Random) -> dict[str, Value | None] | None:
     """Most garbled telegrams are refused. Some get through with one wrong number."""
-    numbers = [name for name in values if name != COIL_ID]
+    numbers = [name for name in values if name not in (COIL_ID, WELD)]
     if random.random() < 0.7:
         return None
     name = random.choice(numbers)

@@ -7,6 +7,9 @@ from typing import Literal
 DURATION_S = 44.0
 FIRST_DISTURBANCE_S = 5.0
 LAST_DISTURBANCE_S = 26.0
+FIRST_WELDED_SEED = 1_000_000  # From this seed on, the coils are welded together.
+WELD_WITHIN_M = 0.5
+ID_WITHIN_M = 4.0
 
 Encoder = Literal["counts_back", "forward_only", "both_ways"]
 MOVES = ("stop", "creep", "reverse", "surge")
@@ -41,6 +44,15 @@ class FeedPlan:
 
 
 @dataclass(frozen=True)
+class WeldPlan:
+    id_late_m: float  # The id changes this long after the weld has passed the first camera.
+    hole_after_m: float  # The punched hole lies this far after the weld. Both may be negative.
+    has_seam: bool  # The cameras can see the weld.
+    has_signal: bool
+    sensor_m: float  # The plant's sensor is this far before the first camera.
+
+
+@dataclass(frozen=True)
 class Episode:
     """A change of speed or a disturbance. The meaning of `amount` depends on the kind."""
 
@@ -68,6 +80,7 @@ class Scenario:
     clock_step_s: float  # The resolution of the PC's clock.
     moves: tuple[Episode, ...]
     disturbances: tuple[Episode, ...]
+    welds: WeldPlan | None = None
     # These are chosen from the seed, unless they are given.
     coil_ends_m: tuple[float, ...] | None = None
     holes: tuple[tuple[str, float], ...] | None = None  # The side and the place of each.
@@ -92,6 +105,18 @@ def choose_scenario(seed: int) -> Scenario:
         clock_step_s=random.choice([0.0, 0.0, 0.0156]),
         moves=_choose_moves(random),
         disturbances=tuple(sorted(disturbances, key=lambda episode: episode.start_s)),
+        welds=_choose_welds(random) if seed >= FIRST_WELDED_SEED else None,
+    )
+
+
+def _choose_welds(random: Random) -> WeldPlan:
+    has_seam = random.random() < 0.8
+    return WeldPlan(
+        id_late_m=round(random.uniform(-3, 3), 2),
+        hole_after_m=round(random.choice([-1, 1]) * random.uniform(0.15, 0.4), 2),
+        has_seam=has_seam,
+        has_signal=not has_seam or random.random() < 0.3,
+        sensor_m=random.choice([0.0, 2.0, 4.0]),
     )
 
 

@@ -17,7 +17,7 @@ from inspector.sessions.errors import UnavailableError
 from inspector.sessions.writer import SessionWriter
 from inspector.vision.model import Model
 from tools.rough_line.cameras import WatchedModel
-from tools.rough_line.scenario import Scenario
+from tools.rough_line.scenario import ID_WITHIN_M, WELD_WITHIN_M, Scenario
 from tools.rough_line.strip import CAMERA_COLUMNS, COLUMN_MM, HOLE_PX, ROW_M
 
 FEED = "plc"
@@ -125,8 +125,15 @@ def station_for(scenario: Scenario, data_dir: Path) -> Station:
     ]
     port = {"kind": "serial", "port": "outputs"}
     marker = {"distance_m": scenario.marker_m, "margin_m": scenario.margin_m}
+    welds = {}
+    if scenario.welds:
+        welds = {
+            "line": {"welds": {"within_m": WELD_WITHIN_M, "id_within_m": ID_WITHIN_M}},
+            "parameters": {"weld": {"upstream_m": scenario.welds.sensor_m}},
+        }
     return Station.model_validate(
         {
+            **welds,
             "name": "Rough line",
             "data_dir": data_dir,
             "cameras": cameras,

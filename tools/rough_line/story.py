@@ -64,6 +64,7 @@ def _counts(outcome: Outcome) -> dict[str, int]:
         "holes checked for their coil": len(on_known_coil),
         "holes checked for their position": sum(map(limits.position_is_knowable, on_known_coil)),
         "coils that had to be released": sum(map(limits.must_be_released, outcome.strip.coils)),
+        "welds found": len(outcome.seams),
     }
 
 
@@ -72,11 +73,13 @@ def _truth(shift: Shift) -> Iterator[str]:
     strip = shift.strip
     yield f"Seed {scenario.seed}: {scenario.m_per_s} m/s, clock step {scenario.clock_step_s} s"
     yield f"  Marker at {scenario.marker_m} m, with a margin of {scenario.margin_m} m"
-    for plan in (*scenario.cameras, scenario.feed):
+    for plan in filter(None, (*scenario.cameras, scenario.feed, scenario.welds)):
         yield f"  {plan}"
     yield "  Coils: " + ", ".join(f"{coil.id} from {coil.start_m:.2f} m" for coil in strip.coils)
     for hole in strip.holes:
         yield f"  Hole {hole.number} at {hole.start_m:.2f} m, {hole.side}, column {hole.column}"
+    for punch in strip.punches.values():
+        yield f"  Hole {punch.number} at {punch.start_m:.2f} m is punched"
     for episode in sorted((*scenario.moves, *scenario.disturbances), key=lambda e: e.start_s):
         low_m, high_m = strip.span_m(episode.start_s, episode.end_s)
         when = f"{episode.start_s:.2f} to {episode.end_s:.2f} s ({low_m:.1f} to {high_m:.1f} m)"
@@ -95,7 +98,8 @@ def _what_the_station_did(outcome: Outcome) -> Iterator[str]:
         for defect in defects:
             owner = outcome.records.get(defect.coil_key)
             name = owner.coil.id if owner else "no coil"
-            yield f"  Hole {number} is defect {defect.id}, at {defect.position_m:.2f} m of {name}"
+            place = f"{defect.position_m:.2f} m of {name}"
+            yield f"  Hole {number} is {defect.type} {defect.id}, at {place}"
     for pulse in outcome.shift.observed.pulses:
         yield f"  {pulse.started_s:.2f} s: marks {pulse.low_m:.2f} to {pulse.high_m:.2f} m"
     for event in outcome.events:

@@ -1,14 +1,14 @@
 """The true strip: how it moves, where its coils begin, and where its holes are."""
 
 import functools
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
 import cv2
 import numpy as np
 
 from inspector.domain.pixels import Floats, Pixels
-from tools.rough_line.scenario import DURATION_S, Scenario
+from tools.rough_line.scenario import DURATION_S, Scenario, WeldPlan
 
 ROW_M = 0.005
 COLUMN_MM = 5.0
@@ -16,10 +16,15 @@ CAMERA_COLUMNS = 96
 HOLE_PX = 8
 HOLE_M = HOLE_PX * ROW_M
 MAX_HOLE_LEVEL = 30  # A hole's grey level is its number, so that each defect can be traced to it.
+FIRST_PUNCH_NUMBER = 16  # Real holes have lower numbers.
 START_M = 10.0  # This much strip has passed the first camera when the shift begins.
 STEP_S = 0.02
 _ACCELERATION_M_PER_S2 = 1.5
 _STRIP_ROWS = 32_000
+_SEAM_ROWS = 2
+_SEAM_GREY = 50
+_PUNCH_COLUMN = 44
+_LACKING_SHARE = 0.1  # So many welds lack their punched hole.
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,10 @@ class Strip:
         self._travel_list: list[float] = self.travels_m.tolist()
         self.coils = _choose_coils(scenario, random, self)
         self.holes = _choose_holes(scenario, random, self)
+        self.punches: dict[float, Hole] = {}  # By the place of their weld. They show on both sides.
+        self._has_seams = bool(scenario.welds and scenario.welds.has_seam)
+        if scenario.welds:
+            self._punch_welds(scenario.welds, random)
         sides = sorted({camera.side for camera in scenario.cameras})
         self.surfaces = {side: self._draw(side, random) for side in sides}
 
@@ -72,12 +81,25 @@ class Strip:
     def coil_at(self, place_m: float) -> TrueCoil:
         return next(coil for coil in self.coils if place_m < coil.end_m)
 
+    def _punch_welds(self, plan: WeldPlan, random: Random) -> None:
+        """A real hole at a weld that lacks its own cannot be told from that, so none lies there."""
+        for number, coil in enumerate(self.coils, FIRST_PUNCH_NUMBER):
+            start_m = round((coil.end_m + plan.hole_after_m) / ROW_M) * ROW_M
+            self.holes = [hole for hole in self.holes if abs(hole.start_m - start_m) > 2 * HOLE_M]
+            has_hole_near = any(abs(hole.start_m - coil.end_m) < 2 for hole in self.holes)
+            if has_hole_near or random.random() > _LACKING_SHARE:
+                self.punches[coil.end_m] = Hole(number, "both", start_m, _PUNCH_COLUMN)
+        self.holes = [replace(hole, number=number) for number, hole in enumerate(self.holes, 1)]
+
     def _draw(self, side: str, random: Random) -> Pixels:
         rows = round(self.travels_m.max() / ROW_M) + 10
         first = random.randrange(_STRIP_ROWS)
         surface: Pixels = _texture()[first : first + rows].copy()
-        for hole in self.holes:
-            if hole.side == side:
+        for coil in self.coils if self._has_seams else ():
+            top = round(coil.end_m / ROW_M)
+            surface[top : top + _SEAM_ROWS] = _SEAM_GREY
+        for hole in (*self.holes, *self.punches.values()):
+            if hole.side in (side, "both"):
                 top = round(hole.start_m / ROW_M)
                 surface[top : top + HOLE_PX, hole.column : hole.column + HOLE_PX] = hole.number
         return surface

@@ -28,6 +28,7 @@ ENGLISH = {
     Code.TORN: "Strip torn or ended",
     Code.REJECTS_LOST: "Rejects not marked",
     Code.COIL_ID_DOUBTED: "Coil id doubted",
+    Code.WELD_DOUBTED: "Weld doubted",
     Code.CAMERA_DECLINING: "Camera getting worse",
     Code.CAMERA_DIRTY: "Dirt on camera",
     Code.FEED_LOST: "Feed lost",
@@ -62,6 +63,9 @@ ENGLISH = {
     Code.REPEATED_ID: "An id was given twice, so this may be one of several parts of a coil",
     Code.NEXT_ID_UNPROVEN: "The station stopped before the next coil's id had lasted 2 s",
     Code.NO_ID: "The plant gave no id for some or all of it",
+    Code.CHANGE_WITHOUT_WELD: "No weld was found where the id changed, so that end is a guess",
+    Code.WELD_WITHOUT_CHANGE: "The id did not change at a weld in it, so it may be two coils",
+    Code.PIECE_END_UNSURE: "Its head or tail was not seen, so it may be only part of a piece",
     Code.DEFECT_PLACE_UNSURE: "A critical defect was found whose place is not certain",
     Code.RECORDS_LOST: "Some of its records were lost when the engine stopped",
     Code.CAMERA_NOT_INSPECTING: "A camera is not inspecting",
@@ -149,6 +153,7 @@ ENGLISH = {
         "The strip is too dark, at a grey of {grey:.0f}: raise the exposure, and try again"
     ),
     Code.FLAT_FIELD_MOSTLY_BLIND: "Dark columns lie all over the strip: check the camera",
+    Code.PIECE_MISSED: "It shows an empty line where another camera shows a piece: check the lamp",
     # The details of alarms for positions, coil ids and rejects.
     Code.TRAVEL_DIFFERS: (
         "The plant gave {plant_m:.1f} m of travel where the pictures show {seen_m:.1f} m. Check "
@@ -169,6 +174,13 @@ ENGLISH = {
     Code.ID_WAS_BRIEF: "The id {coil} lasted only a moment.",
     Code.ID_GIVEN_BEFORE: "The id {coil} has been given before.",
     Code.HEAD_NOT_SEEN: "The start of coil {coil} was not seen by its feed.",
+    Code.ID_WITHOUT_WELD: "No weld was found at the start of coil {coil}.",
+    Code.ID_WITHOUT_PIECE: "No piece was seen with the id {coil}: check the lamp.",
+    Code.WELD_WITHOUT_ID: "Coil {coil} has a weld at {position_m:.1f} m, but no new id came.",
+    Code.WELD_LACKS_HOLE: (
+        "The weld at {position_m:.1f} m of coil {coil} has {found} of {expected} punched "
+        "{expected:plural:hole:holes}: check the punch."
+    ),
     Code.POSITION: "{position_m:.1f} m",
     Code.POSITION_RANGE: "{from_m:.1f} to {to_m:.1f} m",
     Code.NOT_MARKED: "Coil {coil} is not marked at {places}",

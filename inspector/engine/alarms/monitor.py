@@ -96,9 +96,22 @@ class AlarmMonitor:
             for findings, start_m in booking.findings:
                 breaches = self._strip_rules.add_frame(booking.camera, findings, start_m)
                 strip += map(self._raise_breach, breaches)
-            for rule in self._strip_rules.pass_by(booking.camera_ends_m):
-                self._list.end(kind_of_rule(rule).key, self._clock.time())
+            for late in booking.late_areas:
+                breaches = self._strip_rules.add_frame(
+                    late.camera, late.findings, late.stretch.run_m
+                )
+                strip += map(self._raise_breach, breaches)
+            for punch in booking.doubted_punches:
+                strip.append(AlarmedStrip(punch.type, punch.run_m, punch.end_run_m, is_defect=True))
+            if booking.camera_ends_m:
+                for rule in self._strip_rules.pass_by(booking.camera_ends_m):
+                    self._list.end(kind_of_rule(rule).key, self._clock.time())
             return strip
+
+    def report_defect(self, booked: BookedDefect, session: str) -> None:
+        """Raises the alarms of a defect on strip that this engine does not track."""
+        with self._lock:
+            self._apply_defect(booked, "", session)
 
     def report_fault(self, fault: Fault, detail: Message, subject: str = "") -> None:
         """Raises the alarm of a fault that has happened, and is over."""
@@ -208,6 +221,8 @@ class AlarmMonitor:
         name = self._views[camera].name
         if fault is Fault.TORN:
             self.report_fault(fault, self._with_camera(camera, detail))
+        elif fault is Fault.WELD_DOUBTED:
+            self.report_fault(fault, detail)
         elif fault is Fault.CAMERAS_APART:
             self.begin_fault(fault, detail, name)  # Only other settings can end it.
         else:

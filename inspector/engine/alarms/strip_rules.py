@@ -65,7 +65,9 @@ class StripRules:
         for rule in self.rules:
             if not isinstance(rule, AreaRule):
                 continue
-            regions = [r for r in findings.regions if not rule.types or r.type in rule.types]
+            regions = [
+                r for r in findings.counted_regions if not rule.types or r.type in rule.types
+            ]
             if area_px := sum(region.area_px for region in regions):
                 middle = sum(r.area_px * (r.box.top + r.box.bottom) / 2 for r in regions) / area_px
                 run_m = start_m + scale.metres(middle)

@@ -31,6 +31,8 @@ class LiveBuffer:
             self._add_slice(Slice(booking.camera, gap.stretch, None, note=note))
         for booked in booking.defects:
             self._add_close_up(booked.close_up)
+        if booking.empty_line:
+            self._add_slice(booking.empty_line)
         if frame := booking.frame:
             piece = Slice(
                 booking.camera,
@@ -65,6 +67,7 @@ class LiveBuffer:
     def _add_close_up(self, close_up: CloseUp) -> None:
         for defect_id in (close_up.defect.id, *close_up.absorbed):
             self._close_ups.pop(defect_id, None)
+        self._history.rename_marks(close_up)
         entry = (self._next_number(), close_up)
         self._close_ups[close_up.defect.id] = entry
         if close_up.defect.critical:

@@ -108,7 +108,8 @@ class StatusBuilder:
     def _shown_coil(self, activity: Activity) -> Coil | None:
         """Returns the newest coil. It has the hold reasons that may still go away, too."""
         coil = self._strip.coils.newest
-        if coil is None or activity is Activity.FINISHED:
+        is_line_empty = self._strip.pieces is not None and not (coil and coil.length_m)
+        if coil is None or activity is Activity.FINISHED or is_line_empty:
             last = self._coil_judge.last_result
             return last.coil if last else None
         reasons = [Code.CHANGE_MAY_BE_MISSED] if self._strip.ids.is_unsure else []

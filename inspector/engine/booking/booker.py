@@ -1,12 +1,14 @@
 """Books each frame and each gap to its coil."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
 
 from inspector.config.station import Station
+from inspector.domain.coils import Coil
 from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings, Region
+from inspector.domain.frames import Stretch
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 from inspector.domain.readings import Value, format_value, reading_key
@@ -14,6 +16,7 @@ from inspector.domain.seams import DefectChange
 from inspector.engine.booking.camera_checks import CameraChecks
 from inspector.engine.booking.defect_tracker import DefectTracker
 from inspector.engine.booking.known_defects import KnownDefect, KnownDefects, split_findings
+from inspector.engine.booking.piece_booker import PieceBooker
 from inspector.engine.booking.results import (
     BookedDefect,
     BookedFrame,
@@ -26,10 +29,10 @@ from inspector.engine.booking.results import (
 )
 from inspector.engine.booking.sampler import Sampler
 from inspector.engine.booking.throughput import Totals
+from inspector.engine.booking.weld_booker import WeldBooker
 from inspector.engine.clock import Clock
 from inspector.engine.recording.checkpoint import Checkpoint
 from inspector.engine.tracking.coils.totals import TINY_M, stretch_on
-from inspector.engine.tracking.coils.tracker import CoilTracker
 from inspector.engine.tracking.motion.travel import StripKind
 from inspector.engine.tracking.positioning.frame_positioner import strip_kind
 from inspector.engine.tracking.positioning.positioned import (
@@ -38,9 +41,10 @@ from inspector.engine.tracking.positioning.positioned import (
     PlaceDoubt,
     PositionedFrame,
 )
-from inspector.link.messages import CloseUp
+from inspector.engine.tracking.strip_tracker import StripTracker
+from inspector.link.messages import CloseUp, Slice
 from inspector.sessions.records import FrameRecord, Gap, KeptFrame, ReadingsSample
-from inspector.vision.health.monitor import CameraHealth
+from inspector.vision.health.monitor import CameraHealth, Doubt
 from inspector.vision.health.reference import CameraReference
 
 _ALARMED_ELSEWHERE = (Fault.CAMERA_LOST, Fault.RESTARTED)
@@ -57,6 +61,7 @@ class _Draft:
     time: float
     origin: str = ""
     frame: BookedFrame | None = None
+    empty_line: Slice | None = None
     gaps: list[BookedGap] = field(default_factory=list)
     defects: list[BookedDefect] = field(default_factory=list)
     findings: list[PlacedFindings] = field(default_factory=list)
@@ -78,10 +83,12 @@ class Booker:
         self,
         station: Station,
         clock: Clock,
-        coils: CoilTracker,
-        progress: tuple[CameraProgress, ...],
+        strip: StripTracker,
         before: Checkpoint,
     ) -> None:
+        coils = strip.coils
+        progress = strip.positioner.progress
+        self._strip = strip
         self._station = station
         self._clock = clock
         self._coils = coils
@@ -94,7 +101,7 @@ class Booker:
                 {index: view for index, view in enumerate(self._views) if view.side == side},
                 self._critical_types,
                 ids,
-                coils.at,
+                self._coil_at,
                 alignment_m,
             )
             for side in {view.side for view in self._views}
@@ -106,6 +113,12 @@ class Booker:
         self._is_seeing: list[bool | None] = [None] * len(progress)
         self._error_m = 0.0
         self._next_defect_id = before.next_defect_id
+        self.welds: WeldBooker | None = None
+        self._pieces: PieceBooker | None = None
+        if station.line.welds:
+            self.welds = WeldBooker(station, station.line.welds, clock, strip, ids)
+        if station.line.pieces and strip.pieces:
+            self._pieces = PieceBooker(station.line.pieces, self._views, strip.pieces)
 
     @property
     def progress(self) -> tuple[CameraProgress, ...]:
@@ -115,6 +128,15 @@ class Booker:
     def booked_m(self) -> float:
         """Every camera has been booked up to this run."""
         return min(progress.end_m for progress in self._progress)
+
+    @property
+    def decided_m(self) -> float:
+        """All that can hold a coil is known up to this run."""
+        if self.welds:
+            return min(self.booked_m, self.welds.undecided_from_m)
+        if self._strip.pieces:
+            return min(self.booked_m, self._strip.pieces.undecided_from_m)
+        return self.booked_m
 
     @property
     def is_seeing(self) -> tuple[bool | None, ...]:
@@ -138,12 +160,21 @@ class Booker:
 
     def lose_camera(self, camera: int) -> None:
         self._is_seeing[camera] = False
+        if self.welds:
+            self.welds.stop_waiting()
 
     def accept_current_view(self) -> None:
         self._camera_checks.accept_current_view()
 
     def expect_brightening(self, camera: int, brightening: float) -> None:
         self._camera_checks.expect_brightening(camera, brightening)
+
+    def find_coil_ends(self, inspected: InspectedFrame) -> None:
+        """Starts the coils at the welds or heads that a frame shows. Call it just before `book`."""
+        if self.welds:
+            self.welds.find_welds(inspected)
+        if self._pieces:
+            self._pieces.find_ends(inspected)
 
     def book(self, inspected: InspectedFrame) -> Booking:
         """Books a frame or a gap. They must come in the order in which they were positioned."""
@@ -157,7 +188,27 @@ class Booker:
             self._book_image(draft, inspected, inspected.findings)
         self._progress[positioned.camera] = positioned.progress
         self._tracker_of(positioned.camera).seams.pass_by(self.booked_m)
+        if self.welds:
+            # Even an image with a fault of light or focus can show a weld.
+            has_strip = bool(inspected.findings and inspected.findings.strip_px)
+            self.welds.pass_by(positioned, was_blind=bool(draft.gaps) and not has_strip)
         return self._freeze(draft)
+
+    def review(self, *, is_last: bool = False) -> list[Booking]:
+        """Returns the decisions at welds and pieces. `is_last` says that the strip has ended."""
+        if self.welds:
+            bookings = self.welds.review(is_last=is_last)
+            for booking in bookings:
+                self._note_ids(booking.defects)
+            return bookings
+        if not self._pieces:
+            return []
+        ends_m = [progress.end_m for progress in self._progress]
+        fault = CameraFault(
+            Fault.NO_STRIP, Message.of(Code.SENTENCE, detail=Message(Code.PIECE_MISSED))
+        )
+        cameras = self._pieces.review(ends_m, is_last=is_last)
+        return [Booking(camera, self._clock.time(), faults=(fault,)) for camera in cameras]
 
     def book_doubt(self, doubt: PlaceDoubt) -> Booking:
         """Holds the coils whose positions may be wrong."""
@@ -183,6 +234,7 @@ class Booker:
             error_m=self._error_m,
             camera_ends_m=tuple(progress.end_m for progress in self._progress),
             frame=draft.frame,
+            empty_line=draft.empty_line,
             gaps=tuple(draft.gaps),
             defects=tuple(draft.defects),
             findings=tuple(draft.findings),
@@ -192,6 +244,11 @@ class Booker:
             sample=draft.sample,
             totals=draft.totals,
         )
+
+    def _coil_at(self, run_m: float) -> Coil:
+        """Returns the coil of a defect. One that starts just before a head is on that piece."""
+        steel = self._pieces.steel if self._pieces else None
+        return self._coils.at(max(run_m, steel.piece_start_m) if steel else run_m)
 
     def _tracker_of(self, camera: int) -> DefectTracker:
         return self._defect_trackers[self._views[camera].side]
@@ -245,10 +302,22 @@ class Booker:
         positioned = inspected.positioned
         tracker = self._tracker_of(positioned.camera)
         own = tracker.own_part(positioned.camera, whole)
+        if self.welds:
+            draft.defects += self.welds.book_seams(positioned, whole, tracker.edges_mm)
+            self._note_ids(draft.defects)
+            own = self.welds.without_seam_marks(own, positioned)
         if positioned.length_m <= TINY_M:
             self._add_unknown_critical(draft, positioned, own)
             return
-        health = self._camera_checks.check(positioned, whole, tracker)
+        if self._pieces and self._book_empty_line(draft, inspected, self._pieces):
+            return
+        health = self._camera_checks.check(
+            positioned,
+            whole,
+            tracker,
+            is_near_end=self._is_near_end(positioned, whole),
+            is_id_out_of_step=bool(self._strip.welds and self._strip.welds.is_changing),
+        )
         self._note_health(draft, positioned, health)
         if health.gap:
             believed = tracker.own_part(positioned.camera, replace(whole, regions=health.regions))
@@ -268,6 +337,45 @@ class Booker:
         if split.missed:
             self._add_unknown_critical(draft, positioned, replace(own, regions=split.missed))
         self._add_frame(draft, inspected, split.new)
+
+    def _book_empty_line(
+        self, draft: _Draft, inspected: InspectedFrame, pieces: PieceBooker
+    ) -> bool:
+        """Books a frame as the empty line between two pieces, if it is. Returns whether it is."""
+        positioned = inspected.positioned
+        camera = positioned.camera
+        tracker = self._tracker_of(camera)
+        if pieces.steel:
+            cameras = range(len(self._views))
+            needed = (c for c in cameras if not self._tracker_of(c).is_beside_the_strip(c))
+            pieces.note_needed(camera, needed)
+        if not pieces.is_empty_line or tracker.is_beside_the_strip(camera):
+            return False
+        tracker.cut(camera)
+        stretch = Stretch("", 0.0, positioned.run_m, positioned.length_m)
+        draft.empty_line = Slice(camera, stretch, inspected.preview, note=draft.origin)
+        draft.totals = Totals(at_s=positioned.at_s, frames=1, busy_s=inspected.busy_s)
+        self._is_seeing[camera] = True
+        return True
+
+    def _is_near_end(self, positioned: PositionedFrame, findings: Findings) -> bool:
+        """Says whether a frame is near a weld, or near the head or the tail of a piece."""
+        if self.welds:
+            return self.welds.is_near_weld(positioned)
+        pieces = self._strip.pieces
+        if pieces and findings.strip_px:
+            return findings.ends_dark or pieces.is_near_an_end(positioned.run_m, positioned.end_m)
+        return False
+
+    def _is_expected(self, tear: Doubt, positioned: PositionedFrame) -> bool:
+        """Says whether strip that has become narrower is only a notch, or the end of a piece."""
+        if self.welds:
+            return self.welds.explains(tear, positioned.end_m)
+        pieces = self._strip.pieces
+        is_narrower = tear.detail.code is Code.STRIP_NARROWER
+        return bool(
+            pieces and is_narrower and pieces.is_near_an_end(tear.from_run_m, tear.from_run_m)
+        )
 
     def _known_regions(self, camera: int, findings: Findings, overlap: Overlap) -> list[Region]:
         """Returns the critical regions that show a defect which has been booked before."""
@@ -292,7 +400,9 @@ class Booker:
         unknown = replace(findings, regions=tuple(regions))
         tracker = self._tracker_of(positioned.camera)
         changes = tracker.add_alone(positioned.camera, positioned.image, unknown, overlap.start_m)
-        self._add_defects(draft, changes)
+        self._add_defects(draft, positioned, changes)
+        if self.welds:
+            unknown = self.welds.without_undecided(unknown, [c.defect.id for c, _ in changes])
         draft.findings.append(PlacedFindings(unknown, overlap.start_m))
         first_m = min(change.defect.run_m for change, _ in changes)
         if not overlap.is_exact and first_m < positioned.run_m - _CAMERA_ALIGNMENT_M:
@@ -305,17 +415,9 @@ class Booker:
         assert frame is not None
         camera = positioned.camera
         tracker = self._tracker_of(camera)
-        scale = self._views[camera].scale
-        strip_mm2 = scale.square_mm(findings.strip_px)
-        defect_mm2 = scale.square_mm(findings.defect_px)
-        coil, stretch = self._coils.totals.add_frame(
-            run_m=positioned.run_m,
-            length_m=positioned.length_m,
-            strip_mm2=strip_mm2,
-            defect_mm2=defect_mm2,
-            product=self._product(positioned.readings),
-            now=draft.time,
-        )
+        steel = (self._pieces and self._pieces.steel) or positioned
+        coil = self._coils.totals.at((steel.run_m + steel.end_m) / 2)
+        stretch = stretch_on(coil, positioned.run_m, positioned.length_m)
         marks, changes = tracker.add(camera, positioned.new_rows, findings, coil, stretch)
         record = FrameRecord(
             time=draft.time,
@@ -329,11 +431,24 @@ class Booker:
             origin=frame.origin,
             model=inspected.model,
         )
+        self._add_defects(draft, positioned, changes)
+        if self.welds:
+            record, marks = self.welds.set_aside(record, marks)
+        scale = self._views[camera].scale
+        strip_mm2 = scale.square_mm(findings.strip_px)
+        defect_mm2 = scale.square_mm(record.findings.defect_px)
+        self._coils.totals.add_frame(
+            run_m=steel.run_m,
+            length_m=steel.end_m - steel.run_m,
+            strip_mm2=strip_mm2,
+            defect_mm2=defect_mm2,
+            product=self._product(positioned.readings),
+            now=draft.time,
+        )
         file = b"" if positioned.overlap else frame.file
         image = KeptFrame(positioned.new_rows, file, positioned.readings)
         draft.frame = BookedFrame(record, image, inspected.preview, tuple(marks))
-        self._add_defects(draft, changes)
-        draft.findings.append(PlacedFindings(findings, stretch.run_m))
+        draft.findings.append(PlacedFindings(record.findings, stretch.run_m))
         self._check_unseen_band(draft, positioned)
         draft.sample = self._sampler.sample(
             coil.key, stretch.position_m, positioned.readings, self._coils.totals.coils
@@ -353,16 +468,27 @@ class Booker:
         values = (value for name, value in readings.items() if reading_key(name) == wanted)
         return format_value(next(values, None))
 
-    def _add_defects(self, draft: _Draft, changes: list[tuple[DefectChange, CloseUp]]) -> None:
+    def _add_defects(
+        self,
+        draft: _Draft,
+        positioned: PositionedFrame,
+        changes: list[tuple[DefectChange, CloseUp]],
+    ) -> None:
         left_edge_mm = self._tracker_of(draft.camera).edges_mm[0]
         for change, close_up in changes:
             defect = change.defect
-            coil = self._coils.totals.coils.get(defect.coil_key) or self._coils.at(defect.run_m)
-            draft.defects.append(BookedDefect(change, close_up, coil.id))
-            self._coils.count(change)
             self._next_defect_id = max(self._next_defect_id, defect.id + 1)
             if defect.critical:
                 self._known_defects.add(defect.id, KnownDefect.of(defect, left_edge_mm))
+            if self.welds and self.welds.take(change, close_up, positioned):
+                continue
+            coil = self._coils.totals.coils.get(defect.coil_key) or self._coils.at(defect.run_m)
+            draft.defects.append(BookedDefect(change, close_up, coil.id))
+            self._coils.count(change)
+
+    def _note_ids(self, defects: Iterable[BookedDefect]) -> None:
+        for booked in defects:
+            self._next_defect_id = max(self._next_defect_id, booked.change.defect.id + 1)
 
     def _note_health(
         self, draft: _Draft, positioned: PositionedFrame, health: CameraHealth
@@ -375,7 +501,8 @@ class Booker:
             coil = totals.at(health.gap.from_run_m + _ADJOINING_M)
             if coil.key != totals.at(positioned.run_m).key and not coil.gap_m:
                 self._coils.hold(health.gap.from_run_m, positioned.run_m, health.gap.fault.code)
-        if tear := health.tear:
+        tear = health.tear
+        if tear and not self._is_expected(tear, positioned):
             place = stretch_on(totals.at(tear.from_run_m), tear.from_run_m, 0.0)
             detail = Message.of(
                 Code.AT_COIL_POSITION,

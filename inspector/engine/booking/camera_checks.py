@@ -29,6 +29,10 @@ class CameraChecks:
         # A simulated camera that stands apart announces a coil only after the frame with its head.
         may_be_late = bool(station.feeds) or (station.is_simulated and last_camera_m(station) > 0)
         self._delay_m = _BOUNDARY_DELAY_M if may_be_late else 0.0
+        if station.line.welds:
+            self._delay_m = max(_BOUNDARY_DELAY_M, station.line.welds.within_m)
+        if station.line.pieces:
+            self._delay_m = max(_BOUNDARY_DELAY_M, station.line.pieces.end_m)
         self._wrong_width_from_m: dict[int, float] = {}
         self._monitors = [
             CameraMonitor(
@@ -53,11 +57,23 @@ class CameraChecks:
         self._monitors[camera].expect_brightening(brightening)
 
     def check(
-        self, positioned: PositionedFrame, findings: Findings, tracker: DefectTracker
+        self,
+        positioned: PositionedFrame,
+        findings: Findings,
+        tracker: DefectTracker,
+        *,
+        is_near_end: bool,
+        is_id_out_of_step: bool,
     ) -> CameraHealth:
-        """Checks one frame. `findings` are of the whole image, and `tracker` has seen them."""
+        """Checks one frame. `findings` are of the whole image, and `tracker` has seen them.
+
+        `is_near_end` says that a weld, a head or a tail is near. With `is_id_out_of_step`, the
+        plant's readings may be those of the coil before or after.
+        """
         expected_mm = expected_width_mm(positioned.readings, self._width_mm)
-        is_near_boundary = self._coils.is_near_boundary(positioned.run_m)
+        if is_id_out_of_step:
+            expected_mm = None
+        is_near_boundary = is_near_end or self._coils.is_near_boundary(positioned.run_m)
         health = self._monitors[positioned.camera].check(
             findings,
             coil=self._coils.totals.at(positioned.run_m + positioned.length_m / 2).key,

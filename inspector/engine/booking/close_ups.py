@@ -11,7 +11,7 @@ from inspector.domain.findings import Region
 from inspector.domain.joining import Track
 from inspector.domain.pixels import Box, Pixels
 from inspector.link.messages import Preview
-from inspector.link.previews import outlines_of, preview_of
+from inspector.link.previews import box_outline, outlines_of, preview_of
 
 _CLOSE_UP_PIXELS = 40_000
 _CLOSE_UP_ASPECT = 1.5
@@ -59,6 +59,16 @@ class RecentFrames:
             for region in seen.regions.get(defect_id, ()):
                 mask[region.box.moved(-box.left, seen.top - box.top).slices] |= region.mask
         return preview_of(crop, _CLOSE_UP_PIXELS), outlines_of(mask)
+
+
+def close_up_of_band(image: Pixels, band: Box) -> tuple[Preview, tuple[bytes, ...]]:
+    """Returns the close-up of the middle of a band across the strip, and its outline in it."""
+    middle = (band.left + band.right) // 2
+    box = _framed(
+        band._replace(left=middle, right=middle).grown(_MIN_ROWS), Box(0, 0, *image.shape[::-1])
+    )
+    outline = band.moved(-box.left, -box.top).clipped((box.height, box.width))
+    return preview_of(image[box.slices], _CLOSE_UP_PIXELS), (box_outline(outline),)
 
 
 def _framed(box: Box, within: Box) -> Box:

@@ -205,6 +205,7 @@ class DefectTracker:
             width_mm=box.width * scale.across,
             area_mm2=scale.square_mm(track.area_px),
             strip_mm=right_mm - left_mm,
+            at_edge=track.at_edge,
         )
 
 

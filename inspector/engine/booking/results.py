@@ -6,6 +6,7 @@ The alarms, the records, the live view and the throughput each read the same res
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from inspector.domain.defects import Defect
 from inspector.domain.faults import Fault
 from inspector.domain.findings import Findings
 from inspector.domain.frames import Stretch
@@ -14,7 +15,7 @@ from inspector.domain.models import ModelIdentity
 from inspector.domain.seams import DefectChange
 from inspector.engine.booking.throughput import Totals
 from inspector.engine.tracking.positioning.positioned import PositionedFrame
-from inspector.link.messages import CloseUp, Mark, Preview
+from inspector.link.messages import CloseUp, Mark, Preview, Slice
 from inspector.sessions.records import (
     CoilResult,
     DefectRecord,
@@ -25,6 +26,7 @@ from inspector.sessions.records import (
     ReadingsSample,
 )
 from inspector.vision.health.monitor import CameraHealth
+from inspector.vision.row_profile import RowProfile
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class InspectedFrame:
     fault: Fault | None = None
     detail: Message | None = None
     busy_s: float = 0.0
+    row_profile: RowProfile | None = None  # Of its new rows, if welds or pieces are looked for.
 
 
 class BookedFrame(NamedTuple):
@@ -88,22 +91,25 @@ class FaultyStrip(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Booking:
-    """All that follows from one frame, one gap, or one doubt about a camera's positions."""
+    """All that follows from one frame, one gap, one doubt, or one decision at a weld."""
 
     camera: int
     time: float
-    origin: str  # The frame's file, if it has one.
-    error_m: float  # The travel's `error_m` when the frame was positioned.
-    camera_ends_m: tuple[float, ...]  # How far each camera has now been booked.
-    frame: BookedFrame | None
-    gaps: tuple[BookedGap, ...]
-    defects: tuple[BookedDefect, ...]
-    findings: tuple[PlacedFindings, ...]
-    health: CameraHealth | None  # None if no image was checked.
-    faults: tuple[CameraFault, ...]
-    faulty_strip: tuple[FaultyStrip, ...]
-    sample: ReadingsSample | None
-    totals: Totals | None  # What it adds to the throughput.
+    origin: str = ""  # The frame's file, if it has one.
+    error_m: float = 0.0  # The travel's `error_m` when the frame was positioned.
+    camera_ends_m: tuple[float, ...] = ()  # How far each camera has now been booked.
+    frame: BookedFrame | None = None
+    empty_line: Slice | None = None  # A frame between two pieces, which is only shown.
+    gaps: tuple[BookedGap, ...] = ()
+    defects: tuple[BookedDefect, ...] = ()
+    findings: tuple[PlacedFindings, ...] = ()
+    late_areas: tuple[FrameRecord, ...] = ()  # Regions that have waited for a weld in vain.
+    doubted_punches: tuple[Defect, ...] = ()  # A weld has too many holes, so these are marked too.
+    health: CameraHealth | None = None  # None if no image was checked.
+    faults: tuple[CameraFault, ...] = ()
+    faulty_strip: tuple[FaultyStrip, ...] = ()
+    sample: ReadingsSample | None = None
+    totals: Totals | None = None  # What it adds to the throughput.
 
 
 @dataclass(frozen=True)

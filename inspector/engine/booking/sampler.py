@@ -3,7 +3,7 @@
 from collections.abc import Container, Mapping, Sequence
 
 from inspector.domain.frames import View
-from inspector.domain.readings import COIL_ID, LINE_POSITION, Value
+from inspector.domain.readings import COIL_ID, LINE_POSITION, WELD, Value
 from inspector.sessions.records import CAMERA_VALUE_PREFIX, SAMPLES_PER_SEGMENT, ReadingsSample
 
 
@@ -37,7 +37,7 @@ class Sampler:
         numbers = {
             name: value
             for name, value in readings.items()
-            if isinstance(value, float) and name not in (LINE_POSITION, COIL_ID)
+            if isinstance(value, float) and name not in (LINE_POSITION, COIL_ID, WELD)
         }
         for camera, values in self._camera_values.items():
             prefix = f"{CAMERA_VALUE_PREFIX}{self._views[camera].name}"

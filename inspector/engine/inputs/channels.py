@@ -12,7 +12,9 @@ from inspector.domain.readings import (
     LINE_POSITION,
     LINE_SPEED,
     MAX_TEXT,
+    PIECE_LENGTH,
     UNITS,
+    WELD,
     Channel,
     reading_key,
 )
@@ -31,6 +33,8 @@ _BUILT_IN = {
     LINE_POSITION: Channel(LINE_POSITION, UNITS[LINE_POSITION], is_text=False),
     COIL_ID: Channel(COIL_ID, is_text=True),
     STRIP_WIDTH: Channel(STRIP_WIDTH, "mm", is_text=False),
+    WELD: Channel(WELD, is_text=False),
+    PIECE_LENGTH: Channel(PIECE_LENGTH, "m", is_text=False),
 }
 _PLAUSIBLE_WIDTHS = 2  # Beyond its training range by this many times that range, a sensor is bad.
 

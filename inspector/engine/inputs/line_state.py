@@ -12,6 +12,7 @@ from inspector.domain.readings import (
     COIL_ID,
     LINE_POSITION,
     LINE_SPEED,
+    WELD,
     Reading,
     Value,
     reading_key,
@@ -200,6 +201,9 @@ class LineState:
             gauged_m = travel.read_gauge(position_m, timing)
         elif LINE_POSITION in samples:
             travel.plant.refuse_gauge(travel.now_s)
+        if WELD in samples:
+            value = usable.get(WELD)
+            self._strip.read_weld_signal(value if isinstance(value, float) else None, timing)
         if COIL_ID in samples:
             text = str(usable[COIL_ID]) if COIL_ID in usable else None
             self._strip.ids.read(text, timing, gauged_m)

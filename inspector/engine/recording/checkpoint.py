@@ -10,9 +10,11 @@ from inspector.domain.messages.message import Message
 from inspector.domain.readings import Value
 from inspector.engine.alarms.strip_rules import WindowState
 from inspector.engine.booking.known_defects import KnownDefect
+from inspector.engine.booking.weld_openings import Role, SavedOpening
 from inspector.engine.outputs.rejects import Reject
 from inspector.engine.tracking.coils.ids import CoilIdState
 from inspector.engine.tracking.coils.tracker import CoilMemory
+from inspector.engine.tracking.coils.welds import Weld
 from inspector.engine.tracking.motion.travel import StripKind, TravelState
 from inspector.engine.tracking.positioning.frame_positioner import strip_kind
 from inspector.engine.tracking.positioning.positioned import CameraProgress
@@ -36,6 +38,7 @@ class Checkpoint:
     camera_references: dict[str, CameraReference] = field(default_factory=dict)
     travel: TravelState | None = None
     pending_rejects: tuple[Reject, ...] = ()
+    openings: tuple[SavedOpening, ...] = ()  # On a line with welds.
     # The rest holds only as long as the same strip is being booked.
     run_started_at: float = 0.0
     progress: tuple[CameraProgress, ...] = ()
@@ -44,6 +47,7 @@ class Checkpoint:
     coil_ids: CoilIdState = field(default_factory=CoilIdState)
     known_defects: dict[int, KnownDefect] = field(default_factory=dict)
     rule_windows: dict[str, WindowState] = field(default_factory=dict)
+    welds: tuple[Weld, ...] = ()
 
     def resumed(self, station: Station, now: float, *, trial: bool) -> "Checkpoint":
         """Returns the part of it that an engine with these settings can go on from."""
@@ -58,6 +62,9 @@ class Checkpoint:
         fresh = Checkpoint(self.saved_at, self.serial, next_defect_id=self.next_defect_id)
         if trial:
             return fresh
+        # An opening that was waiting for a weld has not raised its alarm yet.
+        waiting = tuple(opening for opening in self.openings if opening.role is Role.WAITING)
+        fresh = replace(fresh, openings=waiting)
         # A reject with no marker cannot be marked, and is reported as soon as the engine runs.
         lost_rejects = tuple(replace(reject, output="") for reject in self.pending_rejects)
         if self.station != station.name:

@@ -11,7 +11,7 @@ from inspector.engine.booking.results import Booking, CoilEvents
 from inspector.engine.clock import Clock
 from inspector.engine.recording.record_queue import Dropped, RecordQueue
 from inspector.engine.recording.unsaved import EssentialRecords, UnsavedRecords
-from inspector.sessions.records import ActionRecord, CoilResult, DefectRecord, Record
+from inspector.sessions.records import ActionRecord, CoilResult, DefectRecord, LateArea, Record
 
 log = logging.getLogger(__name__)
 
@@ -67,11 +67,11 @@ class PendingRecords:
                 self._queue.add_frame(booking.frame.record, booking.frame.image)
             for change, close_up, _ in booking.defects:
                 outlines = close_up.mark.outlines
+                preview = close_up.preview if close_up.preview.data else None
                 self.add(
-                    DefectRecord(
-                        booking.time, change.defect, change.absorbed, close_up.preview, outlines
-                    )
+                    DefectRecord(booking.time, change.defect, change.absorbed, preview, outlines)
                 )
+            self.add_all(map(LateArea, booking.late_areas))
             if booking.sample:
                 self.add(booking.sample)
 

@@ -11,11 +11,13 @@ from msgspec import Struct, field
 from inspector.domain.readings import Value
 from inspector.engine.alarms.strip_rules import WindowState
 from inspector.engine.booking.known_defects import KnownDefect
+from inspector.engine.booking.weld_openings import SavedOpening
 from inspector.engine.outputs.rejects import Reject
 from inspector.engine.recording.checkpoint import Checkpoint
 from inspector.engine.tracking.coils.boundaries import Boundary, HeldStretch
 from inspector.engine.tracking.coils.ids import CoilIdState
 from inspector.engine.tracking.coils.tracker import CoilMemory
+from inspector.engine.tracking.coils.welds import Weld
 from inspector.engine.tracking.motion.travel import TravelState
 from inspector.engine.tracking.positioning.positioned import CameraProgress
 from inspector.sessions.stored_forms.alarms import AlarmForm, alarm_from_form, alarm_to_form
@@ -47,6 +49,8 @@ class StateForm(Struct, frozen=True, kw_only=True):
     coil_ids: CoilIdState = field(default_factory=CoilIdState)
     known_defects: dict[int, KnownDefect] = {}
     rule_windows: dict[str, WindowState] = {}
+    welds: tuple[Weld, ...] = ()
+    openings: tuple[SavedOpening, ...] = ()
     # Only format 1 has this. It kept each reject as two runs, by the number of its output.
     rejects: dict[int, list[tuple[float, float]]] = {}
 
@@ -83,6 +87,8 @@ def state_to_form(state: Checkpoint) -> StateForm:
         coil_ids=state.coil_ids,
         known_defects=state.known_defects,
         rule_windows=state.rule_windows,
+        welds=state.welds,
+        openings=state.openings,
     )
 
 
@@ -112,6 +118,8 @@ def state_from_form(form: StateForm) -> Checkpoint:
         coil_ids=form.coil_ids,
         known_defects=form.known_defects,
         rule_windows=form.rule_windows,
+        welds=form.welds,
+        openings=form.openings,
     )
 
 

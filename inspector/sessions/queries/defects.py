@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from sqlalchemy import Integer, bindparam, cast, exists, func, select, tuple_
+from sqlalchemy import Integer, bindparam, cast, exists, func, literal, or_, select, tuple_
 
-from inspector.domain.defects import Defect
+from inspector.domain.defects import WELD_TYPES, Defect
 from inspector.domain.pixels import Floats
 from inspector.link.messages import CloseUp
 from inspector.sessions.queries.criteria import (
@@ -83,6 +83,7 @@ class DefectShapes(NamedTuple):
     area_mm2: Floats
     severity: Floats
     critical: Floats
+    counts: Floats
     is_top: Floats
 
 
@@ -91,6 +92,7 @@ _rows = select_row(DefectRow, defects)
 _has_id = _defect.id == bindparam("defect_id")
 _is_top = (_defect.side == "top").label("is_top")
 _critical_number = cast(_defect.critical, Integer)
+_counts = or_(_defect.critical, _defect.type.not_in([literal(name) for name in WELD_TYPES]))
 _in_span = _defect.time.between(bindparam("since"), bindparam("until"))
 _oldest_first = (_defect.time, _defect.id)
 _newest_first = (_defect.time.desc(), _defect.id.desc())
@@ -113,7 +115,7 @@ _latest = _rows.where(in_step(_defect.time)).order_by(*_newest_first).limit(bind
 _LATEST = _query(_latest)
 _LATEST_CRITICAL = _query(_latest.where(_defect.critical))
 _WORST = _query(
-    _rows.where(in_period(_defect.time))
+    _rows.where(in_period(_defect.time), _counts)
     .order_by(_defect.critical.desc(), _defect.severity.desc(), _defect.area_mm2.desc())
     .order_by(*_oldest_first)
     .limit(bindparam("limit"))
@@ -121,7 +123,7 @@ _WORST = _query(
 _COUNTS = Query(
     DefectCounts,
     select(func.count().label("defects"), total(_critical_number).label("critical")).where(
-        in_period(_defect.time)
+        in_period(_defect.time), _counts
     ),
 )
 
@@ -139,6 +141,7 @@ _LEAST_CERTAIN = _query(
         equals_if_given(_defect.coil, "coil_key"),
         _defect.severity >= bindparam("min_severity"),
         _in_kept_frame,
+        _counts,
     )
     .order_by(_defect.confidence, _defect.id)
     .limit(bindparam("limit"))
@@ -169,7 +172,7 @@ _SUMMARIES = Query(
 
 @lru_cache(MAX_CACHED_QUERIES)
 def _type_counts_query(criteria: DefectCriteria, by_coil: bool) -> Query[TypeCount]:
-    tests = [*conditions(criteria, defects), _in_span]
+    tests = [*conditions(criteria, defects), _in_span, _counts]
     return type_counts_query(defects, func.count(), tests, by_coil=by_coil)
 
 
@@ -178,7 +181,7 @@ def _places_query(criteria: DefectCriteria) -> Query[DefectPlaces]:
     middle_m = (_defect.position_m + _defect.length_mm / 2000).label("middle_m")
     statement = (
         select(_defect.coil, _is_top, middle_m, _defect.across_mm, _defect.strip_mm, _defect.time)
-        .where(*conditions(criteria, defects), _in_span)
+        .where(*conditions(criteria, defects), _in_span, _counts)
         .order_by(_defect.time.desc())
         .limit(bindparam("limit"))
     )
@@ -187,7 +190,8 @@ def _places_query(criteria: DefectCriteria) -> Query[DefectPlaces]:
 
 @lru_cache(MAX_CACHED_QUERIES)
 def _shapes_query(criteria: DefectCriteria) -> Query[DefectShapes]:
-    columns = [_is_top if name == "is_top" else _defect[name] for name in DefectShapes._fields]
+    derived = {"is_top": _is_top, "counts": _counts.label("counts")}
+    columns = [derived[name] if name in derived else _defect[name] for name in DefectShapes._fields]
     statement = select(*columns).where(
         _defect.coil == bindparam("coil_key"), *conditions(criteria, defects)
     )

@@ -115,6 +115,8 @@ class LiveState:
         )
 
     def _add_close_up(self, close_up: CloseUp) -> None:
+        for history in self._histories.values():
+            history.rename_marks(close_up)
         replaced = {close_up.defect.id, *close_up.absorbed}
         others = [other for other in self.close_ups if other.defect.id not in replaced]
         newest_first = sorted([close_up, *others], key=lambda each: -each.defect.id)

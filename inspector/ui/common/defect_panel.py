@@ -152,8 +152,9 @@ def _find_recent(state: LiveState, evidence: Evidence) -> _Found | None:
 
 
 def _describe(defect: Defect) -> str:
+    rank = SEVERITY_NAMES[defect.severity] if defect.counts else "Expected at a weld"
     return (
-        f"{SEVERITY_NAMES[defect.severity]}, {defect.length_mm:.0f} × "
+        f"{rank}, {defect.length_mm:.0f} × "
         f"{defect.width_mm:.0f} mm, {defect.confidence:.0%} sure. "
         f"At {defect.position_m:.2f} m on the {defect.side} "
         f"side, {defect.across_mm:.0f} mm from the left edge."

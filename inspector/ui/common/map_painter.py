@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from inspector.analytics import coil_sheet as sheets
 from inspector.analytics.coil_sheet import CoilSheet
-from inspector.domain.palette import SEVERITY_COLOURS
+from inspector.domain.palette import SEVERITY_COLOURS, WELD_COLOUR
 from inspector.domain.pixels import Floats
 from inspector.ui.common import theme
 from inspector.ui.live.viewport import tick_step, ticks
@@ -24,7 +24,11 @@ _MIN_LANE_PX = 2
 _PIECE_COLOUR = "#00a878"
 _MAX_SHAPES = 1500  # More defects than this are drawn as cells of an image.
 _CELL_PX = 3
-RANK_COLOURS = {**SEVERITY_COLOURS, sheets.CRITICAL_RANK: SEVERITY_COLOURS[3]}
+RANK_COLOURS = {
+    sheets.WELD_RANK: WELD_COLOUR,
+    **SEVERITY_COLOURS,
+    sheets.CRITICAL_RANK: SEVERITY_COLOURS[3],
+}
 
 
 class Ink(NamedTuple):
@@ -167,15 +171,16 @@ def _paint_defects(painter: QPainter, view: MapView, side: str, ink: Ink) -> Non
         _paint_cells(painter, view.band(side), boxes, ranks)
         critical = np.flatnonzero(ranks == sheets.CRITICAL_RANK)
         critical = critical[:: 1 + len(critical) // _MAX_SHAPES]
-        boxes = boxes[critical]
-        ranks = ranks[critical]
+        as_shapes = np.r_[critical, np.flatnonzero(ranks == sheets.WELD_RANK)]
+        boxes = boxes[as_shapes]
+        ranks = ranks[as_shapes]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for place in np.argsort(ranks, kind="stable"):
         box = QRectF(*boxes[place].tolist())
         rank = int(ranks[place])
         box = box.intersected(view.band(side).adjusted(-9, 0, 9, 0)) or box
         middle = box.center()
-        min_side_px = 2.5 + rank
+        min_side_px = 2.5 + max(rank, 1)
         box.setSize(box.size().expandedTo(QSizeF(min_side_px, min_side_px)))
         box.moveCenter(middle)
         painter.fillRect(box, QColor(RANK_COLOURS[rank]))
@@ -193,6 +198,7 @@ def _paint_cells(painter: QPainter, band: QRectF, boxes: Floats, ranks: Floats) 
     y = np.clip((boxes[:, 1] + boxes[:, 3] / 2 - band.top()) / band.height() * rows, 0, rows - 1)
     worst = np.zeros(rows * columns, np.uint8)
     np.maximum.at(worst, y.astype(int) * columns + x.astype(int), ranks)
-    colours = np.array([0, *(QColor(colour).rgba() for colour in RANK_COLOURS.values())], np.uint32)
+    colours = np.array([QColor(colour).rgba() for colour in RANK_COLOURS.values()], np.uint32)
+    colours[sheets.WELD_RANK] = 0  # A cell with no defect has this rank too, and stays clear.
     pixels = colours[worst].tobytes()
     painter.drawImage(band, QImage(pixels, columns, rows, QImage.Format.Format_ARGB32).copy())

@@ -17,7 +17,8 @@ from PySide6.QtGui import (
     QTransform,
 )
 
-from inspector.domain.palette import SEVERITY_COLOURS, type_style
+from inspector.domain.defects import WELD_TYPES
+from inspector.domain.palette import SEVERITY_COLOURS, WELD_COLOUR, TypeStyle, type_style
 from inspector.link.messages import CloseUp, Mark, Preview
 from inspector.ui.common import theme
 
@@ -48,6 +49,9 @@ class Overlay:
     def paint(self, painter: QPainter, path: QPainterPath, type_name: str, severity: int) -> None:
         style = type_style(self.types.index(type_name) if type_name in self.types else 0)
         by_severity = QColor(SEVERITY_COLOURS[severity])
+        if type_name in WELD_TYPES:
+            style = TypeStyle(WELD_COLOUR, "solid")
+            by_severity = QColor(WELD_COLOUR)
         fill = by_severity if self.mode is Mode.SEVERITY else QColor(style.colour)
         pattern = None if self.mode is Mode.SEVERITY else _PATTERNS.get(style.pattern)
         painter.save()

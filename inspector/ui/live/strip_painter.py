@@ -7,7 +7,7 @@ from itertools import groupby
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
-from inspector.domain.defects import type_label
+from inspector.domain.defects import WELD_TYPES, type_label
 from inspector.domain.frames import View
 from inspector.link.messages import Mark, Preview, Slice, StationInfo
 from inspector.ui.common import theme
@@ -37,7 +37,8 @@ def paint_strip(
     start_m = view.run_m(0)
     shown = [s for s in slices if s.stretch.run_m < view.end_m and s.stretch.end_m > start_m]
     shown.sort(key=lambda piece: piece.stretch.run_m)
-    _paint_length_ruler(painter, view, shown)
+    on_coils = [piece for piece in shown if piece.stretch.coil_id]  # Not the empty line.
+    _paint_length_ruler(painter, view, on_coils)
     _paint_width_ruler(painter, view, shown)
     painter.save()
     painter.setClipRect(area)
@@ -54,7 +55,7 @@ def paint_strip(
         for mark, box in overlay.paint_marks(painter, piece.marks, preview, target):
             _, earlier_box = defects.get(mark.defect_id, (mark, box))
             defects[mark.defect_id] = (mark, box.united(earlier_box))
-    coil_starts = {piece.stretch.coil_id: piece for piece in shown if not piece.stretch.position_m}
+    coil_starts = {s.stretch.coil_id: s for s in on_coils if not s.stretch.position_m}
     for piece in coil_starts.values():
         _paint_coil_start(painter, view, piece)
     if overlay.opacity:
@@ -161,7 +162,9 @@ def _paint_tags(
     taken: list[QRectF] = []
     defects.sort(key=lambda defect: (defect[0].type not in critical, -defect[0].severity))
     for mark, box in defects[:_MAX_TAGS]:
-        text = f"{type_label(mark.type)} · {mark.severity}"
+        text = type_label(mark.type)
+        if mark.type not in WELD_TYPES:
+            text += f" · {mark.severity}"
         tag = chip_box(painter, text)
         right = box.right() + 6
         left = right if right + tag.width() < area.width() else max(box.left() - 6 - tag.width(), 0)

@@ -6,6 +6,7 @@ from inspector.analytics.cause_analysis import analyse_causes
 from inspector.analytics.coil_sheet import CoilSheet, sheet_of
 from inspector.analytics.selection import Filter, Selection
 from inspector.domain.coils import coverage_text
+from inspector.domain.defects import type_label
 from inspector.sessions.history import StoredCoil
 from inspector.sessions.settings import SessionSettings
 from inspector.ui.reports import parts
@@ -33,6 +34,7 @@ def write_certificate(record: StoredCoil, out: Path) -> None:
         parts.map_key(document)
         _gaps(document, sheet)
         _ignored_lanes(document, sheet)
+        _welds(document, sheet)
         analysis = analyse_causes(selection)
         parts.distributions(document, analysis)
         for repeat in analysis.repeats[:_MAX_REPEATS]:
@@ -104,6 +106,16 @@ def _ignored_lanes(document: Document, sheet: CoilSheet) -> None:
         document.paragraph(
             f"Ignored lanes, from the left edge: {', '.join(lanes)}. They were checked only for "
             "openings, and only where the camera could see. Their area is not in the figures."
+        )
+
+
+def _welds(document: Document, sheet: CoilSheet) -> None:
+    places = dict.fromkeys(
+        f"{type_label(part.type).lower()} at {part.position_m:.1f} m" for part in sheet.weld_parts()
+    )
+    if places:
+        document.paragraph(
+            f"Pale green on the map, and not counted as defects: {', '.join(places)}."
         )
 
 

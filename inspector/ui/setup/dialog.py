@@ -21,7 +21,14 @@ from inspector.plant.factory import certificates_folder
 from inspector.sessions.model_choice import ModelChoice
 from inspector.ui.common.widgets import Button, Paragraph, Part, Text, column, reporting, row
 from inspector.ui.dialogs.waiting import read_in_thread, run_in_thread
-from inspector.ui.setup.forms import ScaleForm, TypeList, Values, camera_form, feed_form
+from inspector.ui.setup.forms import (
+    LineKindForm,
+    ScaleForm,
+    TypeList,
+    Values,
+    camera_form,
+    feed_form,
+)
 from inspector.ui.setup.saving import draft_of, save_and_start, write_draft
 from inspector.ui.setup.trial import TrialPanel
 
@@ -46,6 +53,7 @@ class SetupDialog(QDialog):
         self.name = QLineEdit(str(self._given.get("name", "Line 1")), maxLength=100)
         self.camera = camera_form(camera.get("source", {}))
         self.scale = ScaleForm(camera, self._given.get("line", {}), self.trial.strip_px)
+        self.line_kind = LineKindForm(self._given.get("line", {}))
         self.feed = feed_form(feeds[0])
         self.types = TypeList()
         self.pin = QLineEdit(echoMode=QLineEdit.EchoMode.Password)
@@ -69,9 +77,10 @@ class SetupDialog(QDialog):
         feeds = given.get("feeds", [])[1:]
         if self.feed.values["kind"]:
             feeds.insert(0, self.feed.values)
+        line = given.get("line", {}) | {"speed_m_per_min": self.scale.speed.value()}
         values = given | {
             "name": self.name.text().strip(),
-            "line": {"speed_m_per_min": self.scale.speed.value()},
+            "line": self.line_kind.applied_to(line),
             "cameras": [first_camera, *other_cameras],
             "feeds": feeds,
         }
@@ -126,6 +135,7 @@ class SetupDialog(QDialog):
             "4  Alarms": (
                 Paragraph("These types are critical: they alarm, and hold their coil."),
                 (self.types, 1),
+                self.line_kind,
                 pin_form,
                 Paragraph(
                     "A PIN guards these settings, the model, and the shelving of critical alarms."

@@ -6,6 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
+    QCheckBox,
     QFormLayout,
     QLineEdit,
     QListWidget,
@@ -15,11 +16,12 @@ from PySide6.QtWidgets import (
 )
 from serial.tools.list_ports import comports
 
+from inspector.config.line import WeldSettings
 from inspector.domain.defects import type_label
 from inspector.domain.errors import InspectorError
 from inspector.ui.common.number import Number
 from inspector.ui.common.task import Task
-from inspector.ui.common.widgets import Button, Choice, Paragraph, Text, row
+from inspector.ui.common.widgets import Button, Choice, Paragraph, Text, column, row
 from inspector.ui.dialogs.files import pick_file, pick_folder
 
 Values = dict[str, Any]
@@ -233,6 +235,37 @@ class ScaleForm(QWidget):
         form.addRow(Text("Line speed"), self.speed)
         form.addRow(Paragraph("If both edges are in the picture and you know the strip's width:"))
         form.addRow(Text("Strip width"), row((self.strip, 1), self.work_out))
+
+
+class LineKindForm(QWidget):
+    """Asks whether the line has welds or separate pieces. It keeps the keys that the file gives."""
+
+    def __init__(self, line: Values) -> None:
+        super().__init__()
+        self.welds = QCheckBox("Coils are welded together: a weld's hole and notches do not alarm")
+        self.pieces = QCheckBox("The line carries separate plates or coils: it may run empty")
+        self.welds.setChecked(line.get("welds") is not None)
+        self.pieces.setChecked(line.get("pieces") is not None)
+        self.welds.toggled.connect(self._keep_one)
+        self.pieces.toggled.connect(self._keep_one)
+        layout = column(self.welds, self.pieces)
+        layout.setContentsMargins(0, 0, 0, 0)
+        self.setLayout(layout)
+
+    def applied_to(self, line: Values) -> Values:
+        """Returns the keys of `line`, with the chosen kind and without the other."""
+        values = {key: value for key, value in line.items() if key not in ("welds", "pieces")}
+        if self.welds.isChecked():
+            usual = WeldSettings().model_dump(include={"punched_holes", "within_m"})
+            values["welds"] = line.get("welds") or usual
+        if self.pieces.isChecked():
+            values["pieces"] = line.get("pieces") or {}
+        return values
+
+    def _keep_one(self, is_checked: bool) -> None:
+        if is_checked:
+            other = self.pieces if self.sender() is self.welds else self.welds
+            other.setChecked(False)
 
 
 class TypeList(QListWidget):

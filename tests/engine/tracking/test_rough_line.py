@@ -8,7 +8,7 @@ from inspector import verdicts
 from inspector.engine.outputs.rejects import RejectQueue
 from inspector.engine.recording.crash_note import CrashNoteWriter
 from inspector.engine.tracking.coils.tracker import CoilTracker
-from tools.rough_line.scenario import CameraPlan, Episode, FeedPlan, Scenario
+from tools.rough_line.scenario import FIRST_WELDED_SEED, CameraPlan, Episode, FeedPlan, Scenario
 from tools.rough_line.story import outcome_of, run_seed
 
 GAUGE = FeedPlan(0.1, True, True, gauge_resets=False, id_on_change=False, speed_error=1.0)
@@ -82,9 +82,10 @@ RARE_SEEDS = [
     30203,
     30910,
 ]
+WELDED_SEEDS = range(FIRST_WELDED_SEED, FIRST_WELDED_SEED + 20)
 
 
-@pytest.mark.parametrize("seed", [*range(80), *RARE_SEEDS])
+@pytest.mark.parametrize("seed", [*range(80), *RARE_SEEDS, *WELDED_SEEDS])
 def test_a_random_rough_shift(seed):
     result = run_seed(seed)
     assert not result.complaints, result.story

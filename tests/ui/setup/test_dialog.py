@@ -126,3 +126,14 @@ def test_settings_that_do_not_start_are_undone_and_the_station_runs_on(
     assert "640×256" in seen[0]
     assert "holds no images" in said.call_args.args[2]
     assert (seen[1], path.read_bytes(), station.is_running()) == (True, before, True)
+
+
+def test_the_kind_of_line_is_a_tick_that_keeps_the_files_other_keys(qtbot, tmp_path):
+    line = "line: {strip_width_mm: 900, welds: {within_m: 0.3}}"
+    dialog = SetupDialog(None, write_station(tmp_path, frames(1), extra=line), Mock())
+    qtbot.addWidget(dialog)
+    assert dialog.values()["line"].keys() == {"speed_m_per_min", "strip_width_mm", "welds"}
+    assert float(dialog.values()["line"]["welds"]["within_m"]) == 0.3
+    dialog.line_kind.pieces.click()
+    assert dialog.values()["line"].keys() == {"speed_m_per_min", "strip_width_mm", "pieces"}
+    dialog.reject()

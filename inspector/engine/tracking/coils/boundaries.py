@@ -19,6 +19,7 @@ class Boundary:
     is_settled: bool = True  # Until then, the new id may turn out to be a blip.
     is_from_feed: bool = False
     may_end_lost_blank: bool = False
+    lacks_weld: bool = False
 
 
 class HeldStretch(NamedTuple):
@@ -35,6 +36,8 @@ def boundary_hold_reasons(
     reasons = []
     if boundary.was_unseen:
         reasons.append(Code.CHANGE_NOT_SEEN)
+    if boundary.lacks_weld:
+        reasons.append(Code.CHANGE_WITHOUT_WELD)
     may_be_missed = boundary.may_follow_lost_change if is_tail else boundary.may_end_lost_blank
     if may_be_missed:
         reasons.append(Code.CHANGE_MAY_BE_MISSED)

@@ -31,6 +31,8 @@ class CoilChange:
     may_follow_lost_change: bool = False  # The coil before it may really be two.
     may_end_lost_blank: bool = False  # The id may be that of a coil whose head has long passed.
     is_reversing: bool = False
+    is_at_weld: bool = False  # It has been moved to its weld.
+    lacks_weld: bool = False  # The line has welds, and none was found for it.
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,7 @@ class CoilTotals:
     def __init__(self, station: Station, coils: tuple[Coil, ...]) -> None:
         self.coils = {coil.key: coil for coil in coils}
         self.movable_from_m = -float("inf")  # Strip before this run stays with its coil.
+        self.keep_movable_from_m = float("inf")  # Strip after this run stays movable, however old.
         self._station = station
         self._share = 1 / len(station.cameras)
         self._entries: deque[_Entry] = deque()
@@ -61,8 +62,8 @@ class CoilTotals:
         defect_mm2: float,
         product: str,
         now: float,
-    ) -> tuple[Coil, Stretch]:
-        """Adds a frame to the coil that its middle lies on. Returns that coil, and the place."""
+    ) -> None:
+        """Adds a frame to the coil that its middle lies on."""
         coil = self.at(run_m + length_m / 2)
         entry = _Entry(
             now,
@@ -75,7 +76,11 @@ class CoilTotals:
             product=product,
         )
         self._remember(entry)
-        return self.coils[coil.key], stretch_on(coil, run_m, length_m)
+
+    def add_defect_area(self, run_m: float, defect_mm2: float, now: float) -> None:
+        """Adds the area of a defect that was left out when its frame was added."""
+        key = self.at(run_m).key
+        self._remember(_Entry(now, key, run_m, 0.0, is_gap=False, defect_mm2=defect_mm2))
 
     def add_gap(self, run_m: float, length_m: float, now: float) -> Iterator[tuple[Coil, Stretch]]:
         """Gives each coil its own part of a gap, and yields those parts."""
@@ -127,6 +132,8 @@ class CoilTotals:
         self._add(entry, 1)
         self._entries.append(entry)
         while entry.time - self._entries[0].time > _MOVABLE_S:
+            if self._entries[0].run_m + self._entries[0].length_m > self.keep_movable_from_m:
+                break
             oldest = self._entries.popleft()
             self.movable_from_m = max(self.movable_from_m, oldest.run_m + oldest.length_m)
 
@@ -150,7 +157,7 @@ class CoilTotals:
 
     def _count(self, defect: Defect, sign: int) -> None:
         coil = self.coils.get(defect.coil_key)
-        if coil is None:
+        if coil is None or not defect.counts:
             return
         counts = coil.rule_counts
         if self._station.quality.products:

@@ -64,6 +64,7 @@ class CoilTracker:
         self.totals = CoilTotals(station, coils)
         self.plant_names_coils = saved.plant_names_coils or station.expects_coil_ids
         self._clock = clock
+        self._id_within_m = station.line.welds.id_within_m if station.line.welds else 0.0
         self._coils = self.totals.coils
         self._boundaries = {key: b for key, b in saved.boundaries.items() if key in self._coils}
         self._held_stretches = deque(saved.held_stretches, maxlen=_MAX_HELD_STRETCHES)
@@ -130,6 +131,40 @@ class CoilTracker:
         elif name != self._last.id:
             self._start(name, run_m, Boundary(run_m, run_m), partial=partial)
 
+    def begin_between(self, early_m: float, run_m: float, late_m: float) -> Coil:
+        """Starts a coil with no id, at a head that the cameras have seen."""
+        self._start(None, run_m, Boundary(early_m, late_m))
+        return self._last
+
+    def move_head_back(self, key: int, run_m: float) -> None:
+        """Lets a coil start earlier. The strip in between must not have been booked."""
+        keys = list(self._coils)
+        if keys[0] != key:
+            earlier = self._coils[keys[keys.index(key) - 1]]
+            run_m = max(run_m, earlier.start_run_m + _SAME_PLACE_M)
+        if run_m < self._coils[key].start_run_m:
+            self.totals.update(key, start_run_m=run_m)
+            self._boundaries[key] = replace(self._boundaries[key], early_m=run_m, late_m=run_m)
+
+    def name(self, key: int, name: str, *, is_from_feed: bool) -> None:
+        """Gives an id to a coil that the cameras have started."""
+        coil = self.totals.update(key, id=name, named=True)
+        if is_from_feed:
+            self._boundaries[key] = replace(self._boundary(coil), is_from_feed=True)
+            self._settle(coil)
+
+    def is_settled(self, coil: Coil) -> bool:
+        return self._boundary(coil).is_settled
+
+    def warn(self, warning: Message) -> None:
+        self._updates.warnings.append(warning)
+
+    def needs_no_head(self, change: CoilChange, *, is_retracing: bool) -> bool:
+        """Whether a change from the plant is anything else than the head of a new coil."""
+        if change.was_running or change.id in (None, self._last.id):
+            return True
+        return self._is_reversal(change, is_retracing) or self._is_end_of_blip(change)
+
     def change(self, change: CoilChange, *, is_retracing: bool) -> None:
         """Takes a change from the plant. `is_retracing` if the line is behind where it has been."""
         self.plant_names_coils = True
@@ -149,7 +184,7 @@ class CoilTracker:
         coil = self._last
         boundary = self._boundary(coil)
         if boundary.is_from_feed and ids.id not in (None, coil.id) and not ids.changes:
-            if head_m > boundary.late_m + 2 * _REVERSAL_SLACK_M:
+            if head_m > boundary.late_m + 2 * _REVERSAL_SLACK_M + self._id_within_m:
                 # What looked like a reversal was none: the id has not come back.
                 start_m = coil.start_run_m
                 change = CoilChange(ids.id, head_m, start_m, head_m, was_unseen=True)
@@ -193,6 +228,15 @@ class CoilTracker:
         self.note_held_stretch(start_m, end_m)
         for coil in self._between(start_m, end_m):
             self._hold_coil(coil.key, reason)
+
+    def hold_if_clear(self, run_m: float, reason: Code) -> None:
+        """Holds the coil at this run, unless something else holds it already."""
+        coil = self.totals.at(run_m)
+        if not (coil.critical or coil.hold_reasons):
+            self._hold_coil(coil.key, reason)
+
+    def has_held_stretch(self, start_m: float, end_m: float) -> bool:
+        return any(each.start_m < end_m and start_m < each.end_m for each in self._held_stretches)
 
     def close_passed(self, booked_m: float) -> None:
         """Finishes the coils that end before `booked_m`, which all cameras have passed."""
@@ -294,7 +338,10 @@ class CoilTracker:
 
     def _is_reversal(self, change: CoilChange, is_retracing: bool) -> bool:
         """Whether the line has backed up into an earlier coil, and the plant's id follows it."""
-        is_back = change.run_m <= self._boundary(self._last).late_m + _REVERSAL_SLACK_M
+        back_m = self._boundary(self._last).late_m + _REVERSAL_SLACK_M
+        if any(coil.id == change.id for coil in (*self._finished, *self._coils.values())):
+            back_m += self._id_within_m
+        is_back = change.run_m <= back_m and not change.is_at_weld
         return is_back and (change.is_reversing or is_retracing)
 
     def _is_end_of_blip(self, change: CoilChange) -> bool:
@@ -323,8 +370,14 @@ class CoilTracker:
             is_settled=change.id is None,
             is_from_feed=True,
             may_end_lost_blank=change.may_end_lost_blank,
+            lacks_weld=change.lacks_weld,
         )
-        if self._dissolved and self._dissolved[0].id == change.id:
+        if change.is_at_weld and not self._last.named and run_m <= self._last.start_run_m + TINY_M:
+            # The weld has started this coil, before the plant had given any id.
+            self.totals.update(self._last.key, id=change.id, named=True)
+            self._boundaries[self._last.key] = boundary
+            return
+        if self._dissolved and self._dissolved[0].id == change.id and not change.is_at_weld:
             earlier, earlier_boundary, dissolved_at = self._dissolved
             since_s = self._clock.time() - dissolved_at
             if since_s < BLIP_S:
@@ -351,7 +404,7 @@ class CoilTracker:
         if is_brief or run_m - last.start_run_m < _BLIP_M:
             for coil in filter(None, (previous, last, self._last)):
                 self._hold_coil(coil.key, Code.SHORT_ID)
-            self._updates.warnings.append(Message.of(Code.ID_WAS_BRIEF, coil=last.id))
+            self.warn(Message.of(Code.ID_WAS_BRIEF, coil=last.id))
         else:
             # The feed failed just after the last change, so the end of a blip may have been lost.
             for coil in filter(None, (previous, last)):
@@ -403,11 +456,13 @@ class CoilTracker:
     def _settle(self, coil: Coil) -> None:
         boundary = self._boundaries[coil.key] = replace(self._boundary(coil), is_settled=True)
         if boundary.was_unseen:
-            self._updates.warnings.append(Message.of(Code.HEAD_NOT_SEEN, coil=coil.id))
+            self.warn(Message.of(Code.HEAD_NOT_SEEN, coil=coil.id))
+        elif boundary.lacks_weld:
+            self.warn(Message.of(Code.ID_WITHOUT_WELD, coil=coil.id))
         namesakes = self._namesakes(coil)
         if not namesakes:
             return
-        self._updates.warnings.append(Message.of(Code.ID_GIVEN_BEFORE, coil=coil.id))
+        self.warn(Message.of(Code.ID_GIVEN_BEFORE, coil=coil.id))
         self._hold_coil(coil.key, Code.REPEATED_ID)
         order = [*self._finished, *self._coils.values()]
         if len(order) > 2 and order[-3].id == coil.id:
