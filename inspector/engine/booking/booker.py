@@ -1,5 +1,6 @@
 """Books each frame and each gap to its coil."""
 
+import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import count
@@ -227,12 +228,14 @@ class Booker:
             self._coils.totals.freeze(max(progress.end_m for progress in self._progress))
 
     def _freeze(self, draft: _Draft) -> Booking:
+        # The rules must remember the strip on which an opening may yet become a defect.
+        undecided_m = self.welds.undecided_from_m if self.welds else math.inf
         return Booking(
             camera=draft.camera,
             time=draft.time,
             origin=draft.origin,
             error_m=self._error_m,
-            camera_ends_m=tuple(progress.end_m for progress in self._progress),
+            camera_ends_m=tuple(min(progress.end_m, undecided_m) for progress in self._progress),
             frame=draft.frame,
             empty_line=draft.empty_line,
             gaps=tuple(draft.gaps),

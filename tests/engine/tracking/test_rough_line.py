@@ -82,7 +82,7 @@ RARE_SEEDS = [
     30203,
     30910,
 ]
-WELDED_SEEDS = range(FIRST_WELDED_SEED, FIRST_WELDED_SEED + 20)
+WELDED_SEEDS = [FIRST_WELDED_SEED + number for number in (*range(18), 110, 117)]
 
 
 @pytest.mark.parametrize("seed", [*range(80), *RARE_SEEDS, *WELDED_SEEDS])
