@@ -371,14 +371,16 @@ class Booker:
         return False
 
     def _is_expected(self, tear: Doubt, positioned: PositionedFrame) -> bool:
-        """Says whether strip that has become narrower is only a notch, or the end of a piece."""
+        """Says whether missing strip is only a notch, or lies beyond the end of a piece."""
         if self.welds:
             return self.welds.explains(tear, positioned.end_m)
         pieces = self._strip.pieces
-        is_narrower = tear.detail.code is Code.STRIP_NARROWER
-        return bool(
-            pieces and is_narrower and pieces.is_near_an_end(tear.from_run_m, tear.from_run_m)
-        )
+        if pieces is None or self._pieces is None:
+            return False
+        if tear.detail.code is Code.STRIP_NARROWER:
+            return pieces.is_near_an_end(tear.from_run_m, tear.from_run_m)
+        steel = self._pieces.steel
+        return steel is not None and tear.from_run_m < steel.piece_start_m == steel.run_m
 
     def _known_regions(self, camera: int, findings: Findings, overlap: Overlap) -> list[Region]:
         """Returns the critical regions that show a defect which has been booked before."""

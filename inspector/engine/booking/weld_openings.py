@@ -1,11 +1,11 @@
 """Decides which openings are a weld's punched holes and notches, and which are defects."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum, auto
 
 from inspector.config.line import WeldSettings
-from inspector.domain.defects import HOLE_TYPE, WELD_HOLE_TYPE, WELD_NOTCH_TYPE, Defect
+from inspector.domain.defects import HOLE_TYPE, WELD_HOLE_TYPE, WELD_NOTCH_TYPE, Defect, merged
 from inspector.domain.seams import DefectChange
 from inspector.engine.tracking.coils.welds import REMEMBERED_M, Weld, WeldTracker
 from inspector.link.messages import CloseUp
@@ -17,7 +17,7 @@ _MAX_PUNCH_ASPECT = 4.0
 _PUNCH_SLIVER_MM = 10.0  # The side of the view may cut a sliver of this width from a hole.
 _MAX_NOTCH_DEPTH_TO_LENGTH = 2.0  # Anything deeper is a crack in the weld.
 _SIGNAL_LATE_M = 3.0  # The plant's signal can give a weld this long after it has passed.
-_ENDED_M = 0.02  # An opening has ended if this much strip has followed it.
+_ENDED_M = 0.03  # An opening has ended if this much strip has followed it.
 
 
 class Role(StrEnum):
@@ -101,14 +101,18 @@ class WeldOpenings:
     def judge(self, searched_m: Sequence[float]) -> None:
         """Gives each opening its role. `searched_m` is how far each camera knows the welds."""
         holes_at: dict[tuple[float, str], list[Opening]] = {}
+        wholes = _joined_along_sides([opening.defect for opening in self.by_id.values()])
         for opening in self.by_id.values():
             defect = opening.defect
-            past_m = searched_m[opening.camera] - defect.end_run_m
-            if self._is_notch(defect, has_ended=past_m > _ENDED_M):
+            whole = wholes.get(defect.id, defect)
+            past_m = searched_m[opening.camera] - whole.end_run_m
+            if opening.role is Role.NOTCH and past_m > self._settings.within_m:
+                continue  # Its other parts may have been forgotten.
+            if self._is_notch(whole, has_ended=past_m > _ENDED_M):
                 self._give(opening, Role.NOTCH)
             elif weld := self._weld_of_punch(defect):
                 holes_at.setdefault((weld.run_m, defect.side), []).append(opening)
-            elif opening.role is not Role.WAITING or past_m > self._wait_m(defect):
+            elif opening.role is not Role.WAITING or past_m > self._wait_m(whole):
                 self._give(opening, Role.DEFECT)
         for (weld_m, _), holes in holes_at.items():
             holes.sort(key=lambda hole: (not hole.is_final, abs(hole.defect.run_m - weld_m)))
@@ -181,3 +185,21 @@ class WeldOpenings:
 
 def _is_at_side(defect: Defect) -> bool:
     return defect.at_edge or defect.edge_mm <= _BORDER_MM
+
+
+def _joined_along_sides(defects: Iterable[Defect]) -> dict[int, Defect]:
+    """Joins the openings that follow each other along one side. Returns the whole of each, by id.
+
+    A notch is seen in parts where a frame's border cuts it, or the steel changes its brightness.
+    """
+    groups: list[list[Defect]] = []
+    last_groups: dict[tuple[str, bool], list[Defect]] = {}
+    for defect in sorted(filter(_is_at_side, defects), key=lambda each: each.run_m):
+        edge = (defect.side, defect.across_mm < defect.strip_mm / 2)
+        group = last_groups.get(edge)
+        if group is None or defect.run_m > max(each.end_run_m for each in group) + _ENDED_M:
+            group = last_groups[edge] = []
+            groups.append(group)
+        group.append(defect)
+    wholes = [(group, merged(group, group[0].id)) for group in groups if len(group) > 1]
+    return {part.id: whole for group, whole in wholes for part in group}

@@ -2,7 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, count, pairwise
 from math import inf
 
 from inspector.config.station import Station
@@ -447,9 +447,9 @@ class CoilTracker:
     def _name_from_time(self) -> str:
         """Returns a name that no other coil has. No engine restarts within one second."""
         stamp = self._clock.stamp("%Y%m%d-%H%M%S")
-        recent = [*self._closed, *self._coils.values()]
-        namesakes = sum(coil.id.startswith(stamp) for coil in recent)
-        return f"{stamp}-{namesakes + 1}" if namesakes else stamp
+        taken = {coil.id for coil in (*self._closed, *self._coils.values())}
+        names = chain([stamp], (f"{stamp}-{number}" for number in count(2)))
+        return next(name for name in names if name not in taken)
 
     def _move(self, source: int, target: int, from_m: float, *, removes: bool) -> None:
         move, defects = self.totals.move(source, target, from_m)
