@@ -21,7 +21,8 @@ def write_settings(folder, **settings):
 
 class Engine:
     def __init__(self, folder, **settings):
-        path = write_settings(folder, **settings)
+        """With no settings, it runs the station file that the folder already has."""
+        path = write_settings(folder, **settings) if settings else folder / "station.yaml"
         self._job = LaunchRequest(station=load_station(path), file=path, for_window=True)
         self.data_dir = self._job.station.data_dir
         self.link = LinkClient(self.data_dir)
@@ -53,9 +54,9 @@ class Engine:
         self._thread.join()
         self.link.close()
 
-    def session(self):
+    def session(self, index=-1):
         self.close()
-        return Sessions(self.data_dir)[-1]
+        return Sessions(self.data_dir)[index]
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """Takes the manual's screenshots, on the simulated line.
 
-python tools/screenshot.py docs
+python tools/screenshot.py docs [--only-cameras]
 """
 
 import argparse
@@ -16,6 +16,7 @@ from PySide6.QtWidgets import QApplication, QWidget
 from inspector.config.targets import load_station
 from inspector.launcher.engine_handle import EngineHandle
 from inspector.launcher.launch_request import LaunchRequest
+from inspector.ui.cameras.page import CamerasPage
 from inspector.ui.common.theme import apply_theme
 from inspector.ui.live.line_view import LivePage
 from inspector.ui.quality.page import QualityPage
@@ -83,25 +84,52 @@ def take_pages(desktop: Desktop, save: Callable[[str], object]) -> None:
     save_calm("review")
 
 
+def open_window(path: Path, settings: object) -> MainWindow:
+    path.write_text(json.dumps(settings))
+    station = EngineHandle(LaunchRequest(station=load_station(path), file=path))
+    station.start()
+    window = MainWindow(station)
+    window.desktop.context.operator.name = "Operator"
+    window.desktop.horn.fault = ""  # The manual does not show that this PC has no sound.
+    window.resize(1600, 900)
+    window.show()
+    return window
+
+
+def take_cameras_page(out: Path) -> None:
+    source = {"kind": "simulator", "seed": 2, "width_px": 1200, "defect_rate": 0}
+    camera = {"source": source, "ignore_columns": [[820, 836]]}
+    with tempfile.TemporaryDirectory() as folder:
+        settings = {"name": "Simulated line", "cameras": [camera]}
+        window = open_window(Path(folder, "station.yaml"), settings)
+        page = window.desktop.page(CamerasPage)
+        wait(lambda: page.view.measures)
+        page.flat_field.learn.click()
+        wait(lambda: page.flat_field.learnt)
+        page.flat_field.show_corrected.setChecked(False)
+        rest(8)
+        window.grab().save(str(out / "cameras.png"))
+        window.leave()
+        window.wait_until_stopped()
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path)
-    out = parser.parse_args().out
+    parser.add_argument("--only-cameras", action="store_true")
+    options = parser.parse_args()
+    out = options.out
     apply_theme(QApplication([]))
+    take_cameras_page(out)
+    if options.only_cameras:
+        return
 
     def save(widget: QWidget, name: str) -> None:
         widget.grab().save(str(out / f"{name}.png"))
 
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "station.yaml")
-        path.write_text(json.dumps(_STATION))
-        station = EngineHandle(LaunchRequest(station=load_station(path), file=path))
-        station.start()
-        window = MainWindow(station)
-        window.desktop.context.operator.name = "Operator"
-        window.desktop.horn.fault = ""  # The manual does not show that this PC has no sound.
-        window.resize(1600, 900)
-        window.show()
+        window = open_window(path, _STATION)
         rest(70)
         take_pages(window.desktop, lambda name: save(window, name))
         window.leave()

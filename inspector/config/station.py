@@ -23,6 +23,7 @@ from inspector.config.plant import (
 from inspector.config.quality import Grades, QualitySettings
 from inspector.config.rules import AlarmRules, DefectFilter, LimitRule
 from inspector.config.secrets import PinHash
+from inspector.domain.controls import ControlName, ControlValue
 from inspector.domain.errors import InspectorError
 from inspector.domain.faults import PLACELESS_FAULT_NAMES
 from inspector.domain.grading import DEFAULT_LIMITS
@@ -92,6 +93,13 @@ class Station(Settings):
         """
         settings = self.model_dump_json(exclude={"cameras": {"__all__": {"controls"}}})
         return hashlib.sha256(settings.encode()).hexdigest()[:16]
+
+    def with_control(self, index: int, name: ControlName, value: ControlValue) -> Self:
+        """Returns these settings with another value for one control of one camera."""
+        cameras = list(self.cameras)
+        controls = cameras[index].controls.model_copy(update={name: value})
+        cameras[index] = cameras[index].model_copy(update={"controls": controls})
+        return self.model_copy(update={"cameras": cameras})
 
     def parameter_settings(self, name: str) -> ParameterSettings | None:
         by_key = {reading_key(each): settings for each, settings in self.parameters.items()}

@@ -5,10 +5,12 @@ from dataclasses import replace
 
 from inspector.config.plant import Output
 from inspector.config.station import Station
+from inspector.domain.controls import Control
 from inspector.domain.faults import Fault
 from inspector.domain.frames import Frame
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
+from inspector.domain.pixels import Span
 from inspector.domain.seams import DefectChange
 from inspector.engine.alarms.monitor import AlarmMonitor
 from inspector.engine.api.live_buffer import LiveBuffer
@@ -200,9 +202,16 @@ class Pipeline:
         with self._lock:
             self._booker.accept_current_view()
 
-    def expect_brightening(self, camera: int, brightening: float) -> None:
+    def note_control(self, camera: int, before: Control, after: Control) -> None:
+        """Takes a change of a camera's control into its settings, its notices and its health."""
         with self._lock:
-            self._booker.expect_brightening(camera, brightening)
+            self.station = self.station.with_control(camera, after.name, after.value)
+            self.info = station_info_of(self.station, self._model, self.info.run_id)
+            self._booker.expect_brightening(camera, after.brightening_since(before))
+
+    def dirty_columns(self, camera: int) -> tuple[Span, ...]:
+        with self._lock:
+            return self._booker.dirty_columns(camera)
 
     def level(self, output: Output) -> bool:
         """Returns whether an output should be on now."""

@@ -96,7 +96,7 @@ class TrendPoint:
 
 @dataclass(frozen=True)
 class StationInfo:
-    """Holds the facts that stay the same while this engine runs, unless its model is changed."""
+    """Holds the facts that change only with the model or with a camera's controls."""
 
     run_id: str
     station: str

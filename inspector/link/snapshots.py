@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from inspector.domain.controls import Control
+from inspector.domain.pixels import Span
 
 
 @dataclass(frozen=True)
@@ -28,3 +29,4 @@ class Snapshot:
     age_s: float = 0.0
     fault: str = ""  # Why the camera gives no images now.
     controls: tuple[Control, ...] | None = None
+    dirty_columns: tuple[Span, ...] = ()

@@ -193,7 +193,6 @@ class Code(StrEnum):
     ACCEPTING_VIEW = auto()
     SETTING_UP_CAMERA = auto()
     CONTROL_SET = auto()
-    CAMERA_KEYS = auto()
     OLD_SESSION_REMOVED = auto()
     FRAMES_REMOVED = auto()
     CLOSE_UPS_REMOVED = auto()

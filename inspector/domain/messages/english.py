@@ -238,7 +238,6 @@ ENGLISH = {
     Code.ACCEPTING_VIEW: "accepting the cameras' view",
     Code.SETTING_UP_CAMERA: "setting up a camera",
     Code.CONTROL_SET: "{camera}: {control} from {old} to {new}",
-    Code.CAMERA_KEYS: "{camera}: {keys}",
     Code.OLD_SESSION_REMOVED: "Removed {session}, which was over {days:g} days old",
     Code.FRAMES_REMOVED: "Removed the whole frames of {session}, to free the disk",
     Code.CLOSE_UPS_REMOVED: "Removed the close-ups of {session}, to free the disk",

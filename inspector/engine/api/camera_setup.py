@@ -1,6 +1,7 @@
 """Serves the camera set-up page: it gives snapshots, and changes and saves a camera's controls."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 from inspector.cameras.controls import Adjustable, adjust
@@ -32,7 +33,8 @@ class CameraSetup:
         if self.acquisition is None or not self._has_camera(request.camera):
             return Snapshot()
         fault = dict(self.acquisition.faults()).get(request.camera, "")
-        return self.acquisition.taps[request.camera].snapshot(request.known_serial, fault)
+        snapshot = self.acquisition.taps[request.camera].snapshot(request.known_serial, fault)
+        return replace(snapshot, dirty_columns=self._pipeline.dirty_columns(request.camera))
 
     def set_control(self, command: SetControl, who: str) -> None:
         """Waits for the camera and for the disk, so it must not run on the link's thread."""
@@ -43,7 +45,7 @@ class CameraSetup:
         def change(camera: Adjustable) -> tuple[Control, Control]:
             before, after = adjust(camera, command.name, command.value)
             # Camera health must know before the next frame is read.
-            self._pipeline.expect_brightening(command.camera, after.brightening_since(before))
+            self._pipeline.note_control(command.camera, before, after)
             return before, after
 
         before, after = self.acquisition.taps[command.camera].call(change)

@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Iterator
 
 from inspector.config.station import Station
+from inspector.domain.controls import FREE_RUNNING
 from inspector.domain.errors import InspectorError
 from inspector.domain.readings import reading_key
 from inspector.link.messages import StationInfo
@@ -44,6 +45,9 @@ def _refuse_limits_on_text(station: Station, model: Model) -> None:
 def _notices(station: Station, model: Model) -> Iterator[str]:
     """Yields what is amiss without being an alarm."""
     card = model.card
+    for camera in station.cameras:
+        if camera.controls.trigger == FREE_RUNNING and not camera.is_area_scan:
+            yield f"The trigger of camera {camera.name} is off, so its lengths are wrong."
     if not station.alarms.critical_types:
         yield "No defect type is set to alarm."
     if card.simulated and not station.is_simulated:

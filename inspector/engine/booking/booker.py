@@ -12,6 +12,7 @@ from inspector.domain.findings import Findings, Region
 from inspector.domain.frames import Stretch
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
+from inspector.domain.pixels import Span
 from inspector.domain.readings import Value, format_value, reading_key
 from inspector.domain.seams import DefectChange
 from inspector.engine.booking.camera_checks import CameraChecks
@@ -176,6 +177,9 @@ class Booker:
             self.welds.find_welds(inspected)
         if self._pieces:
             self._pieces.find_ends(inspected)
+
+    def dirty_columns(self, camera: int) -> tuple[Span, ...]:
+        return self._camera_checks.dirty_columns(camera)
 
     def book(self, inspected: InspectedFrame) -> Booking:
         """Books a frame or a gap. They must come in the order in which they were positioned."""

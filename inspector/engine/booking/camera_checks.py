@@ -6,6 +6,7 @@ from dataclasses import replace
 from inspector.config.cameras import Camera
 from inspector.config.station import Station
 from inspector.domain.findings import Findings
+from inspector.domain.pixels import Span
 from inspector.engine.booking.defect_tracker import DefectTracker
 from inspector.engine.tracking.coils.tracker import CoilTracker
 from inspector.engine.tracking.positioning.frame_positioner import last_camera_m
@@ -55,6 +56,10 @@ class CameraChecks:
 
     def expect_brightening(self, camera: int, brightening: float) -> None:
         self._monitors[camera].expect_brightening(brightening)
+
+    def dirty_columns(self, camera: int) -> tuple[Span, ...]:
+        streaks = self._monitors[camera].reference.streaks
+        return tuple((streak.first, streak.stop) for streak in streaks if streak.is_reported)
 
     def check(
         self,

@@ -16,6 +16,7 @@ class PageContext(QObject):
 
     ticked = Signal(float)  # It carries the seconds since the last tick.
     replay_wanted = Signal(object)  # It carries a `Bookmark`.
+    restart_wanted = Signal()
     closed = Signal()
 
     def __init__(self, window: QWidget, station: EngineHandle | None, place: Path) -> None:

@@ -13,6 +13,7 @@ from inspector.domain.timing import Every
 from inspector.launcher.engine_handle import EngineHandle
 from inspector.link.commands import KeepFrames
 from inspector.ui.alarms.page import AlarmsPage
+from inspector.ui.cameras.page import CamerasPage
 from inspector.ui.client.context import PageContext
 from inspector.ui.common.page import Bookmark, Page
 from inspector.ui.common.widgets import column, reporting
@@ -34,7 +35,9 @@ _PAGES: dict[str, Callable[[PageContext], Page]] = {
     "Quality": QualityPage,
     "Replay": ReplayPage,
     "Teach": TeachPage,
+    "Cameras": CamerasPage,
 }
+_NEED_A_STATION = (LivePage, CamerasPage)
 
 
 class Desktop(QWidget):
@@ -45,7 +48,7 @@ class Desktop(QWidget):
         self.context = PageContext(self, station, place)
         self._engine = self.context.engine
         self.horn = Horn(self)
-        self._kinds = [kind for kind in _PAGES.values() if station or kind is not LivePage]
+        self._kinds = [kind for kind in _PAGES.values() if station or kind not in _NEED_A_STATION]
         self._pages: dict[object, Page] = {}
         name = station.settings.name if station else place.name
         titles = [title for title, kind in _PAGES.items() if kind in self._kinds]

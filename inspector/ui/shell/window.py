@@ -16,6 +16,7 @@ from inspector.domain.messages.message import Message
 from inspector.host.notices import notices
 from inspector.launcher.engine_handle import EngineHandle
 from inspector.link.commands import LogAction
+from inspector.ui.cameras.page import CamerasPage
 from inspector.ui.client.jobs import run_job
 from inspector.ui.common.task import Task
 from inspector.ui.common.widgets import Text, choose_answer, column, reporting
@@ -137,6 +138,8 @@ class MainWindow(QMainWindow):
         place = subject if isinstance(subject, Path) else subject.settings.data_dir
         self.desktop = Desktop(station, place)
         self.desktop.header.set_up.clicked.connect(lambda: QTimer.singleShot(0, self.set_up))
+        # A restart deletes the page that asks for it, so that page's handler must return first.
+        self.desktop.context.restart_wanted.connect(lambda: QTimer.singleShot(0, self._restart))
         self._fill_menu(self.desktop.header.menu, station.file if station else None)
         self.setCentralWidget(self.desktop)
         self.dialogs.set_content(self.desktop.pages, [self.desktop.header, self.desktop.pages])
@@ -167,6 +170,13 @@ class MainWindow(QMainWindow):
         self.desktop.context.operator.name = who
         if before and before.file is None and not _share_folder(before, station):
             run_in_thread(self, "The earlier trial is stopping.", before.stop)
+
+    def _restart(self) -> None:
+        """Brings the station file into force, and goes back to the Cameras page."""
+        assert self._station is not None
+        with reporting(self):
+            self._start(self._station.file)
+            self.desktop.page(CamerasPage)
 
     def _choose_folder(self) -> None:
         if folder := pick_folder(self, "Folder of steel images"):

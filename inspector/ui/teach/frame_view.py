@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import cv2
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QMouseEvent,
@@ -14,24 +14,21 @@ from PySide6.QtGui import (
     QPen,
     QPolygonF,
     QTransform,
-    QWheelEvent,
 )
-from PySide6.QtWidgets import QWidget
 
 from inspector.domain.pixels import Box, Mask, Pixels
 from inspector.link.messages import Preview
 from inspector.link.previews import outlines_of, preview_of
 from inspector.ui.common import theme
 from inspector.ui.common.overlay import paint_preview
+from inspector.ui.common.zoom_view import ZoomView
 from inspector.ui.live.strip_painter import chip_box, paint_chip
 
 Tool = Literal["box", "paint"]
 _BRUSH_PX = 14  # On the screen, so that zooming in makes it finer.
-_MAX_ZOOM = 32
 _MAX_FIRST_ZOOM = 4
 _MIN_FIRST_COLUMNS = 640  # A frame opens with at least this many columns in view.
 _ROOM_AROUND_FOCUS = 2.5
-_WHEEL_PER_DOUBLING = 360  # One notch of a wheel is 120.
 
 
 class Outline(NamedTuple):
@@ -41,7 +38,7 @@ class Outline(NamedTuple):
     label: str = ""
 
 
-class FrameView(QWidget):
+class FrameView(ZoomView):
     drawn = Signal(object, object)  # It carries a box, and the mask within that box.
 
     def __init__(self) -> None:
@@ -50,9 +47,7 @@ class FrameView(QWidget):
         self.tool: Tool | None = None
         self._preview: Preview | None = None
         self._outlines: Sequence[Outline] = ()
-        self._zoom = 1.0
-        self._centre = QPointF()  # This and the stroke are in the frame's pixels.
-        self._stroke: list[QPointF] = []
+        self._stroke: list[QPointF] = []  # It is in the frame's pixels.
 
     def show_frame(self, image: Pixels | None, focus: Box | None = None) -> None:
         self._outlines = ()
@@ -60,9 +55,10 @@ class FrameView(QWidget):
         if image is not None:
             rows, columns = image.shape
             focus = focus or Box(0, 0, columns, rows)
-            self._centre = QPointF(focus.left + focus.right, focus.top + focus.bottom) / 2
+            self.frame_size = QSizeF(columns, rows)
+            centre = QPointF(focus.left + focus.right, focus.top + focus.bottom) / 2
             shown_columns = max(_ROOM_AROUND_FOCUS * focus.width, _MIN_FIRST_COLUMNS)
-            self._zoom = min(max(columns / shown_columns, 1), _MAX_FIRST_ZOOM)
+            self.look_at(centre, zoom=min(columns / shown_columns, _MAX_FIRST_ZOOM))
         self.update()
 
     def show_outlines(self, outlines: Sequence[Outline]) -> None:
@@ -72,19 +68,6 @@ class FrameView(QWidget):
     def set_tool(self, tool: Tool | None) -> None:
         self.tool = tool
         self.setCursor(Qt.CursorShape.CrossCursor if tool else Qt.CursorShape.ArrowCursor)
-
-    @property
-    def onto_screen(self) -> QTransform:
-        """The transform from the frame's pixels to the widget's."""
-        preview = self._preview
-        if preview is None:
-            return QTransform()
-        scale = self._zoom * min(self.width() / preview.width, self.height() / preview.height)
-        x = _offset(room=self.width(), size=preview.width * scale, centre=self._centre.x() * scale)
-        y = _offset(
-            room=self.height(), size=preview.height * scale, centre=self._centre.y() * scale
-        )
-        return QTransform.fromTranslate(x, y).scale(scale, scale)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         preview = self._preview
@@ -102,27 +85,18 @@ class FrameView(QWidget):
                 self._paint_outline(painter, outline, transform)
             self._paint_stroke(painter, transform.map(QPolygonF(self._stroke)))
 
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        under_pointer = self._in_frame(event.position())
-        factor = 2 ** (event.angleDelta().y() / _WHEEL_PER_DOUBLING)
-        self._zoom = min(max(self._zoom * factor, 1), _MAX_ZOOM)
-        from_middle = event.position() - QRectF(self.rect()).center()
-        self._centre = under_pointer - from_middle / self.onto_screen.m11()
-        self.update()
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._stroke = [self._in_frame(event.position())]
+        self._stroke = [self.in_frame(event.position())]
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._stroke and self.tool:
-            self._stroke.append(self._in_frame(event.position()))
+            self._stroke.append(self.in_frame(event.position()))
         elif self._stroke:
-            middle = self._in_frame(QRectF(self.rect()).center())
-            self._centre = middle + self._stroke[0] - self._in_frame(event.position())
+            self.drag(self._stroke[0], event.position())
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        stroke = [*self._stroke, self._in_frame(event.position())]
+        stroke = [*self._stroke, self.in_frame(event.position())]
         self._stroke = []
         self.update()
         if not (self.tool and self._preview):
@@ -137,9 +111,6 @@ class FrameView(QWidget):
         box = Box.sized(*cv2.boundingRect(mask))
         if min(box.width, box.height) > 1:
             self.drawn.emit(box, mask[box.slices] > 0)
-
-    def _in_frame(self, point: QPointF) -> QPointF:
-        return self.onto_screen.inverted()[0].map(point)
 
     def _paint_outline(self, painter: QPainter, outline: Outline, transform: QTransform) -> None:
         box, mask, colour, label = outline
@@ -162,14 +133,3 @@ class FrameView(QWidget):
             round_ends = Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin
             painter.setPen(QPen(QColor(111, 208, 255, 130), _BRUSH_PX, *round_ends))
             painter.drawPolyline(stroke)
-
-
-def _offset(*, room: float, size: float, centre: float) -> float:
-    """Returns where the image starts along one axis, in the widget's pixels.
-
-    An image that fits is centred. A larger one has `centre` near the middle, and fills the room.
-    """
-    spare = room - size
-    if spare > 0:
-        return spare / 2
-    return min(max(room / 2 - centre, spare), 0)

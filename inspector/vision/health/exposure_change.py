@@ -13,8 +13,8 @@ import numpy as np
 from inspector.domain.pixels import Floats
 from inspector.vision.health.reference import BRIGHTNESS, ExposureChange, Levels
 
-# The queues can hold this many frames that were taken with the old setting.
 FOLLOWED_FRAMES = 200
+_QUEUED_FRAMES = 100  # This many frames may still have been taken with an earlier setting.
 # No reference is moved below this grey level, so an exposure that is far too short is a fault.
 MIN_REFERENCE_GREY = 64
 # These are the shares of the change by which brightness, contrast, texture and sharpness may move.
@@ -25,7 +25,10 @@ _SHARES = np.array([1.0, 0.0, 0.5, 0.5])
 def with_brightening(change: ExposureChange | None, brightening: float) -> ExposureChange:
     """Adds a new setting to the change that is being followed, if there is one."""
     change = change or ExposureChange()
-    return replace(change, expected=change.expected + brightening, frames_left=FOLLOWED_FRAMES)
+    expected = change.expected + brightening
+    settings = (*_limits(change), expected)
+    passed = (min(settings), max(settings))
+    return replace(change, expected=expected, passed=passed, frames_left=FOLLOWED_FRAMES)
 
 
 def follow(
@@ -34,15 +37,26 @@ def follow(
     """Moves both references towards one frame. Returns None once the change is over."""
     followed = replace(
         change,
-        coil_moved=_move(coil, levels, lanes, change.expected, change.coil_moved),
-        camera_moved=_move(camera, levels, lanes, change.expected, change.camera_moved),
+        coil_moved=_move(coil, levels, lanes, _limits(change), change.coil_moved),
+        camera_moved=_move(camera, levels, lanes, _limits(change), change.camera_moved),
         frames_left=change.frames_left - 1,
     )
     return followed if followed.frames_left else None
 
 
+def _limits(change: ExposureChange) -> tuple[float, float]:
+    """Returns how far down and how far up the settings can explain the next frame."""
+    if FOLLOWED_FRAMES - change.frames_left < _QUEUED_FRAMES:
+        return change.passed
+    return min(change.expected, 0.0), max(change.expected, 0.0)
+
+
 def _move(
-    reference: Levels, levels: Floats, lanes: slice, expected: float, moved: tuple[float, ...]
+    reference: Levels,
+    levels: Floats,
+    lanes: slice,
+    limits: tuple[float, float],
+    moved: tuple[float, ...],
 ) -> tuple[float, ...]:
     """Moves one reference. Returns how far each of its measures has been moved in all."""
     is_learnt = reference.frames[lanes] > 0
@@ -51,12 +65,8 @@ def _move(
     unmoved = reference.means[:, lanes][:, is_learnt] - np.array(moved)[:, None]
     seen = np.median(levels[:, is_learnt] - unmoved, axis=1)
     room_below = max(np.median(unmoved[BRIGHTNESS]) - math.log(MIN_REFERENCE_GREY), 0.0)
-    brightening = _no_further(seen[BRIGHTNESS], max(expected, -room_below))
-    total = _no_further(seen, brightening * _SHARES)
+    brightening = np.clip(seen[BRIGHTNESS], max(limits[0], -room_below), limits[1])
+    furthest = brightening * _SHARES
+    total = np.clip(seen, np.minimum(furthest, 0), np.maximum(furthest, 0))
     reference.means += (total - moved)[:, None]
     return tuple(total.tolist())
-
-
-def _no_further(seen: Floats | float, limit: Floats | float) -> Floats:
-    """Returns the nearest value between zero and the limit, which may be negative."""
-    return np.asarray(np.clip(seen, np.minimum(limit, 0), np.maximum(limit, 0)))

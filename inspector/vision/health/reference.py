@@ -24,6 +24,7 @@ class ExposureChange:
     """Holds a change of exposure or gain that the references follow, in logarithms of factors."""
 
     expected: float = 0.0
+    passed: tuple[float, float] = (0.0, 0.0)  # The darkest and the brightest setting on the way.
     coil_moved: tuple[float, ...] = (0.0,) * MEASURES
     camera_moved: tuple[float, ...] = (0.0,) * MEASURES
     frames_left: int = 0

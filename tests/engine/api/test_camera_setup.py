@@ -2,22 +2,28 @@
 
 import threading
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from inspector.config.secrets import hash_pin
 from inspector.config.targets import load_station
+from inspector.domain.controls import Control
 from inspector.domain.errors import InspectorError
 from inspector.domain.frames import Frame
 from inspector.domain.messages.codes import Code
 from inspector.engine.api.camera_setup import with_saved_controls
 from inspector.engine.inputs.camera_tap import CameraTap
+from inspector.engine.recording.checkpoint import Checkpoint
 from inspector.imaging.files import write_image
 from inspector.link.commands import SetControl
 from inspector.link.snapshots import SnapshotRequest
+from inspector.vision.health.dirt import Streak
+from inspector.vision.health.reference import CameraReference
 from tests.running_engine import engine, write_settings  # noqa: F401 - `engine` is a fixture.
-from tests.support import HandClock, wait_for
+from tests.support import HandClock, Line, frames, make_pipeline, titles, wait_for
+from tests.vision.health.images import lit
 
 SIMULATOR = {"source": {"kind": "simulator", "width_px": 512, "defect_rate": 0}}
 
@@ -87,6 +93,41 @@ def test_a_wide_frame_that_is_a_gap_comes_whole_and_only_once(start, tmp_path):
     assert snapshot(station, lambda shot: shot.data is None, shot.serial).serial == shot.serial
     with pytest.raises(InspectorError, match="has no exposure"):
         station.link.carry_out(SetControl(0, "gain", 1), "Lee")
+
+
+def test_a_line_scan_camera_whose_trigger_is_off_has_a_notice(demo):
+    pipeline = make_pipeline(demo)
+    digest = pipeline.info.settings_digest
+    triggered = Control("trigger", "Line1")
+    free_running = Control("trigger", "off")
+    pipeline.note_control(0, triggered, free_running)
+    assert "trigger of camera top is off" in pipeline.info.notices[0]
+    assert pipeline.info.settings_digest == digest
+    pipeline.note_control(0, free_running, triggered)
+    assert pipeline.info.notices == ()
+
+
+@pytest.mark.parametrize(
+    ("share", "is_gap"), [(0.45, False), (1.5, False), (0.15, True), (4, True)]
+)
+def test_a_new_exposure_raises_an_alarm_only_if_it_blinds_the_camera(demo, tmp_path, share, is_gap):
+    line = Line(demo, tmp_path)
+    images = frames(46)
+    line.feed(*images[:34])
+    usual = Control("exposure", 100, "µs")
+    line.pipeline.note_control(0, usual, replace(usual, value=100 * share))
+    line.feed(*(lit(image, share) for image in images[34:]))
+    assert bool(titles(line.pipeline)) == bool(line.pipeline.totals.gap_m) == is_gap
+    line.stop()
+
+
+def test_only_reported_streaks_are_given_as_dirt(demo):
+    _, state = make_pipeline(demo).drain()
+    (key,) = state.camera_references
+    new = Streak(50, 53, is_dark=True, last_coil=1, counted_at_m=0)
+    old = replace(new, first=300, stop=304, coils=3)
+    saved = Checkpoint(camera_references={key: CameraReference(640, streaks=(old, new))})
+    assert make_pipeline(demo, before=saved).dirty_columns(0) == ((300, 304),)
 
 
 class CountingCamera:

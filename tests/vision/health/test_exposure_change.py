@@ -40,6 +40,14 @@ def test_frames_from_before_the_change_and_a_restart_do_no_harm(camera):
     assert is_quiet(camera.run(5, exposed(1)) + camera.run(20, exposed(0.42)))
 
 
+def test_a_change_that_is_undone_is_quiet_and_leaves_the_old_reference(camera):
+    camera.monitor.expect_brightening(math.log(0.4))
+    camera.run(3, exposed(0.4))
+    camera.monitor.expect_brightening(-math.log(0.4))
+    assert is_quiet(camera.run(5, exposed(0.4)) + camera.run(5, exposed(1)))
+    assert fault_of(camera.run(FOLLOWED_FRAMES // 2, exposed(0.4))) is Fault.BAD_LIGHT
+
+
 def test_a_lamp_that_fails_after_a_longer_exposure_is_found():
     camera = Camera()
     camera.run(34, exposed(0.5))

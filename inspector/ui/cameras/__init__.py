@@ -1,0 +1,1 @@
+"""The Cameras page, where an engineer sets up a camera while the station runs."""
