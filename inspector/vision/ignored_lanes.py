@@ -25,9 +25,8 @@ _MIN_BACKLIGHT_GREY = 205
 _SMALLEST_OPENING = np.ones((3, 3), np.uint8)
 _SURROUND = np.ones((19, 19), np.uint8)  # The steel around an opening shows how sharp its rim is.
 _USUAL_QUANTILE = 0.75
-_HALF_LIFE_ROWS = (
-    4096  # A column that goes dark is first an opening, and only slowly counts as dead.
-)
+_SAMPLE_STEP_ROWS = 8
+_HALF_LIFE_ROWS = 4096  # A column that goes dark is first an opening, and only later dead.
 _MARK_RIM_PX = 8  # A mark at the border of a covered lane reaches this far beyond it.
 _MAX_COVERED_SHARE = 0.25  # A band with more covered columns cannot be measured.
 
@@ -37,8 +36,8 @@ class LaneCover:
 
     def __init__(self, columns: Span) -> None:
         self._first, self._stop = columns
-        self._dark = _OpeningFinder()
-        self._backlit = _OpeningFinder()
+        self._dark = _OpeningFinder(self._stop - self._first)
+        self._backlit = _OpeningFinder(self._stop - self._first)
 
     def cover(self, image: Pixels) -> None:
         """Fills the lane, in place, with the grey of the strip at its sides."""
@@ -83,13 +82,17 @@ class _OpeningFinder:
     A dead column is never darker than usual, so it shows no opening.
     """
 
-    def __init__(self) -> None:
-        self._usual: Floats | None = None  # Each column's grey, as a share of the steel's.
+    def __init__(self, columns: int) -> None:
+        self._usual_grey: Floats = np.zeros(columns, np.float32)
+        self._usual_share: Floats = np.zeros(columns, np.float32)  # Of the steel's grey.
 
     def uncovered(self, covered: Floats, lane: Floats, steel: Floats) -> Floats:
         """Returns the covered lane, with those places and their surround as the camera saw them."""
-        expected = self._follow(lane, steel) * steel
-        is_dark = lane < np.minimum(_MAX_OPENING_SHARE * expected, expected - _MIN_OPENING_CONTRAST)
+        self._follow(lane, steel)
+        expected = self._usual_share * steel
+        # A stuck column only seems to get darker when a brighter coil comes.
+        has_changed = lane < self._usual_grey - _MIN_OPENING_CONTRAST
+        is_dark = has_changed & (lane < _MAX_OPENING_SHARE * expected)
         if not is_dark.any():
             return covered
         openings = cv2.erode(is_dark.view(np.uint8), _SMALLEST_OPENING)
@@ -99,15 +102,20 @@ class _OpeningFinder:
         shown = np.minimum(lane + (steel - expected) * steel_share**2, covered)
         return np.where(is_shown, shown, covered)
 
-    def _follow(self, lane: Floats, steel: Floats) -> Floats:
-        # Rows with no steel at either side say nothing about the columns.
-        rows = np.flatnonzero(steel[::8, 0] > 2 * _MIN_OPENING_CONTRAST) * 8
-        if rows.size:
-            shares = np.sort(lane[rows] / steel[rows], axis=0)
-            now = np.minimum(shares[int(_USUAL_QUANTILE * len(shares))], 1)
-            before = 0 if self._usual is None else self._usual
-            self._usual = np.maximum(now, before * 0.5 ** (len(lane) / _HALF_LIFE_ROWS))
-        return np.zeros(lane.shape[1], np.float32) if self._usual is None else self._usual
+    def _follow(self, lane: Floats, steel: Floats) -> None:
+        """Learns each column's usual level. It rises at once, and falls slowly."""
+        rows = np.arange(0, len(lane), _SAMPLE_STEP_ROWS)
+        if self._usual_grey.max() > _MAX_BACKGROUND_GREY:
+            # Rows with no steel at either side say nothing about the columns.
+            rows = rows[steel[rows, 0] > _MAX_BACKGROUND_GREY]
+        if not rows.size:
+            return
+        rank = int(_USUAL_QUANTILE * len(rows))
+        grey = np.sort(lane[rows], axis=0)[rank]
+        share = np.sort(lane[rows] / np.maximum(steel[rows], 1), axis=0)[rank]
+        kept = 0.5 ** (len(lane) / _HALF_LIFE_ROWS)
+        self._usual_grey = np.maximum(grey, kept * self._usual_grey)
+        self._usual_share = np.maximum(np.minimum(share, 1), kept * self._usual_share)
 
 
 def _outer_grey(lane: Floats, inner: Floats) -> Floats:

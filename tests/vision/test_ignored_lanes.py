@@ -61,6 +61,14 @@ def test_openings_keep_their_size_and_level_beside_dead_columns(background):
     assert np.median(result[:, 170:230][expected[:, 170:230]]) == pytest.approx(background, abs=4)
 
 
+@pytest.mark.parametrize("before", [25, 45])
+def test_stuck_columns_are_no_opening_when_brighter_steel_comes(before):
+    image = scene(6, edge=50)
+    image[:1024] = before
+    image[:, 195:205] = 14
+    assert is_steel(covered(image, (190, 210)), 6)[1024:, 190:210].all()
+
+
 def test_only_the_part_of_a_mark_outside_the_lane_counts():
     def region(kind, left, right):
         mask = np.ones((10, right - left), bool)
