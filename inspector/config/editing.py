@@ -1,5 +1,6 @@
 """Changes a camera's keys in a station file, and leaves the rest of the text as it was."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -35,6 +36,8 @@ def save_camera_keys(path: Path, camera_name: str, keys: Mapping[str, Any]) -> S
     cameras[index] = _merged(cameras[index], keys)
     wanted = values | {"cameras": cameras}
     station = check_settings(wanted, Station, path)
+    if not os.access(path, os.W_OK):  # Replacing the file would get round its protection.
+        raise InspectorError(f"{path}: it is read-only")
     try:
         replace_file(path.resolve(), rewrite_yaml(text, wanted).encode())
     except OSError as error:
