@@ -29,10 +29,15 @@ WELD_ROWS = {
 _TOLERANCE_ROWS = 30
 _FRAME_ROWS = (256, 128, 64)
 _PHASES = 16
+_MM_PER_COLUMN = 0.5
 _CHANGES: dict[str, Callable[[Pixels], Pixels]] = {
     "as they are": lambda image: image,
     "upside down": lambda image: image[::-1, ::-1].copy(),
     "with 1.5 px of blur": lambda image: np.asarray(cv2.GaussianBlur(image, (0, 0), 1.5), np.uint8),
+    "with the seam doubled": lambda image: np.minimum(image, np.vstack([image[:20], image[:-20]])),
+    "with half the contrast along the strip": lambda image: np.asarray(
+        cv2.addWeighted(image, 0.5, cv2.blur(image, (1, 101)), 0.5, 0), np.uint8
+    ),
     "with half the light": lambda image: (image // 2).astype(np.uint8),
     "with noise of 5 grey levels": lambda image: np.asarray(
         np.clip(image + np.random.default_rng(0).normal(0, 5, image.shape), 0, 255), np.uint8
@@ -42,7 +47,7 @@ _CHANGES: dict[str, Callable[[Pixels], Pixels]] = {
 
 def weld_rows(image: Pixels, cuts: range = range(0)) -> list[float]:
     """Returns the rows at which welds are found, if the image is cut into frames at these rows."""
-    finder = WeldFinder()
+    finder = WeldFinder(_MM_PER_COLUMN)
     found = []
     top = 0
     for frame in np.split(image, list(cuts)):
@@ -95,7 +100,7 @@ def _time(folder: Path) -> None:
     started_s = time.process_time()
     profiles = [RowProfile.of(frame) for frame in frames]
     profiled_s = time.process_time()
-    finder = WeldFinder()
+    finder = WeldFinder(_MM_PER_COLUMN)
     for profile, found in zip(profiles, findings, strict=True):
         finder.find(profile, found)
     profile_ms = 1000 * (profiled_s - started_s) / len(frames)
@@ -105,12 +110,14 @@ def _time(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder with severstal and new-lines")
+    parser.add_argument("data", type=Path, help="the folder of real steel images")
     data = parser.parse_args().data
     cv2.setNumThreads(1)
     _score_gc10(data / "new-lines/gc10/images")
     for part in sorted(path for path in (data / "severstal").iterdir() if path.is_dir()):
         _score_without_welds(f"Severstal {part.name}", [part])
+    for name in ("neu", "cr7"):
+        _score_without_welds(f"{name.upper()} val", [data / name / "val/images"])
     plate = [data / "new-lines/plate"]
     _score_without_welds("Plate whole", plate)
     _score_without_welds("Plate in frames of 256 rows", plate, range(256, 1024, 256))

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from inspector.domain.findings import Findings
 from inspector.domain.pixels import Floats, Mask
+from inspector.vision.exposure import MAX_CLOSE_UP_COLUMNS
 from inspector.vision.row_profile import RowProfile
 
 _SEAM_ROWS = 6  # A weld's line reaches this far from its middle.
@@ -28,14 +29,18 @@ _MIN_CONTRAST_TO_TEXTURE = 4.0
 _MIN_CONTRAST_TO_SURROUND = 1.5
 _WEAK_LANES_QUANTILE = 0.2
 _MIN_WEAK_LANES_CONTRAST = 0.65  # This is a share of the line's usual contrast.
+_MIN_VIEW_MM = 200.0  # One scratch can cross a close-up that is narrower than this.
 _MIN_LANES = 6
 _MIN_STEEL_SHARE = 0.6  # Of the lanes between the edges. The others may lie in a notch.
 _MIN_LINE_SHARE = 0.8  # Of the lanes that show steel.
 _MAX_SLOPE = 0.02
 _SLACK_ROWS = 2  # A weld may be this far from straight.
-_MAX_NOTCH_BRIGHTNESS = 0.5  # This is a share of the brightness of the steel.
-_MIN_SIDE_GREY = 14.0  # Darker than this is no steel, so the line is a head, a tail or a break.
+_MAX_NOTCH_BRIGHTNESS = 0.6  # This is a share of the brightness of the steel.
+_MIN_SIDE_GREY = 14.0
+_MIN_SIDE_SHARE = 0.15  # One coil has at least this share of the other's brightness.
 _MIN_UNEVEN_STEP = 0.03  # A change of light is more even across the strip than this.
+_MIN_STEP_SHARPNESS = 0.25  # This share of a step comes within `_STEP_ROWS`.
+_MIN_SLANT_ROWS = 1.5  # Between the left and the right third of the line.
 
 
 class WeldLine(NamedTuple):
@@ -59,7 +64,8 @@ class _Line(NamedTuple):
 class WeldFinder:
     """Follows one camera. It may give a weld near a frame's end again with the next frame."""
 
-    def __init__(self) -> None:
+    def __init__(self, mm_per_column: float) -> None:
+        self._mm_per_column = mm_per_column
         self._kept: Floats | None = None
 
     def cut(self) -> None:
@@ -68,6 +74,9 @@ class WeldFinder:
 
     def find(self, profile: RowProfile, findings: Findings) -> list[WeldLine]:
         """Takes the profile of a frame's new rows, and returns the welds that it shows."""
+        columns = findings.shape[1]
+        if columns <= MAX_CLOSE_UP_COLUMNS and columns * self._mm_per_column < _MIN_VIEW_MM:
+            return []
         levels = np.log(profile.grey + _DARK_GREY)
         kept = levels[:0]
         if self._kept is not None and self._kept.shape[1] == levels.shape[1]:
@@ -135,7 +144,8 @@ def _along(levels: Floats, line: _Line, reach: int) -> Floats:
 
 
 def _is_weld(levels: Floats, line: _Line) -> bool:
-    if not _stands_alone(_along(levels, line, _CALM_ROWS)[:, line.is_shown]):
+    around = _along(levels, line, _CALM_ROWS)[:, line.is_shown]
+    if not (_stands_alone(around) and _is_all_steel(around)):
         return False
     near = _along(levels, line, _SIDE_ROWS)
     before = near[:_SEAM_ROWS].mean(axis=0)
@@ -145,22 +155,34 @@ def _is_weld(levels: Floats, line: _Line) -> bool:
         return False
     before = before[line.is_shown]
     after = after[line.is_shown]
-    if min(np.median(before), np.median(after)) < math.log(_MIN_SIDE_GREY + _DARK_GREY):
+    near = near[:, line.is_shown]
+    if _has_seam(near[_SEAM_ROWS:-_SEAM_ROWS], before, after):
+        return True
+    step = np.median(np.abs(after - before))
+    if np.median(_contrast(near).max(axis=0)) < _MIN_STEP_SHARPNESS * step:
         return False
-    return _has_seam(near[:, line.is_shown], before, after) or _is_uneven(before, after)
+    is_strong = step >= 2 * _MIN_CONTRAST  # The place of a weaker step is too uncertain.
+    return _is_uneven(before, after) or (is_strong and _is_slanted(near, line.rows[line.is_shown]))
 
 
 def _stands_alone(levels: Floats) -> bool:
     """Says whether the middle rows hold one unbroken line. Scratches come in broken bundles."""
-    contrast = _contrast(levels)
-    middle = len(contrast) // 2
-    on_line = contrast[middle - _SEAM_ROWS : middle + _SEAM_ROWS].max(axis=0)
-    is_beside = np.abs(np.arange(len(contrast)) - middle) >= _SIDE_ROWS
-    beside = contrast[is_beside].max(axis=0)
+    change = levels[_STEP_ROWS:] - levels[:-_STEP_ROWS]
+    middle = len(change) // 2
+    on_line = np.abs(change[middle - _SEAM_ROWS : middle + _SEAM_ROWS]).max(axis=0)
+    others = change[np.abs(np.arange(len(change)) - middle) >= _SIDE_ROWS]
+    # What all lanes share is a parallel line, such as the other side of a wide seam.
+    beside = np.abs(others - np.median(others, axis=1, keepdims=True)).max(axis=0)
     if np.mean(on_line > _MIN_CONTRAST_TO_SURROUND * beside) < 0.5:
         return False
     weak, usual = np.quantile(on_line, [_WEAK_LANES_QUANTILE, 0.5])
     return bool(weak > _MIN_WEAK_LANES_CONTRAST * usual)
+
+
+def _is_all_steel(levels: Floats) -> bool:
+    """Says whether no row is as dark as the background, as at a head, a tail or a break."""
+    greys = np.exp(np.median(levels, axis=1)) - _DARK_GREY
+    return bool(greys.min() >= max(_MIN_SIDE_GREY, _MIN_SIDE_SHARE * greys.max()))
 
 
 def _lanes_between_notches(levels: Floats, is_shown: Mask) -> int:
@@ -182,3 +204,11 @@ def _is_uneven(before: Floats, after: Floats) -> bool:
     grey_before, grey_after = np.maximum(np.exp([before, after]) - _DARK_GREY, 1)
     step = np.log(grey_after / grey_before)
     return bool(np.median(np.abs(step - np.median(step))) > _MIN_UNEVEN_STEP)
+
+
+def _is_slanted(near: Floats, line_rows: NDArray[np.intp]) -> bool:
+    """Says whether a step comes earlier at one side. Light changes in all lanes at once."""
+    weights = _contrast(near) ** 2
+    step_rows = line_rows + np.arange(len(weights)) @ weights / weights.sum(axis=0)
+    left, _, right = np.array_split(step_rows, 3)
+    return bool(abs(np.median(left) - np.median(right)) > _MIN_SLANT_ROWS)

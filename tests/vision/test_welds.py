@@ -26,10 +26,16 @@ def test_a_line_across_part_of_the_strip_is_no_weld():
 
 
 @pytest.mark.parametrize("gain", [0.0, 0.5, 0.85, 1.3])
-def test_a_change_of_light_is_no_weld(gain):
+@pytest.mark.parametrize("over_rows", [1, 5, 20])
+def test_a_change_of_light_is_no_weld(gain, over_rows):
+    light = np.interp(np.arange(256), [100, 100 + over_rows], [1, gain])
+    assert weld_rows((strip() * light[:, None]).astype(np.uint8)) == []
+
+
+def test_a_slanted_step_is_a_weld_even_with_no_seam():
     image = strip()
-    image[100:] = image[100:] * gain
-    assert weld_rows(image) == []
+    is_after = np.arange(256)[:, None] > np.linspace(100, 106, 640)
+    assert weld_rows(np.where(is_after, image * 0.8, image).astype(np.uint8))
 
 
 def test_the_border_between_unrelated_frames_is_no_weld():

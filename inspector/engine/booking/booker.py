@@ -361,7 +361,12 @@ class Booker:
         tracker.cut(camera)
         stretch = Stretch("", 0.0, positioned.run_m, positioned.length_m)
         draft.empty_line = Slice(camera, stretch, inspected.preview, note=draft.origin)
-        draft.totals = Totals(at_s=positioned.at_s, frames=1, busy_s=inspected.busy_s)
+        draft.totals = Totals(
+            at_s=positioned.at_s,
+            frames=1,
+            busy_s=inspected.busy_s,
+            empty_m=positioned.length_m / len(self._views),
+        )
         self._is_seeing[camera] = True
         return True
 
@@ -384,7 +389,7 @@ class Booker:
         if tear.detail.code is Code.STRIP_NARROWER:
             return pieces.is_near_an_end(tear.from_run_m, tear.from_run_m)
         steel = self._pieces.steel
-        return steel is not None and tear.from_run_m < steel.piece_start_m == steel.run_m
+        return steel is not None and steel.is_head and tear.from_run_m < steel.piece_start_m
 
     def _known_regions(self, camera: int, findings: Findings, overlap: Overlap) -> list[Region]:
         """Returns the critical regions that show a defect which has been booked before."""

@@ -26,6 +26,7 @@ class SteelSpan(NamedTuple):
     run_m: float
     end_m: float
     piece_start_m: float
+    is_head: bool  # It is this camera's first frame after darkness.
 
 
 @dataclass(eq=False)
@@ -115,7 +116,7 @@ class PieceBooker:
         assert camera.piece is not None
         sighting = camera.piece.sightings[positioned.camera]
         sighting.end_m = end_m
-        self.steel = SteelSpan(start_m, end_m, camera.piece.start_m)
+        self.steel = SteelSpan(start_m, end_m, camera.piece.start_m, is_head)
         camera.given_length_m = _given_length_m(positioned.readings)
         if camera.head_rows is not None:
             camera.head_rows += len(grey)

@@ -18,6 +18,7 @@ class Totals(NamedTuple):
     busy_s: float = 0.0
     strip_mm2: float = 0.0
     defect_mm2: float = 0.0
+    empty_m: float = 0.0  # The travel of the empty line between separate pieces.
 
     def since(self, earlier: "Totals") -> "Totals":
         return Totals._make(a - b for a, b in zip(self, earlier, strict=True))
@@ -28,7 +29,8 @@ class Totals(NamedTuple):
 
     @property
     def speed_m_per_min(self) -> float | None:
-        return 60 * (self.inspected_m + self.gap_m) / self.at_s if self.at_s > 0 else None
+        travel_m = self.inspected_m + self.gap_m + self.empty_m
+        return 60 * travel_m / self.at_s if self.at_s > 0 else None
 
     @property
     def frames_per_s(self) -> float | None:

@@ -64,7 +64,7 @@ class WeldBooker:
             [other for other, mm in enumerate(along_mm) if mm <= own_mm + _SAME_STAND_MM]
             for own_mm in along_mm
         ]
-        self._finders = [WeldFinder() for _ in station.cameras]
+        self._finders = [WeldFinder(view.scale.across) for view in self._views]
         self._openings = WeldOpenings(settings, self._welds)
         self._ends_m = [progress.end_m for progress in strip.positioner.progress]
         self._advanced_s = [clock.uptime_s()] * len(station.cameras)

@@ -97,7 +97,8 @@ class CloseUps(QWidget):
         painter.setFont(theme.font(13, bold=True))
         badge = QRectF(line.right() - 18, line.top(), 18, 18)
         ink = "#ffffff" if defect.severity == max(SEVERITY_COLOURS) else theme.INK
-        paint_chip(painter, badge, str(defect.severity), SEVERITY_COLOURS[defect.severity], ink)
+        if defect.counts:
+            paint_chip(painter, badge, str(defect.severity), SEVERITY_COLOURS[defect.severity], ink)
         paint_text(painter, line.adjusted(0, 0, -22, 0), type_label(defect.type), theme.TEXT)
         place = f"{defect.position_m:.2f} m · {defect.across_mm:.0f} mm across"
         painter.setFont(theme.font(10, bold=True))

@@ -75,8 +75,9 @@ class Figures(QWidget):
         area = UNKNOWN if not coil or coil.area_percent is None else f"{coil.area_percent:.2f}%"
         self._extent.setText(f"{coil.length_m:.1f} m · defect area {area}" if coil else "")
         self._counts.setText(f"Defects {coil.defects} · critical {coil.critical}" if coil else "")
+        so_far = "" if coil and coil.ended_at else " SO FAR"
         self.verdict.setText(
-            f"{judged.verdict.upper()} SO FAR" if judged and coil and coil.length_m else ""
+            f"{judged.verdict.upper()}{so_far}" if judged and coil and coil.length_m else ""
         )
         self.verdict.setToolTip(tip("\n".join(judged.reasons) if judged else ""))
         restyle(self.verdict, "short", bool(judged and judged.reasons))

@@ -58,6 +58,8 @@ def paint_strip(
     coil_starts = {s.stretch.coil_id: s for s in on_coils if not s.stretch.position_m}
     for piece in coil_starts.values():
         _paint_coil_start(painter, view, piece)
+    if placed and not on_coils:
+        _paint_empty_line(painter, area)
     if overlay.opacity:
         in_view = [defect for defect in defects.values() if defect[1].intersects(area)]
         _paint_tags(painter, area, in_view, setup.critical_types)
@@ -142,6 +144,12 @@ def _paint_gaps(
         if box.height() > chip.height():
             chip.moveCenter(box.center())
             paint_chip(painter, chip, text, theme.WARNING, theme.INK)
+
+
+def _paint_empty_line(painter: QPainter, area: QRectF) -> None:
+    painter.setFont(theme.font(15))
+    painter.setPen(QColor(theme.MUTED))
+    painter.drawText(area, Qt.AlignmentFlag.AlignCenter, "The line is empty")
 
 
 def _paint_coil_start(painter: QPainter, view: Viewport, piece: Slice) -> None:
