@@ -19,7 +19,8 @@ from inspector.domain.joining import Joiner
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
 from inspector.imaging.files import UnreadableError, write_image
-from inspector.vision.inspection import inspect_image
+from inspector.vision.following import SceneFollower
+from inspector.vision.inspection import inspect_scene
 from inspector.vision.model import Model
 
 RESULTS_FILE = "results.json"
@@ -55,10 +56,12 @@ def inspect_files(
     *,
     overlays: bool,
     bits: int | None = None,
+    backlit: bool | None = None,
 ) -> BatchResults:
     """Inspects the files, and writes the results to the folder `out`.
 
     `bits` is how many bits of each 16-bit file are used. With None, that is guessed.
+    With `backlit` as None, a backlight is recognised where an edge is in view.
     """
     model.card.encode(readings)  # Refuses a wrong parameter before any work is done.
     inputs, empty_folders = list_inputs(paths)
@@ -69,14 +72,15 @@ def inspect_files(
     # An old file would make a run that is cut short look complete.
     (out / RESULTS_FILE).unlink(missing_ok=True)
     reader = ImageReader(inputs, bits)
-    types = model.card.type_names
+    types = model.card.region_types
     progress = progress_bar("Inspecting", len(inputs))
     with progress, closing(_Writer(out, types, overlays=overlays)) as writer:
         for source in inputs:
             joiner = Joiner()
+            follower = SceneFollower(backlit=backlit, is_played=True)
             try:
                 for number, image in enumerate(_images(source, reader, progress), 1):
-                    findings = inspect_image(model, image, readings)
+                    findings = inspect_scene(model, follower.read(image), readings)
                     entry = _entry(source, findings)
                     if source.is_video:
                         entry |= {"stem": f"{source.stem}.{number:06d}", "frame": number}
@@ -98,7 +102,7 @@ def _write_results(file: Path, model: Model, results: BatchResults) -> None:
     if model.card.simulated:
         document["simulated_model"] = True
     document["provider"] = model.provider
-    document["types"] = model.card.type_names
+    document["types"] = model.card.region_types
     document["images"] = results.images
     document["errors"] = results.errors
     file.write_text(json.dumps(document, indent=1), "utf-8")

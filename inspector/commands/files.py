@@ -1,5 +1,6 @@
 """`inspect`, for images, folders and videos."""
 
+import argparse
 from pathlib import Path
 
 from inspector.commands.arguments import Commands, Options, add_command, assignment
@@ -30,6 +31,11 @@ def add_to(commands: Commands) -> None:
         metavar="8..16",
         help="how many bits of a 16-bit file the camera fills; default: a guess",
     )
+    inspect.add_argument(
+        "--backlit",
+        action=argparse.BooleanOptionalAction,
+        help="whether a lamp behind the strip makes openings white; default: as an edge shows",
+    )
     inspect.add_argument("--no-overlays", action="store_true", help="write no STEM.overlay.jpg")
 
 
@@ -52,6 +58,7 @@ def _inspect(options: Options) -> int:
         readings,
         overlays=not options.no_overlays,
         bits=options.bits,
+        backlit=options.backlit,
     )
     for error in results.errors:
         warn(f"{error['file']}: {error['error']}")

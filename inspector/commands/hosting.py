@@ -67,7 +67,7 @@ def _model(options: Options) -> None:
 
     card = Model(options.model, "cpu").card
     print(card.model_dump_json(indent=1, ensure_ascii=True))
-    send(ModelDescribed(card.type_names))
+    send(ModelDescribed(card.region_types))
 
 
 def _autostart(options: Options) -> None:

@@ -118,6 +118,7 @@ class Camera(Settings):
     rotate: Literal[0, 90, 180, 270] = 0
     mirror: bool = False
     controls: Controls = Controls()
+    backlit: bool | None = None  # With None, a bright background beyond an edge decides.
     # These two count the columns of the upright image.
     flat_field: FlatFieldFile | None = None
     ignore_columns: tuple[tuple[NonNegativeInt, PositiveInt], ...] = Field(

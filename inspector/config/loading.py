@@ -29,6 +29,7 @@ from inspector.domain.errors import InspectorError
 
 MAX_FILE_BYTES = 256 * 1024
 _MAX_FAULTS_SHOWN = 10
+_YES_OR_NO_TYPES = (bool, bool | None)
 _YES_OR_NO = {"yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
 # Other text may be a URL, or a line that has run together with a password's line.
 _SAFE_TO_QUOTE = re.compile(r"[\w.,+/%°µ -]*|[\d:.]+")
@@ -67,7 +68,7 @@ class Settings(BaseModel):
         for key, value in values.items():
             if key not in cls.model_fields:
                 raise ValueError(_explain_unknown_key(key, value, cls.model_fields))
-            if isinstance(value, bool) and cls.model_fields[key].annotation is not bool:
+            if isinstance(value, bool) and cls.model_fields[key].annotation not in _YES_OR_NO_TYPES:
                 raise ValueError(f"{key} takes no yes or no; put text in quotes")
         return values
 

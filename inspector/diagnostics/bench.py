@@ -34,7 +34,7 @@ from inspector.imaging.files import (
     decode_image,
 )
 from inspector.sessions.session import Sessions
-from inspector.vision.inspection import inspect_image
+from inspector.vision.inspection import inspect_scene
 from inspector.vision.model import Model
 
 _WARM_UP_S = 0.5
@@ -250,7 +250,7 @@ def _stages(station: Station, model: Model, frames: list[Frame]) -> tuple[dict[s
                 if pending := pipeline.take_waiting():
                     lap("booking")
                     positioned = pending.positioned
-                    findings = inspect_image(model, positioned.image, lap=lap)
+                    findings = inspect_scene(model, pending.scene(), lap=lap)
                     marks += len(findings.regions)
                     preview = frame_preview(positioned, findings, (), frames_per_s=math.inf)
                     result = InspectedFrame(positioned, model.identity, findings, preview)

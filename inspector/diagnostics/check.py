@@ -37,10 +37,10 @@ from inspector.plant.framing import CUT_AT_OPENING
 from inspector.sessions.model_choice import ModelChoice
 from inspector.simulation.process import PARAMETERS
 from inspector.vision.adjustments import CameraAdjustments, misfit
-from inspector.vision.edges import find_strip
 from inspector.vision.exposure import is_repeat
 from inspector.vision.inspection import check_image
 from inspector.vision.model import Model
+from inspector.vision.scene import read_scene
 
 WAIT_S = 5.0
 MIN_TELEGRAMS = 3  # A wrong setting may spoil only the telegrams after the first.
@@ -231,7 +231,7 @@ def _camera(
     text = f"{camera.description}: {columns}×{rows}"
     if fault := _image_fault(images, camera, moving=not line.is_stopped()):
         return CheckResult("FAILED", subject, f"{text}, but {fault}", images[-1])
-    width_mm = find_strip(images[-1]).area_px / rows * camera.mm_per_px.across
+    width_mm = read_scene(images[-1], camera.backlit).strip.area_px / rows * camera.mm_per_px.across
     return CheckResult(
         "ok", subject, f"{text}, with {width_mm:.0f} mm of strip in view", images[-1]
     )
@@ -254,7 +254,7 @@ def _take_images(camera: Camera, station: Station, line: LineState, wait_s: floa
 
 
 def _image_fault(images: list[Pixels], camera: Camera, *, moving: bool) -> str | None:
-    fault = check_image(images[-1]).fault
+    fault = check_image(images[-1], camera.backlit).fault
     if detail := misfit(camera, images[-1].shape[1]) or (fault and fault.detail):
         return detail.text[0].lower() + detail.text[1:]
     if moving and len(images) > 1 and is_repeat(*images):

@@ -15,6 +15,8 @@ class Region:
 
     `at_edge` marks an opening that reaches the strip's edge: a notch, a bite or a tear.
     `counts` is false for an opening that belongs to a weld, or may yet turn out to.
+    `may_be_step` marks one with a straight inner edge, which a narrower coil would leave too.
+    `rows_before` counts the rows of earlier frames that belong to it, and were not reported there.
     """
 
     type: str
@@ -25,6 +27,8 @@ class Region:
     area_px: int
     at_edge: bool = False
     counts: bool = True
+    may_be_step: bool = False
+    rows_before: int = 0
 
     @classmethod
     def of_cells(

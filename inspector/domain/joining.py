@@ -109,10 +109,11 @@ class Joiner:
         return tracks
 
     def _piece(self, region: Region) -> Track:
+        box = region.box.moved(0, self.rows)
         return Track(
             id=0,
-            box=region.box.moved(0, self.rows),
-            area_px=region.area_px,
+            box=box._replace(top=box.top - region.rows_before),
+            area_px=region.area_px + region.rows_before * box.width,
             severity=region.severity,
             confidence=region.confidence,
             critical=region.type in self._critical_types,

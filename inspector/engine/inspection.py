@@ -13,7 +13,7 @@ from inspector.engine.frame_queue import PendingFrame
 from inspector.engine.tracking.positioning.positioned import PositionedFrame
 from inspector.link.messages import Preview
 from inspector.link.previews import FRAME_PIXELS, preview_of
-from inspector.vision.inspection import inspect_image
+from inspector.vision.inspection import inspect_scene
 from inspector.vision.row_profile import RowProfile
 
 # No eye follows a strip this fast, so smaller previews leave more of the cores to inspection.
@@ -28,7 +28,7 @@ def inspect_frame(
     model = pending.model
     started_s = clock.uptime_s()
     try:
-        findings = inspect_image(model, positioned.image, model.card.wanted(positioned.readings))
+        findings = inspect_scene(model, pending.scene(), model.card.wanted(positioned.readings))
         busy_s = clock.uptime_s() - started_s
         preview = frame_preview(positioned, findings, critical_types, frames_per_s)
     except Exception as error:  # Inspection goes on with the next frame.
@@ -39,12 +39,15 @@ def inspect_frame(
     return InspectedFrame(positioned, model.identity, findings, preview, busy_s=busy_s)
 
 
-def with_row_profile(inspected: InspectedFrame, line: LineSettings) -> InspectedFrame:
+def with_row_profile(
+    inspected: InspectedFrame, pending: PendingFrame, line: LineSettings
+) -> InspectedFrame:
     """Adds the profile in which booking looks for welds, or for the ends of pieces."""
     is_needed = line.pieces or (line.welds and line.welds.in_image)
     if not is_needed or inspected.findings is None:
         return inspected
-    image = inspected.positioned.new_rows
+    overlap = inspected.positioned.overlap
+    image = pending.scene().front_lit(())[overlap.rows if overlap else 0 :]
     return replace(inspected, row_profile=RowProfile.of(image)) if image.size else inspected
 
 

@@ -70,8 +70,8 @@ class Pipeline:
         self._adjustments = [
             CameraAdjustments(camera, station.alarms.critical_types) for camera in station.cameras
         ]
-        self._frames = FrameQueue()
         self._booker = Booker(station, clock, self._strip, before)
+        self._frames = FrameQueue(station.cameras)
         self._coil_judge = CoilJudge(station, clock)
         self._throughput = Throughput()
         self._live = LiveBuffer()
@@ -126,7 +126,7 @@ class Pipeline:
         if result.findings:
             adjustments = self._adjustments[result.positioned.camera]
             result = replace(result, findings=adjustments.adjusted_findings(result.findings))
-        result = with_row_profile(result, self.station.line)
+        result = with_row_profile(result, pending, self.station.line)
         with self._lock:
             pending.result = result
             self._book_ready()

@@ -13,9 +13,9 @@ from inspector.domain.errors import InspectorError
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Floats, Pixels
 from inspector.vision.clean_profile import CleanProfile, body_contrast, excess, texture, traits
-from inspector.vision.edges import find_strip
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
+from inspector.vision.scene import read_scene
 
 MIN_FRAMES = 20
 MAX_FRAMES = 1000
@@ -128,7 +128,8 @@ def _observe(
                 by_frame[frame] = max(by_frame.get(frame, 0), body_contrast(region, image))
             else:
                 seen.marks[region.type].append(_Mark(frame, traits(region, image)))
-        values, on_strip = texture(image, find_strip(image))
+        scene = read_scene(image)
+        values, on_strip = texture(scene.front_lit(()), scene.strip)
         seen.textures.append(values[on_strip].astype(np.float16))
     return seen
 

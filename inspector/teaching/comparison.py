@@ -15,9 +15,9 @@ from inspector.imaging.files import list_images, read_image
 from inspector.simulation import painters
 from inspector.teaching.data_set import UNREVIEWED
 from inspector.teaching.results import ABOUT, Comparison, Score
-from inspector.vision.edges import find_strip
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
+from inspector.vision.scene import read_scene
 
 _MAX_DRAWN_HOLES = 60
 _DRAWN_SEVERITY = 3
@@ -62,7 +62,7 @@ def with_a_hole(image: Pixels, seed: int) -> tuple[Pixels, Region] | None:
     """Returns a copy with a hole drawn in, and the hole. It returns None if there is no room."""
     rng = np.random.default_rng(seed)
     sprite = painters.hole(rng, _DRAWN_SEVERITY)
-    strip_left, strip_right = find_strip(image).columns
+    strip_left, strip_right = read_scene(image).strip.columns
     rows, columns = sprite.mask.shape
     min_left = strip_left + _MIN_FROM_EDGE_PX
     max_left = strip_right - _MIN_FROM_EDGE_PX - columns

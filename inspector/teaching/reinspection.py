@@ -9,8 +9,9 @@ from inspector.domain.joining import Joiner
 from inspector.sessions.session import Session
 from inspector.sessions.stored_forms.frames import FrameRow
 from inspector.teaching.results import Change, Difference, Reinspection
+from inspector.vision.following import SceneFollower
 from inspector.vision.ignored_lanes import without_lanes
-from inspector.vision.inspection import inspect_image
+from inspector.vision.inspection import inspect_scene
 from inspector.vision.model import Model
 
 _TINY_M = 1e-6
@@ -41,6 +42,7 @@ def reinspect(
     old: dict[int, _Match] = {}  # By defect id.
     new: dict[tuple[int, int], _Match] = {}  # By camera and track id.
     joiners: dict[int, Joiner] = defaultdict(Joiner)  # By camera.
+    followers: dict[int, SceneFollower] = defaultdict(lambda: SceneFollower(is_played=True))
     ends_m: dict[int, float] = defaultdict(float)
     kept_count = 0
     exact_count = 0
@@ -50,12 +52,14 @@ def reinspect(
             continue
         kept_count += 1
         exact_count += kept.exact
-        findings = inspect_image(model, kept.image, model.card.wanted(kept.readings))
+        adjoins = abs(ends_m[frame.camera] - frame.run_m) <= _TINY_M
+        scene = followers[frame.camera].read(kept.image, adjoins=adjoins)
+        findings = inspect_scene(model, scene, model.card.wanted(kept.readings))
         if lanes := session.views[frame.camera].ignored_columns:
             findings = without_lanes(findings, lanes, session.settings.critical_types)
         findings = findings.within(frame.own_left, frame.own_right)
         joiner = joiners[frame.camera]
-        if abs(ends_m[frame.camera] - frame.run_m) > _TINY_M:
+        if not adjoins:
             joiner.cut()
         ends_m[frame.camera] = frame.run_m + frame.length_m
         stored = session.regions.of_frame(frame.id)

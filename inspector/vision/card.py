@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
-from inspector.domain.defects import UNKNOWN_TYPE
+from inspector.domain.defects import HOLE_TYPE, UNKNOWN_TYPE
 from inspector.domain.errors import InspectorError
 from inspector.domain.parameters import Parameter, Readings, encode_readings
 from inspector.vision.clean_profile import CleanProfile
@@ -47,6 +47,11 @@ class ModelCard(_Part):
     def type_names(self) -> tuple[str, ...]:
         names = tuple(kind.name for kind in self.types)
         return (*names, UNKNOWN_TYPE) if self.baseline else names
+
+    @property
+    def region_types(self) -> tuple[str, ...]:
+        """Returns every type that a region can have. The check for openings adds two."""
+        return tuple(dict.fromkeys([*self.type_names, UNKNOWN_TYPE, HOLE_TYPE]))
 
     def wanted(self, readings: Readings) -> Readings:
         """Returns those of a line's readings that this model can take. The rest are missing."""

@@ -10,11 +10,21 @@ MAX_WHITE_SHARE = 0.4
 # A close-up shows so little strip that one bright defect can fill most of it.
 MAX_CLOSE_UP_WHITE_SHARE = 0.7
 MAX_CLOSE_UP_COLUMNS = 256
+# A narrower image may be a close-up, cut from any place of the strip. One soft stain can fill it.
+MIN_WHOLE_FRAME_COLUMNS = 512
+USUAL_BACKGROUND_GREY = 36  # An unlit background is darker than this.
+MAX_BACKGROUND_GREY = 50  # A roll behind the strip can be this bright.
 MAX_DARK_GREY = 16  # An image with nothing brighter shows no strip, and has an alarm of its own.
 MAX_COPY_DIFFERENCE = 2  # A video codec changes a repeated image by up to this many grey levels.
 _BLOCK_PX = 8
 _BLOCK_NOISE = 4
 QUICK_ROW_STEP = 64  # Rows this far apart are enough to tell most images apart.
+
+
+def grey_quantile(greys: Pixels, share: float) -> float:
+    """Returns the level under which this share of the pixels lies. It is faster than NumPy's."""
+    ordered = np.sort(greys, axis=None, kind="stable")  # For bytes, this is a radix sort.
+    return float(ordered[round(share * (len(ordered) - 1))])
 
 
 def is_saturated(image: Pixels) -> bool:

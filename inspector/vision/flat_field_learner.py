@@ -13,10 +13,10 @@ from inspector.domain.errors import InspectorError
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Floats, Mask, Pixels, Span, spans_of
-from inspector.vision.edges import find_strip
 from inspector.vision.exposure import MAX_DARK_GREY, WHITE, shows_the_same
 from inspector.vision.health.image_check import USUAL_STEEL_QUANTILE
 from inspector.vision.health.lanes import brightness_beside, running_median
+from inspector.vision.scene import read_scene
 
 WANTED_ROWS = 16_384
 MIN_ROWS = 1536
@@ -167,7 +167,7 @@ def _require_good_exposure(bands: list[_Band]) -> None:
 
 
 def _bands_of(image: Pixels) -> list[_Band]:
-    strip = find_strip(image)
+    strip = read_scene(image).strip
     bands = []
     for top in range(0, len(image) - _BAND_ROWS + 1, _BAND_ROWS):
         rows = slice(top, top + _BAND_ROWS)

@@ -1,14 +1,21 @@
 """Turns an image into its findings. The engine, the commands and training all use this path."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from inspector.domain.findings import Findings, Region
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
-from inspector.vision.edges import Strip, find_strip
+from inspector.vision.border_rows import add_border_marks
+from inspector.vision.card import ModelCard
+from inspector.vision.edges import Strip
+from inspector.vision.exposure import MAX_DARK_GREY
 from inspector.vision.health.image_check import NO_STRIP, ImageCheck, check_exposure_and_focus
-from inspector.vision.model import Model
+from inspector.vision.hole_marks import with_openings
+from inspector.vision.model import Maps, Model
+from inspector.vision.openings import find_openings, without_splits
 from inspector.vision.regions import find_regions, marked_cells, stands_out
+from inspector.vision.scene import Scene, read_scene
 
 
 def inspect_image(
@@ -17,40 +24,78 @@ def inspect_image(
     readings: Readings | None = None,
     lap: Callable[[str], object] = lambda _: None,
 ) -> Findings:
-    """Finds the defects in an image, and any fault that the image alone proves.
+    """Finds the defects in an image by itself, and any fault that it proves."""
+    return inspect_scene(model, read_scene(image), readings, lap)
+
+
+def inspect_scene(
+    model: Model,
+    scene: Scene,
+    readings: Readings | None = None,
+    lap: Callable[[str], object] = lambda _: None,
+) -> Findings:
+    """Finds the defects in a frame, and any fault that it proves.
 
     Any thread may call it. `lap` is told the name of each stage as it ends.
     """
-    shape = (image.shape[0], image.shape[1])
-    strip = find_strip(image)
+    strip = scene.strip
     lap("edges")
     if not strip.area_px:
-        return _no_strip(image)
-    check = check_exposure_and_focus(image, strip)
+        return _no_strip(scene.image)
+    openings, image = _find_openings(scene)
+    lap("openings")
+    check = _check(image, scene, openings)
     lap("picture check")
     maps = model.predict_between(image, *strip.reach, readings)
+    if scene.above is not None and not scene.backlit:
+        maps = add_border_marks(maps, model, image, scene.above, readings)
     lap("network")
-    marked = marked_cells(maps, model.card)
-    if marked.any():
-        marked &= strip.cells(marked.shape, maps.stride)
-    regions = tuple(
-        region
-        for region in find_regions(maps, marked, shape, model.card)
-        if strip.holds(region, shape[1]) and stands_out(region, image, model.card)
-    )
+    marks = _marks(maps, model.card, image, strip)
     lap("regions")
     if model.card.baseline:
-        regions = model.card.baseline.apply(image, strip, regions)
+        marks = model.card.baseline.apply(image, strip, marks)
         lap("clean strip")
+    # The openings come last, so that nothing which a model has learnt can drop one.
+    marks = check.believed(marks, image)
+    regions = with_openings(marks, openings, scene.search, is_simulated=model.card.simulated)
     return _findings(image, strip, check, regions)
 
 
-def check_image(image: Pixels) -> Findings:
-    """Does all that `inspect_image` does without running a model, so it finds no defects."""
-    strip = find_strip(image)
-    if not strip.area_px:
+def check_image(image: Pixels, backlit: bool | None = None) -> Findings:
+    """Does all that `inspect_image` does without running a model, and reports no defects."""
+    scene = read_scene(image, backlit)
+    if not scene.strip.area_px:
         return _no_strip(image)
-    return _findings(image, strip, check_exposure_and_focus(image, strip), ())
+    openings, shown = _find_openings(scene)
+    return _findings(shown, scene.strip, _check(shown, scene, openings), ())
+
+
+def _find_openings(scene: Scene) -> tuple[list[Region], Pixels]:
+    """Returns the plain openings, and the image with a dark background."""
+    openings = find_openings(scene.search)
+    if scene.white_search is None:
+        return openings, scene.front_lit(openings if scene.backlit else ())
+    white = find_openings(scene.white_search)
+    return openings + white, scene.front_lit(white)
+
+
+def _check(image: Pixels, scene: Scene, openings: list[Region]) -> ImageCheck:
+    check = check_exposure_and_focus(without_splits(image, openings), scene.strip)
+    if scene.backlit and image.max() <= MAX_DARK_GREY:
+        return replace(check, fault=NO_STRIP)  # Only the backlight is on.
+    return check
+
+
+def _marks(maps: Maps, card: ModelCard, image: Pixels, strip: Strip) -> tuple[Region, ...]:
+    marked = marked_cells(maps, card)
+    if marked.any():
+        marked &= strip.cells(marked.shape, maps.stride)
+    rows, columns = image.shape
+    return tuple(
+        region
+        for region in find_regions(maps, marked, (rows, columns), card)
+        if strip.holds(region, columns) and stands_out(region, image, card)
+    )
 
 
 def _no_strip(image: Pixels) -> Findings:
@@ -73,7 +118,7 @@ def _findings(
         (image.shape[0], image.shape[1]),
         strip.area_px,
         strip.columns,
-        check.believed(regions, image),
+        regions,
         fault=check.fault,
         lanes=check.lanes,
         profile=check.profile,

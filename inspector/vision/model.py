@@ -63,7 +63,7 @@ class Model:
         self.identity = ModelIdentity(
             self.card.name,
             hashlib.sha256(self.path.read_bytes()).hexdigest(),
-            self.card.type_names,
+            self.card.region_types,
             self.card.parameters,
             self.card.simulated,
         )

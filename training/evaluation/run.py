@@ -54,8 +54,8 @@ def evaluate(
     has_severity = card.training.get("task", "both") in TASKS_WITH_SEVERITY
     type_names = list(recipe.types)
     if has_types:
-        type_names += [name for name in card.type_names if name not in type_names]
-    marked_types = tuple(type_names) if has_types else card.type_names
+        type_names += [name for name in card.region_types if name not in type_names]
+    marked_types = tuple(type_names) if has_types else card.region_types
     conditions = _conditions_for(model) if all_conditions else [AS_TAKEN]
     scores = {
         group: {

@@ -190,7 +190,11 @@ class Booker:
         if inspected.findings is None:
             self._book_gap(draft, positioned, inspected.fault, inspected.detail)
         else:
-            self._book_image(draft, inspected, inspected.findings)
+            is_near_end = self._is_near_end(positioned, inspected.findings)
+            findings = self._camera_checks.without_new_coil_steps(
+                positioned, inspected.findings, is_near_end=is_near_end
+            )
+            self._book_image(draft, inspected, findings)
         self._progress[positioned.camera] = positioned.progress
         self._tracker_of(positioned.camera).seams.pass_by(self.booked_m)
         if self.welds:

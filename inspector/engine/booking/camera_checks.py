@@ -8,6 +8,7 @@ from inspector.config.station import Station
 from inspector.domain.findings import Findings
 from inspector.domain.pixels import Span
 from inspector.engine.booking.defect_tracker import DefectTracker
+from inspector.engine.booking.edge_steps import Place, StepJudge
 from inspector.engine.tracking.coils.tracker import CoilTracker
 from inspector.engine.tracking.positioning.frame_positioner import last_camera_m
 from inspector.engine.tracking.positioning.positioned import PositionedFrame
@@ -35,6 +36,8 @@ class CameraChecks:
         if station.line.pieces:
             self._delay_m = max(_BOUNDARY_DELAY_M, station.line.pieces.end_m)
         self._wrong_width_from_m: dict[int, float] = {}
+        self._first_coil: int | None = None
+        self._step_judges = [StepJudge(self._delay_m) for _ in station.cameras]
         self._monitors = [
             CameraMonitor(
                 camera.mm_per_px.across,
@@ -60,6 +63,27 @@ class CameraChecks:
     def dirty_columns(self, camera: int) -> tuple[Span, ...]:
         streaks = self._monitors[camera].reference.streaks
         return tuple((streak.first, streak.stop) for streak in streaks if streak.is_reported)
+
+    def without_new_coil_steps(
+        self, positioned: PositionedFrame, findings: Findings, *, is_near_end: bool
+    ) -> Findings:
+        """Leaves out the steps in an edge that are, or may still be, a change of coil."""
+        totals = self._coils.totals
+        if self._first_coil is None:
+            self._first_coil = totals.at(positioned.run_m).key
+        judge = self._step_judges[positioned.camera]
+        if judge.is_idle(findings):
+            return findings
+        # The start of the station's first coil is no change from one width to another.
+        has_changed = totals.at(positioned.end_m + _BOUNDARY_DELAY_M).key != self._first_coil
+        is_near_boundary = has_changed and self._coils.is_near_boundary(positioned.run_m)
+        place = Place(
+            run_m=positioned.run_m,
+            end_m=positioned.end_m,
+            coil_key=totals.at(positioned.run_m + positioned.length_m / 2).key,
+            is_near_boundary=is_near_boundary or is_near_end,
+        )
+        return judge.judge(findings, place)
 
     def check(
         self,
@@ -89,6 +113,7 @@ class CameraChecks:
             beside_the_strip=tracker.is_beside_the_strip(positioned.camera),
         )
         if health.gap:
+            self._step_judges[positioned.camera].note_gap()
             return health
         view_mm = tracker.view_mm
         wrong = None
@@ -100,6 +125,7 @@ class CameraChecks:
         from_m = self._wrong_width_from_m.setdefault(positioned.camera, positioned.run_m)
         if positioned.end_m - from_m < self._delay_m:
             return health  # The plant may be about to announce a new coil.
+        self._step_judges[positioned.camera].note_gap()
         return replace(health, gap=Doubt(wrong.fault, wrong.detail, from_m))
 
 

@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from inspector.domain.pixels import Box, Floats, Pixels
-from inspector.vision.edges import Strip, find_strip
+from inspector.vision.edges import Strip
 from inspector.vision.exposure import MAX_DARK_GREY, WHITE
 from inspector.vision.flat_field import FlatFieldCorrector
 from inspector.vision.health.lanes import BAND_ROWS, COARSE_PX, EDGE_MARGIN_PX, Bands
+from inspector.vision.scene import read_scene
 
 BLACK = 5
 _GREY_LEVELS = 256
@@ -68,7 +69,7 @@ class Measures:
 def measure(
     image: Pixels, corrector: FlatFieldCorrector | None = None, *, show_corrected: bool = False
 ) -> Measures:
-    strip = find_strip(image)
+    strip = read_scene(image).strip
     steel = _steel_box(strip, image)
     rows = steel.slices[0]
     corrected = None

@@ -18,7 +18,7 @@ from inspector.ui.client.jobs import Job
 from inspector.ui.common.task import Task
 from inspector.ui.common.widgets import column
 from inspector.ui.teach.frame_view import FrameView
-from inspector.vision.edges import find_strip
+from inspector.vision.scene import read_scene
 
 
 class _Sample(NamedTuple):
@@ -108,6 +108,6 @@ def _read_sample(file: Path) -> _Sample:
         image = read_image(file)
     except InspectorError:  # No camera gave a frame, and the answers say why.
         return _Sample()
-    left, right = find_strip(image).columns
+    left, right = read_scene(image).strip.columns
     has_edges = left > 0 and right < image.shape[1]
     return _Sample(image, right - left if has_edges else None)

@@ -11,7 +11,12 @@ from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Floats, Mask, Pixels, Span, spans_of
 from inspector.vision.edges import Strip
-from inspector.vision.exposure import MAX_CLOSE_UP_COLUMNS, WHITE, is_saturated
+from inspector.vision.exposure import (
+    MAX_CLOSE_UP_COLUMNS,
+    MIN_WHOLE_FRAME_COLUMNS,
+    WHITE,
+    is_saturated,
+)
 from inspector.vision.health.lanes import (
     BAND_ROWS,
     MAX_CELL_NOISE,
@@ -31,8 +36,6 @@ SATURATED = ImageFault(Fault.SATURATED, Message(Code.IMAGE_WHITE))
 BLURRED = ImageFault(Fault.OUT_OF_FOCUS, Message(Code.IMAGE_WITHOUT_DETAIL))
 
 MIN_BANDS = 3
-# A narrower image may be a close-up, cut from any place of the strip. One soft stain can fill it.
-MIN_WHOLE_FRAME_COLUMNS = 512
 # In a shorter image, an ordinary hole or mark can reach from the first row to the last.
 MIN_LANE_FAULT_ROWS = 200
 MIN_LANE_FAULT_PX = 40
@@ -86,6 +89,11 @@ def check_exposure_and_focus(image: Pixels, strip: Strip) -> ImageCheck:
     """Checks an image in which some strip is in view."""
     steel_rows = np.flatnonzero(strip.right > strip.left)
     rows = slice(int(steel_rows[0]), int(steel_rows[-1]) + 1)
+    ends = strip.ends
+    if ends:
+        # The background beside a curved end would pass for dark lanes.
+        first_row = min(ends.full_rows.start, len(image) - 1)
+        rows = slice(first_row, max(ends.full_rows.stop, first_row + 1))
     left = int(strip.left[rows].max())
     right = int(strip.right[rows].min())
     steel = image[rows]
@@ -117,8 +125,8 @@ def check_exposure_and_focus(image: Pixels, strip: Strip) -> ImageCheck:
         blind_columns,
         lanes,
         profile,
-        starts_dark=_is_dark(image[:1, left:right], lanes),
-        ends_dark=_is_dark(image[-1:, left:right], lanes),
+        starts_dark=bool(ends and ends.starts_dark) or _is_dark(image[:1, left:right], lanes),
+        ends_dark=bool(ends and ends.has_tail) or _is_dark(image[-1:, left:right], lanes),
     )
 
 

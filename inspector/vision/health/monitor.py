@@ -8,11 +8,11 @@ from inspector.domain.findings import Findings, ImageFault, LaneMeasures, Region
 from inspector.domain.messages.codes import Code
 from inspector.domain.messages.message import Message
 from inspector.domain.pixels import Span
+from inspector.vision.exposure import MIN_WHOLE_FRAME_COLUMNS
 from inspector.vision.health.dirt import DirtMonitor
 from inspector.vision.health.edge_monitor import EdgeFrame, EdgeMonitor, Tear
 from inspector.vision.health.image_check import (
     MIN_LANE_FAULT_ROWS,
-    MIN_WHOLE_FRAME_COLUMNS,
     touches,
 )
 from inspector.vision.health.lane_monitor import HEALTHY, LaneMonitor, LaneResult
