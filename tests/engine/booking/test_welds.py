@@ -10,13 +10,16 @@ import pytest
 
 from inspector.analytics.coil_sheet import RANK as RANK_COLUMN
 from inspector.analytics.coil_sheet import WELD_RANK, sheet_of
+from inspector.config.targets import load_station
 from inspector.domain.frames import Frame
 from inspector.engine.pipeline import Pipeline
 from inspector.engine.recording.stored_state import decode_state, encode_state
 from inspector.link.messages import Request
+from inspector.resources import RESOURCES
 from inspector.sessions.export import export
 from inspector.sessions.history import coil_records
 from inspector.sessions.session import Sessions
+from inspector.simulation.line import SimulatedLine
 from tests.support import HandClock, Line, make_pipeline, make_station, strip, titles
 
 WELDED = {"welds": {"punched_holes": 1, "within_m": 0.5}}
@@ -233,6 +236,62 @@ def test_the_plants_signal_gives_a_weld_that_no_camera_sees(demo, sensor_m):
     assert titles(pipeline) == []
 
 
+def test_the_simulated_welds_raise_no_alarm(demo, tmp_path):
+    station = load_station(RESOURCES / "stations/simulated-welds.yaml")
+    line = SimulatedLine(2, columns=800, coil_length_m=2, defect_rate=0, has_welds=True)
+    images = [line.image(number) for number in range(44)]
+    alarms = {"critical_types": station.alarms.critical_types}
+    played = Played(demo, tmp_path, images, line=station.line, alarms=alarms)
+    types = [name for name, _ in played.defects]
+    assert types == 2 * ["weld_hole"] + 4 * ["weld_notch"] + 2 * ["weld_seam"]
+    assert (played.alarms, played.verdicts) == ([], 3 * ["release"])
+
+
 def test_a_line_cannot_have_both_welds_and_pieces():
     with pytest.raises(ValueError, match="either welds or separate pieces"):
         make_station(line={"welds": {}, "pieces": {}})
+
+
+def bitten(images, row, *, depth_px, half_rows):
+    """Returns the frames with a bite out of the left edge."""
+    image = np.vstack(images)
+    edge = int(np.argmax(image[row - 10] > 40))
+    cv2.ellipse(image, (edge, row), (depth_px, half_rows), 0, 0, 360, 7, -1)
+    return np.split(image, len(images))
+
+
+@pytest.mark.parametrize(
+    ("row", "depth_px", "half_rows", "is_notch"),
+    [(1500, 60, 150, True), (2100, 60, 150, False), (1500, 90, 10, False)],
+    ids=["notch", "bite beside the weld", "crack in the weld"],
+)
+def test_only_a_notch_at_the_weld_is_expected(demo, tmp_path, row, depth_px, half_rows, is_notch):
+    images = bitten(welded(), row, depth_px=depth_px, half_rows=half_rows)
+    played = Played(demo, tmp_path, images, alarms={"critical_types": ["hole", "edge_crack"]})
+    assert (("weld_notch", "0") in played.defects) == is_notch
+    assert ("hold" not in played.verdicts) == is_notch
+    assert (played.alarms == []) == is_notch
+
+
+def test_an_id_entered_by_hand_names_the_running_coil_or_the_next(demo):
+    pipeline = make_pipeline(demo, line=WELDED, cameras=PLAYED)
+    images = welded()
+    for number, name in enumerate(["A", "B"]):
+        pipeline.line.enter("coil_id", name, "Kim")
+        run(pipeline, images[number : number + 1], first=number)
+    run(pipeline, images[2:], first=2)
+    status, first = pipeline.status_and_last_coil()
+    assert (first.coil.id, status.coil.id) == ("A", "B")
+    assert status.coil.start_run_m == pytest.approx(0.75, abs=0.005)
+
+
+@pytest.mark.parametrize("rows", [1000, 250])
+@pytest.mark.parametrize(
+    "name", ["02_3403405400_00930", "02_425507200_00018", "03_425614600_00001"]
+)
+def test_real_punched_holes_and_notches_raise_no_alarm(steel, real_data, tmp_path, name, rows):
+    path = real_data / f"new-lines/gc10/images/img_{name}.jpg"
+    image = cv2.imread(str(path), cv2.IMREAD_GRAYSCALE)
+    played = Played(steel, tmp_path, np.split(image, len(image) // rows))
+    assert ("weld_hole", "0") in played.defects
+    assert (played.alarms, [row for row in played.defects if row[1] == "1"]) == ([], [])
