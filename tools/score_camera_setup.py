@@ -110,6 +110,10 @@ def score_lanes(steels: Sequence[Pixels]) -> None:
         middle = sum(find_strip(steel).columns) // 2
         lane = (middle - LANE_PX // 2, middle + LANE_PX // 2)
         columns = slice(*lane)
+        plain = inspect_image(model, steel).regions
+        covered = second_frame(model, steel, steel, lane).regions
+        counts["as it is", "new marks"] += sum(not any(map(r.overlap_px, plain)) for r in covered)
+        counts["as it is", "marks if not ignored"] += len(plain)
         for name, spoil in SPOILERS.items():
             spoilt = steel.copy()
             spoilt[:, columns] = spoil(steel[:, columns])

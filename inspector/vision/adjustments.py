@@ -59,4 +59,10 @@ class CameraAdjustments:
             return replace(findings, fault=ImageFault(Fault.INSPECTION_FAILED, detail))
         if not self._covers:
             return findings
+        regions = tuple(
+            region
+            for region in findings.regions
+            if not any(cover.explains(region) for cover in self._covers)
+        )
+        findings = replace(findings, regions=regions)
         return without_lanes(findings, self._camera.ignore_columns, self._critical_types)

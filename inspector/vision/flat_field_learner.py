@@ -96,7 +96,7 @@ class FlatFieldLearner:
             self._given_rows = 0
             self._standing_rows = 0
         self._given_rows += len(image)
-        bands = _bands_of(image)
+        bands = _bands_of(image, self._camera.backlit)
         if bands and shows_the_same(image, self._last_image):
             self._standing_rows += len(image)
         else:
@@ -166,8 +166,8 @@ def _require_good_exposure(bands: list[_Band]) -> None:
         raise FlatFieldRefusedError(Message.of(Code.FLAT_FIELD_TOO_DARK, grey=grey))
 
 
-def _bands_of(image: Pixels) -> list[_Band]:
-    strip = read_scene(image).strip
+def _bands_of(image: Pixels, backlit: bool | None) -> list[_Band]:
+    strip = read_scene(image, backlit).strip
     bands = []
     for top in range(0, len(image) - _BAND_ROWS + 1, _BAND_ROWS):
         rows = slice(top, top + _BAND_ROWS)

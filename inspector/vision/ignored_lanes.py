@@ -13,15 +13,17 @@ import numpy as np
 from inspector.domain.defects import HOLE_TYPE
 from inspector.domain.findings import Findings, LaneMeasures, Region
 from inspector.domain.pixels import Floats, Mask, Pixels, Span
+from inspector.vision.background import MIN_BACKLIGHT_GREY
+from inspector.vision.exposure import USUAL_BACKGROUND_GREY, WHITE
 from inspector.vision.health.lanes import median, running_median
+from inspector.vision.outline.bites import MIN_BITE_PX
 
 _STEADY_ROWS = 32
 _STEADY_STEP_ROWS = 4
 _MAX_OPENING_SHARE = 0.5  # This is a share of the grey that steel has in that column.
 _MIN_OPENING_CONTRAST = 12  # In grey levels. A dead column's noise stays under it.
 _MIN_SHADED_SHARE = 0.4  # Columns with less light than this may be background.
-_MAX_BACKGROUND_GREY = 36
-_MIN_BACKLIGHT_GREY = 205
+_MAX_BLIND_SHARE = 0.25
 _SMALLEST_OPENING = np.ones((3, 3), np.uint8)
 _SURROUND = np.ones((19, 19), np.uint8)  # The steel around an opening shows how sharp its rim is.
 _USUAL_QUANTILE = 0.75
@@ -48,18 +50,26 @@ class LaneCover:
         brighter = np.maximum(left, right)
         darker = np.minimum(left, right)
         # In these rows, an edge of the strip lies in the lane.
-        ends_in_light = (brighter >= _MIN_BACKLIGHT_GREY) & (darker > _MAX_BACKGROUND_GREY)
+        ends_in_light = (brighter >= MIN_BACKLIGHT_GREY) & (darker > USUAL_BACKGROUND_GREY)
         ends_in_light &= 255 - brighter < _MAX_OPENING_SHARE * (255 - darker)
         at_edge = ends_in_light | (darker < _MAX_OPENING_SHARE * brighter)
-        ends_in_dark = at_edge & (brighter < _MIN_BACKLIGHT_GREY)
+        ends_in_dark = at_edge & (brighter < MIN_BACKLIGHT_GREY)
         if at_edge.any():
-            covered = np.where(at_edge, _sharp_edge(lane, left, right), covered)
+            covered = np.where(at_edge, _sharp_edge(lane, left, right, ends_in_light), covered)
         # Steel beside a dark background is no backlit opening, and the other way round.
         negative = self._backlit.uncovered(255 - covered, 255 - lane, steel=255 - darker)
         covered = np.where(ends_in_dark, covered, 255 - negative)
         with_dark = self._dark.uncovered(covered, lane, steel=brighter)
         covered = np.where(ends_in_light, covered, with_dark)
         image[:, self._first : self._stop] = np.clip(covered.round(), 0, 255)
+
+    def explains(self, region: Region) -> bool:
+        """Says whether a bite is only the edge's jump across blind columns. Any thread may ask."""
+        first = max(region.box.left - self._first, 0)
+        stop = max(region.box.right - self._first, 0)
+        is_blind = self._dark.is_blind | self._backlit.is_blind
+        blind_px = int(np.count_nonzero(is_blind[first:stop]))
+        return region.at_edge and blind_px > 0 and region.box.width - blind_px < MIN_BITE_PX
 
     def _sides(self, image: Pixels, lane: Floats) -> tuple[Floats, Floats]:
         """Returns the grey to the left and to the right of the lane, as one column each."""
@@ -69,7 +79,7 @@ class LaneCover:
             return _steady_grey(before), _steady_grey(after)
         inner = _steady_grey(before if before.size else after)
         other_border = image[:, 0 if before.size else -1]
-        if np.median(other_border) >= _MIN_BACKLIGHT_GREY:
+        if np.median(other_border) >= MIN_BACKLIGHT_GREY:
             outer = 255 - _outer_grey(255 - lane, 255 - inner)
         else:
             outer = _outer_grey(lane, inner)
@@ -85,6 +95,11 @@ class _OpeningFinder:
     def __init__(self, columns: int) -> None:
         self._usual_grey: Floats = np.zeros(columns, np.float32)
         self._usual_share: Floats = np.zeros(columns, np.float32)  # Of the steel's grey.
+
+    @property
+    def is_blind(self) -> Mask:
+        """Says which columns have not shown steel lately."""
+        return np.asarray(self._usual_share < _MAX_BLIND_SHARE)
 
     def uncovered(self, covered: Floats, lane: Floats, steel: Floats) -> Floats:
         """Returns the covered lane, with those places and their surround as the camera saw them."""
@@ -105,9 +120,9 @@ class _OpeningFinder:
     def _follow(self, lane: Floats, steel: Floats) -> None:
         """Learns each column's usual level. It rises at once, and falls slowly."""
         rows = np.arange(0, len(lane), _SAMPLE_STEP_ROWS)
-        if self._usual_grey.max() > _MAX_BACKGROUND_GREY:
+        if self._usual_grey.max() > USUAL_BACKGROUND_GREY:
             # Rows with no steel at either side say nothing about the columns.
-            rows = rows[steel[rows, 0] > _MAX_BACKGROUND_GREY]
+            rows = rows[steel[rows, 0] > USUAL_BACKGROUND_GREY]
         if not rows.size:
             return
         rank = int(_USUAL_QUANTILE * len(rows))
@@ -125,19 +140,18 @@ def _outer_grey(lane: Floats, inner: Floats) -> Floats:
     if not dark.size:
         return inner
     background = np.minimum(np.quantile(dark, _USUAL_QUANTILE), inner)
-    return np.where(inner > _MAX_BACKGROUND_GREY, background, inner)
+    return np.where(inner > USUAL_BACKGROUND_GREY, background, inner)
 
 
-def _sharp_edge(lane: Floats, left: Floats, right: Floats) -> Floats:
-    """Returns rows that step from one side's grey to the other's, where the lane does.
-
-    A pixel that is like neither side, such as a white one, does not move the step.
-    """
-    reach = np.abs(left - right) / 2
-    is_like_left = np.abs(lane - left) < reach
-    is_like_right = np.abs(lane - right) < reach
-    counted = np.cumsum(is_like_left | is_like_right, axis=1)
-    return np.where(counted <= is_like_left.sum(axis=1, keepdims=True), left, right)
+def _sharp_edge(lane: Floats, left: Floats, right: Floats, is_backlit: Mask) -> Floats:
+    """Returns rows that step from the background's grey to the steel's, at the outermost steel."""
+    steel_is_left = (left > right) != is_backlit
+    steel = np.where(steel_is_left, left, right)
+    is_steel = np.abs(lane - steel) < np.abs(left - right) / 2
+    is_steel &= (lane < WHITE) | (steel >= MIN_BACKLIGHT_GREY)  # White columns may be stuck.
+    up_to_last = np.maximum.accumulate(is_steel[:, ::-1], axis=1)[:, ::-1]
+    from_first = np.maximum.accumulate(is_steel, axis=1)
+    return np.where(np.where(steel_is_left, up_to_last, ~from_first), left, right)
 
 
 def _steady_grey(column: Pixels) -> Floats:

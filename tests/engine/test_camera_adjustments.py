@@ -140,6 +140,29 @@ def test_a_split_that_starts_in_an_ignored_lane_is_not_taken_for_dead_columns(de
     assert alarms
 
 
+def with_left_edge(edge):
+    """Twelve frames whose left edge lies at this column in each row."""
+    image = strip(12)
+    image[np.arange(640) < edge[:, None]] = 8
+    return image
+
+
+@pytest.mark.parametrize("stuck_grey", [2, 255])
+def test_an_edge_that_passes_blind_columns_is_no_bite(demo, tmp_path, stuck_grey):
+    image = with_left_edge(np.linspace(75, 108, 12 * 256))
+    image[:, 85:105] = stuck_grey
+    alarms, _ = run(demo, tmp_path, np.split(image, 12), ignore_columns=[[85, 105]])
+    assert alarms == []
+
+
+def test_a_bite_in_an_ignored_lane_alarms(demo, tmp_path):
+    image = with_left_edge(np.full(12 * 256, 80))
+    image[1000:1400, 80:102] = 8
+    image[:, 90:93] = 2
+    alarms, _ = run(demo, tmp_path, np.split(image, 12), ignore_columns=[[70, 120]])
+    assert alarms == ["Hole"]
+
+
 def test_the_session_stores_the_lanes(demo, tmp_path):
     run(demo, tmp_path, frames(1), ignore_columns=[[300, 356]])
     with closing(Session(last_session(tmp_path / "data"))) as session:

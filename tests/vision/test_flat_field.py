@@ -101,6 +101,16 @@ def test_the_edges_stay_where_they_are():
     assert find_strip(corrected).columns == pytest.approx(find_strip(image).columns, abs=1)
 
 
+def test_a_backlight_is_not_taken_for_saturation_and_keeps_its_level():
+    images = stretch()
+    for image in images:
+        image[:, :70] = 235
+        image[:, 570:] = 235
+    corrected = corrector_from(images).corrected(images[0])
+    assert set(corrected[:, 570:].ravel()) == {235}
+    assert unevenness([corrected]) < 0.1
+
+
 def standing():
     noise = np.random.default_rng(0).normal(0, 1.5, (8, 256, 640))
     return [lit(frames(1)[0][:1] + each) for each in noise]
