@@ -23,6 +23,7 @@ _STEADY_STEP_ROWS = 4
 _MAX_OPENING_SHARE = 0.5  # This is a share of the grey that steel has in that column.
 _MIN_OPENING_CONTRAST = 12  # In grey levels. A dead column's noise stays under it.
 _MIN_SHADED_SHARE = 0.4  # Columns with less light than this may be background.
+_MIN_STEEL_GREY = 24
 _MAX_BLIND_SHARE = 0.25
 _SMALLEST_OPENING = np.ones((3, 3), np.uint8)
 _SURROUND = np.ones((19, 19), np.uint8)  # The steel around an opening shows how sharp its rim is.
@@ -120,9 +121,9 @@ class _OpeningFinder:
     def _follow(self, lane: Floats, steel: Floats) -> None:
         """Learns each column's usual level. It rises at once, and falls slowly."""
         rows = np.arange(0, len(lane), _SAMPLE_STEP_ROWS)
-        if self._usual_grey.max() > USUAL_BACKGROUND_GREY:
-            # Rows with no steel at either side say nothing about the columns.
-            rows = rows[steel[rows, 0] > USUAL_BACKGROUND_GREY]
+        # Rows with no steel at either side say nothing. Until steel is known, it may be very dark.
+        knows_steel = self._usual_grey.max() > USUAL_BACKGROUND_GREY
+        rows = rows[steel[rows, 0] > (USUAL_BACKGROUND_GREY if knows_steel else _MIN_STEEL_GREY)]
         if not rows.size:
             return
         rank = int(_USUAL_QUANTILE * len(rows))
