@@ -67,20 +67,23 @@ class Measures:
 
 
 def measure(
-    image: Pixels, corrector: FlatFieldCorrector | None = None, *, show_corrected: bool = False
+    image: Pixels,
+    corrector: FlatFieldCorrector | None = None,
+    *,
+    show_corrected: bool = False,
+    backlit: bool | None = None,
 ) -> Measures:
-    strip = read_scene(image).strip
+    strip = read_scene(image, backlit).strip
     steel = _steel_box(strip, image)
     rows = steel.slices[0]
     corrected = None
     if corrector and corrector.columns == image.shape[1]:
         corrected = corrector.corrected(image)
-    counts = cv2.calcHist([image[steel.slices]], [0], None, [_GREY_LEVELS], [0, _GREY_LEVELS])
     return Measures(
         image=image,
         reductions=_reductions(corrected if show_corrected and corrected is not None else image),
         strip=strip,
-        histogram=counts.ravel() / counts.sum(),
+        histogram=_histogram(image, strip, steel),
         profile=_profile(image[rows]),
         corrected_profile=None if corrected is None else _profile(corrected[rows]),
         contrast=_contrast(image, steel),
@@ -97,6 +100,13 @@ def _steel_box(strip: Strip, image: Pixels) -> Box:
     if right <= left:  # A curved head or tail has no column that is steel in every row.
         left, right = strip.reach
     return Box(left, int(rows[0]), right, int(rows[-1]) + 1)
+
+
+def _histogram(image: Pixels, strip: Strip, steel: Box) -> Floats:
+    # A curved head or tail leaves background in the corners of the box.
+    mask = strip.covers(steel).view(np.uint8) if strip.ends and strip.area_px else None
+    counts = cv2.calcHist([image[steel.slices]], [0], mask, [_GREY_LEVELS], [0, _GREY_LEVELS])
+    return np.asarray(counts.ravel() / max(counts.sum(), 1))
 
 
 def _profile(image: Pixels) -> Floats:

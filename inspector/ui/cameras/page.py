@@ -127,6 +127,7 @@ class CamerasPage(Page):
             self._shown = (index, camera.name)
             self._stop_reading()
             self._set_held(is_held=False)
+            self._options = Options(backlit=camera.backlit)
             self._snapshot = Snapshot()
             self.view.show_measures(None)
             self.focus.reset()

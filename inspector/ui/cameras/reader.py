@@ -34,6 +34,7 @@ class Options:
     held: Pixels | None = None
     flat_field: FlatField | None = None
     show_corrected: bool = False
+    backlit: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +103,9 @@ class SnapshotReader:
         is_done = measures and measures.image is image and options is self.result.options
         if image is not None and not is_done:
             corrector = self._corrector_for(options.flat_field)
-            measures = measure(image, corrector, show_corrected=options.show_corrected)
+            measures = measure(
+                image, corrector, show_corrected=options.show_corrected, backlit=options.backlit
+            )
         self.result = Result(replace(snapshot, data=None), measures, options)
 
     def _corrector_for(self, flat_field: FlatField | None) -> FlatFieldCorrector | None:

@@ -61,7 +61,17 @@ def test_a_blind_or_tiny_image_has_a_histogram_and_no_focus(shape, grey):
 
 def test_a_curved_head_is_measured():
     image = cv2.ellipse(np.zeros((512, 1000), np.uint8), (500, 512), (400, 300), 0, 0, 360, 90, -1)
-    assert measure(image).histogram.argmax() == 90
+    assert measure(image).histogram[90] > 0.95
+
+
+def test_a_backlight_is_neither_strip_nor_clipping():
+    image = steel(0).copy()
+    image[:, :100] = 255
+    image[:, 700:] = 255
+    measures = measure(image)
+    assert measures.edges() == pytest.approx((100, 700), abs=2)
+    assert measures.white_share < 0.01
+    assert measure(image, backlit=False).white_share > 0.2
 
 
 @pytest.mark.parametrize(
