@@ -8,7 +8,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen, QPolygonF
 
-from inspector.domain.pixels import Box, Span, spans_of
+from inspector.domain.pixels import Box, Floats, Mask, Span, spans_of
 from inspector.ui.cameras.measures import Measures
 from inspector.ui.common import theme
 from inspector.ui.common.zoom_view import ZoomView
@@ -133,6 +133,7 @@ class ImageView(ZoomView):
                 self._paint_bands(painter)
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing)
                 self._paint_edges(painter, self.measures)
+                self._paint_ends(painter, self.measures)
                 self._paint_points(painter)
             if self.note:
                 room = self.width() - 4 * _MARGIN_PX
@@ -206,9 +207,27 @@ class ImageView(ZoomView):
         painter.setPen(QPen(QColor(EDGE_COLOUR), 2))
         for edge in (strip.left, strip.right):
             in_view = has_steel & (edge[rows] > 0) & (edge[rows] < measures.columns)
-            for first, stop in spans_of(in_view):
-                line = QPolygonF([QPointF(edge[row], row + 0.5) for row in rows[first:stop]])
-                painter.drawPolyline(self.onto_screen.map(line))
+            if strip.ends:
+                columns = np.minimum(edge[rows], measures.columns - 1)
+                in_view &= (strip.ends.top[columns] <= rows) & (rows < strip.ends.bottom[columns])
+            self._paint_line(painter, np.column_stack([edge[rows], rows + 0.5]), in_view)
+
+    def _paint_ends(self, painter: QPainter, measures: Measures) -> None:
+        """Paints the outline of a head or a tail."""
+        ends = measures.strip.ends
+        if ends is None:
+            return
+        view = self.in_view
+        columns = np.arange(view.left, view.right, max(view.width // _MAX_EDGE_POINTS, 1))
+        has_steel = ends.top[columns] < ends.bottom[columns]
+        for end in (ends.top[columns], ends.bottom[columns]):
+            in_view = has_steel & (end > 0) & (end < len(measures.image))
+            self._paint_line(painter, np.column_stack([columns + 0.5, end]), in_view)
+
+    def _paint_line(self, painter: QPainter, points: Floats, is_shown: Mask) -> None:
+        for first, stop in spans_of(is_shown):
+            line = QPolygonF([QPointF(x, y) for x, y in points[first:stop].tolist()])
+            painter.drawPolyline(self.onto_screen.map(line))
 
     def _paint_points(self, painter: QPainter) -> None:
         points = [self.onto_screen.map(point) for point in self.points]
