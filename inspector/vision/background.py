@@ -7,7 +7,7 @@ import numpy as np
 
 from inspector.domain.pixels import Pixels
 from inspector.vision.edges import RIM_PX, Strip
-from inspector.vision.exposure import MIN_WHOLE_FRAME_COLUMNS, USUAL_BACKGROUND_GREY, grey_quantile
+from inspector.vision.exposure import MAX_DARK_GREY, MIN_WHOLE_FRAME_COLUMNS, grey_quantile
 from inspector.vision.outline.margins import BAND_ROWS, find_margins
 
 MIN_BACKLIGHT_GREY = 205
@@ -61,7 +61,7 @@ def shows_backlight(image: Pixels) -> bool:
     darker, brighter = sorted(_median(rows[:, column]) for column in (0, -1))
     if brighter < MIN_BACKLIGHT_GREY:
         return False
-    if darker <= USUAL_BACKGROUND_GREY and any(find_margins(s).any() for s in _sides(rows)):
+    if darker <= MAX_DARK_GREY and any(map(_has_sharp_edge, _sides(rows))):
         return False  # The other edge has a dark background.
     negative = cv2.bitwise_not(rows)
     with_steel = negative[negative.max(axis=1) > 255 - MIN_BACKLIGHT_GREY]
@@ -72,12 +72,12 @@ def _sides(rows: Pixels) -> tuple[Pixels, Pixels]:
     return rows, rows[:, ::-1]
 
 
-def _has_sharp_edge(negative: Pixels) -> bool:
+def _has_sharp_edge(rows: Pixels) -> bool:
     """Says whether most of these rows start with an even background, and then a sharp rim."""
-    margins = find_margins(negative)
-    is_sharp = np.zeros(len(negative), bool)
+    margins = find_margins(rows)
+    is_sharp = np.zeros(len(rows), bool)
     for index in np.flatnonzero(margins > _RIM_STEP_PX):
-        row = negative[index].astype(np.int16)
+        row = rows[index].astype(np.int16)
         margin = margins[index]
         outside = row[: margin - _RIM_STEP_PX + 1]
         inside = row[margin + _RIM_STEP_PX - 1 :][:_STEEL_PX]

@@ -11,7 +11,14 @@ from inspector.domain.pixels import Box, Mask, Pixels
 from inspector.vision.dark_spots import distance_to, spread
 from inspector.vision.edges import RIM_PX
 from inspector.vision.exposure import grey_quantile
-from inspector.vision.openings import BLACK_GREY, Search, is_cut, is_outside, reaches_edge
+from inspector.vision.openings import (
+    BLACK_GREY,
+    SAME_GREY,
+    Search,
+    is_cut,
+    is_outside,
+    reaches_edge,
+)
 
 _SIMULATED_CRACK_TYPE = "edge_crack"
 _BESIDE_PX = 6  # The network marks this much steel around an opening.
@@ -22,10 +29,11 @@ _MIN_DARK_PX = 6
 _DARK_STEEL_QUANTILE = 0.3
 _MAX_GREY_SHARE = 0.7  # A lighter mark is no opening, whatever the background is.
 _MAX_LIGHTER_SHARE = 0.1  # A blur lightens an opening by this share of the steel's contrast.
-_CORE_DEPTH_PX = 8
+_RIM_DEPTH_PX = 1.9
+_LARGE_DEPTH_PX = 8
 _SMALL_PX = 200
 _MAX_SMALL_GREY_SHARE = 0.2
-_MAX_LARGE_UNEVENNESS = 0.1
+_MAX_UNEVENNESS = 0.1
 _MAX_LARGE_GREY_SHARE = 0.25
 
 
@@ -117,8 +125,6 @@ def _is_no_opening(
 ) -> bool:
     """Says whether a dark mark is lighter than the background, as scale and stains are."""
     grey = grey_quantile(greys[body], 0.25)
-    contrast = steel - grey
-    core = greys[distance_to(~body) >= _CORE_DEPTH_PX]
     if search.background is None:
         is_small = int(np.count_nonzero(body)) < _SMALL_PX
         return is_small and grey > max(_MAX_SMALL_GREY_SHARE * steel, BLACK_GREY) and is_whole
@@ -126,6 +132,9 @@ def _is_no_opening(
     blurred = level + _MAX_LIGHTER_SHARE * (steel - level)
     if grey <= max(search.lightest_opening(at_edge=at_edge), blurred):
         return False
-    # A large hole may show a roll, which is lighter than the background at the sides.
-    is_large_and_even = core.size and spread(core) <= _MAX_LARGE_UNEVENNESS * contrast
-    return not (is_large_and_even and grey <= _MAX_LARGE_GREY_SHARE * steel)
+    # The background is often lighter beside an edge. A large hole may show a roll that is lighter.
+    is_near_level = grey <= search.background.near + SAME_GREY
+    depth_px = _RIM_DEPTH_PX if is_near_level else _LARGE_DEPTH_PX
+    core = greys[distance_to(~body) >= depth_px]
+    is_even = core.size > 0 and spread(core) <= _MAX_UNEVENNESS * (steel - grey)
+    return not (is_even and (is_near_level or grey <= _MAX_LARGE_GREY_SHARE * steel))

@@ -29,7 +29,8 @@ _STEEL_QUANTILE = 0.75
 _MAX_SEED_SHARE = 0.55  # This is a share of the steel's brightness.
 _DARKER_SHARE = 0.6  # A spot that is no opening is searched again, with this share of the limit.
 _USUAL_BLACK_GREY = 10
-_SAME_GREY = 2
+SAME_GREY = 2
+_MAX_LIMIT_SHARE = 0.8
 _MIN_SEED_LIMIT = 5
 _MIN_AREA_PX = 32
 _MIN_THICKNESS_PX = 6
@@ -51,8 +52,9 @@ _RAGGED_DOUBT = 0.6
 _LARGE_RAGGED_DOUBT = 1.0
 _MOTTLED_DOUBT = 0.15
 _SMALL_DOUBT = 0.25
-_CUT_DOUBT = 0.12
+_CUT_DOUBT = 0.1
 _GREY_LEVEL_DOUBT = 0.05  # For each grey level above the background.
+_NEAR_LEVEL_DOUBT = 2.2
 _UNMATCHED_DOUBT = 0.4
 _BITE_TRUST = 0.15
 _MAX_DOUBT = 0.6
@@ -199,7 +201,7 @@ def _openings_among(dark: Mask, within: Box, limit: float, search: Search) -> It
     for box, seed in find_seeds(dark, within):
         greys = search.image[box.slices]
         spot = None
-        if _may_be_opening(greys[seed], search):
+        if _may_be_opening(greys[seed], limit, search):
             spot = measure_spot(search.image, box, seed, search.strip)
         if spot and (region := _as_opening(spot, search)):
             yield region
@@ -207,11 +209,12 @@ def _openings_among(dark: Mask, within: Box, limit: float, search: Search) -> It
             yield from _openings_among(seed & (greys <= int(lower)), box, lower, search)
 
 
-def _may_be_opening(greys: Pixels, search: Search) -> bool:
-    """Spares the measuring of spots that are plainly too light."""
-    if search.background is None:
+def _may_be_opening(greys: Pixels, limit: float, search: Search) -> bool:
+    """Spares the measuring of spots that are too light, or are only just under the limit."""
+    grey = grey_quantile(greys, 0.5)
+    if grey <= search.lightest_opening(at_edge=True):
         return True
-    return grey_quantile(greys, 0.25) <= search.lightest_opening(at_edge=True)
+    return search.background is None and grey <= _MAX_LIMIT_SHARE * limit
 
 
 def _as_opening(spot: DarkSpot, search: Search) -> Region | None:
@@ -236,9 +239,12 @@ def _doubt(spot: DarkSpot, search: Search, *, at_edge: bool) -> float:
         doubt += _LARGE_RAGGED_DOUBT * spot.raggedness  # Beside its size, a hole's rim is smooth.
     box = spot.box
     if at_edge and search.background:
-        return doubt - _BITE_TRUST  # It joins the background, and looks the same.
+        # It joins the background, so the steel beside it may be dim or rough.
+        is_same = spot.grey <= search.background.near + SAME_GREY
+        return doubt - (2 * _BITE_TRUST if is_same else _BITE_TRUST)
     if is_cut(box, search.image) and min(box.width, box.height) >= _MIN_CUT_PX:
-        return doubt + (_CUT_DOUBT if box.width * box.height < _SMALL_CUT_PX else 0)
+        is_unsure = box.width * box.height < _SMALL_CUT_PX and search.background is None
+        return doubt + (_CUT_DOUBT if is_unsure else 0)
     is_lengthwise = box.width >= _MIN_CUT_PX and box.height >= _SPLIT_ASPECT * box.width
     is_small = min(box.width, box.height, spot.thickness_px + 1) < _HOLE_PX and not is_lengthwise
     return doubt + (_SMALL_DOUBT if is_small else 0)
@@ -256,12 +262,16 @@ def _level_doubt(spot: DarkSpot, search: Search, *, at_edge: bool) -> float:
     else:
         may_match = spot.grey <= search.lightest_opening(at_edge=True)
         level = background.near if at_edge else background.usual
-        excess = spot.grey - max(level + _SAME_GREY, _USUAL_BLACK_GREY)
+        excess = spot.grey - max(level + SAME_GREY, _USUAL_BLACK_GREY)
     if grey_share > _MAX_GREY_SHARE or not may_match:
         return np.inf
     if background and spot.grey < background.darkest:
         return _UNMATCHED_DOUBT
-    return float(np.clip(_GREY_LEVEL_DOUBT * excess, 0, _UNMATCHED_DOUBT))
+    doubt = float(np.clip(_GREY_LEVEL_DOUBT * excess, 0, _UNMATCHED_DOUBT))
+    if background and spot.grey <= background.near + SAME_GREY:
+        # Scale can be as dark as the background beside an edge, but it is never as even.
+        return min(doubt, _NEAR_LEVEL_DOUBT * spot.unevenness)
+    return doubt
 
 
 def _step_corners(search: Search) -> Iterator[Region]:

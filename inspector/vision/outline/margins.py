@@ -11,6 +11,7 @@ from inspector.vision.exposure import (
     MAX_BACKGROUND_GREY,
     MIN_WHOLE_FRAME_COLUMNS,
     USUAL_BACKGROUND_GREY,
+    grey_quantile,
 )
 
 BAND_ROWS = 16
@@ -19,6 +20,7 @@ _WIDE_STEEL_PX = 128
 _MAX_STRAY_PX = 6
 _SAME_EDGE_PX = 40
 _MIN_SAME_EDGE_SHARE = 0.6
+_DARK_SHARE = 0.8
 _MAX_EVEN_GREY = 8
 _MIN_STEEL_RATIO = 1.5
 _MIN_STEEL_STEP = 5
@@ -72,10 +74,13 @@ def without_strays(margins: NDArray[np.intp], bands: Pixels) -> NDArray[np.intp]
     corrected = margins.copy()
     for band in strays:
         first, last = sorted((margins[band], usual))
-        own = float(np.median(bands[band, first:last]))
+        # Where steel is missing, nearly all of the band is dark.
+        share = _DARK_SHARE if offsets[band] > 0 else 0.5
+        own = grey_quantile(bands[band, first:last], share)
         other = float(np.median(usual_greys[first:last]))
         background, steel = (own, other) if offsets[band] > 0 else (other, own)
         is_alike = steel < _MIN_STEEL_RATIO * background + _MIN_STEEL_STEP
+        is_alike |= offsets[band] > 0 and own > MAX_BACKGROUND_GREY
         if is_alike and (is_one_edge or offsets[band] > 0):
             corrected[band] = usual
     return corrected
