@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from inspector.domain.pixels import Pixels
+from inspector.vision.edges import Strip
 from inspector.vision.scene import Memory, Scene, read_scene
 
 ABOVE_ROWS = 32
@@ -18,6 +19,7 @@ _SEAM_GROUP_PX = 4
 _MAX_SEAM_RATIO = 2.0
 _SEAM_NOISE = 1.5
 _SAME_EDGE_PX = 4
+_MIN_RELATED_FRAMES = 3
 
 
 class SceneFollower:
@@ -32,38 +34,44 @@ class SceneFollower:
         self._memory = Memory()
         self._last: Scene | None = None
         self._backlit_frames = 0
-        self._is_one_strip = False
+        self._related_frames = 0
 
     def read(self, image: Pixels, *, adjoins: bool = True) -> Scene:
         """Takes the next frame. `adjoins` says that it starts where the last one ended."""
         last = self._last
         memory = self._memory
+        scene = None
         if last is None or last.image.shape[1] != image.shape[1]:
-            last = None
             memory = Memory()
         elif not adjoins:
             memory = replace(memory, track=None, above=None)
         elif _goes_on(last.image, image):
-            self._is_one_strip = True
+            self._related_frames += 1
         else:
             memory = replace(memory, above=None)
-            if self._is_played and not self._shares_an_edge(last, image):
+            alone = read_scene(image, self._backlit) if self._is_played else None
+            if alone and not self._is_related(last.strip, alone):
                 memory = Memory()
-        scene = read_scene(image, self._backlit, memory)
+                scene = alone
+        scene = scene or read_scene(image, self._backlit, memory)
         self._remember(scene, memory)
         return scene
 
-    def _shares_an_edge(self, last: Scene, image: Pixels) -> bool:
-        """Says whether an image has an edge where the last one had it. Unrelated ones seldom do."""
-        strip = read_scene(image, self._backlit).strip
-        if not (strip.area_px and last.strip.area_px):
+    def _is_related(self, last: Strip, alone: Scene) -> bool:
+        """Says whether a file shows the same strip as the last, though their rows do not match."""
+        strip = alone.strip
+        if not (strip.area_px and last.area_px):
             return True  # An empty image says nothing new about the line.
-        columns = image.shape[1]
-        before = np.array([last.strip.left[-1], columns - last.strip.right[-1]])
+        columns = alone.image.shape[1]
+        before = np.array([last.left[-1], columns - last.right[-1]])
         now = np.array([strip.left[0], columns - strip.right[0]])
-        was_one_strip = self._is_one_strip
-        self._is_one_strip = bool(((now > 0) & (np.abs(now - before) <= _SAME_EDGE_PX)).any())
-        return self._is_one_strip or was_one_strip
+        # Unrelated images seldom have an edge in the same place.
+        if ((now > 0) & (np.abs(now - before) <= _SAME_EDGE_PX)).any():
+            self._related_frames += 1
+            return True
+        was_one_strip = self._related_frames >= _MIN_RELATED_FRAMES
+        self._related_frames = 0
+        return was_one_strip
 
     def _remember(self, scene: Scene, before: Memory) -> None:
         self._last = scene

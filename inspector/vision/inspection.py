@@ -11,9 +11,9 @@ from inspector.vision.card import ModelCard
 from inspector.vision.edges import Strip
 from inspector.vision.exposure import MAX_DARK_GREY
 from inspector.vision.health.image_check import NO_STRIP, ImageCheck, check_exposure_and_focus
-from inspector.vision.hole_marks import with_openings
 from inspector.vision.model import Maps, Model
-from inspector.vision.openings import find_openings, without_splits
+from inspector.vision.openings.finder import find_openings, without_splits
+from inspector.vision.openings.marks import with_openings
 from inspector.vision.regions import find_regions, marked_cells, stands_out
 from inspector.vision.scene import Scene, read_scene
 

@@ -15,7 +15,7 @@ from inspector.vision.background import (
     shows_backlight,
 )
 from inspector.vision.edges import Strip, StripTrack, find_strip
-from inspector.vision.openings import Search
+from inspector.vision.openings.search import Search
 
 _DARK_GREY = 7  # The network knows a background of about this level.
 _HALO_PX = 14  # The backlight may reach this far inside an edge's line.

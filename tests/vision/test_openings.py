@@ -199,3 +199,30 @@ def test_real_notches_are_at_the_edge_and_punched_holes_are_not(real_data, steel
     images = map(read_image, list_images(real_data / "new-lines" / "gc10"))
     found = [hole.at_edge for image in images for hole in holes(inspect_image(steel, image))]
     assert sorted(found) == [False] * 4 + [True] * 4
+
+
+def test_a_folder_of_unrelated_real_frames_has_no_tear(real_data):
+    follower = SceneFollower(is_played=True)
+    for path in list_images(real_data / "severstal" / "unlabelled"):
+        assert not holes(inspect_scene(Network(), follower.read(read_image(path))))
+
+
+def test_steel_that_starts_with_a_frame_is_inspected_whole():
+    image = cv2.circle(drawn(frames=2), (300, 400), 6, 255, -1)
+    image[:256] = DARK
+    assert followed(image)[1].strip_px == pytest.approx(256 * (RIGHT - LEFT), rel=0.02)
+
+
+def test_the_network_sees_the_rows_before_a_mark_at_the_border():
+    class SureOfWholeMarks(Network):
+        def predict_between(self, image, *_):
+            maps = super().predict_between(image)
+            is_marked = image > 200
+            maps.defect[is_marked] = 100 if is_marked[0].any() else 255
+            return maps
+
+    follower = SceneFollower()
+    first, second = np.split(cv2.circle(drawn(frames=2), (300, 258), 10, 230, -1), 2)
+    follower.read(first)
+    assert not inspect_image(SureOfWholeMarks(), second).regions
+    assert len(inspect_scene(SureOfWholeMarks(), follower.read(second)).regions) == 1

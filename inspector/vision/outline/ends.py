@@ -79,9 +79,12 @@ def find_ends(image: Pixels, bands: Pixels, awaited: Mask | None) -> Ends | None
     bottom = np.full(columns, rows, np.intp)
     if has_head:
         top = _dark_rows(narrow, np.median(narrow[0]), columns)
-    elif awaited is not None and awaited.any():
-        top = _dark_rows(narrow, np.median(image[0, awaited]), columns) * awaited
-        has_head = bool(((top > 0) & (top < rows)).any())
+    elif awaited is not None:
+        steel = np.quantile(bands.max(axis=0), _FULL_SHARE)
+        awaited = awaited & (image[0] <= _MAX_BACKGROUND_SHARE * steel)
+        if awaited.any():
+            top = _dark_rows(narrow, np.median(image[0, awaited]), columns) * awaited
+            has_head = bool(((top > 0) & (top < rows)).any())
     if has_tail:
         bottom -= _dark_rows(narrow[::-1], np.median(narrow[-1]), columns)
     return Ends(top, bottom, has_head, has_tail, starts_dark) if has_head or has_tail else None

@@ -8,10 +8,10 @@ import numpy as np
 from inspector.domain.defects import HOLE_TYPE, UNKNOWN_TYPE
 from inspector.domain.findings import Region
 from inspector.domain.pixels import Box, Mask, Pixels
-from inspector.vision.dark_spots import distance_to, spread
 from inspector.vision.edges import RIM_PX
 from inspector.vision.exposure import grey_quantile
-from inspector.vision.openings import (
+from inspector.vision.openings.dark_spots import distance_to, spread
+from inspector.vision.openings.search import (
     BLACK_GREY,
     SAME_GREY,
     Search,
