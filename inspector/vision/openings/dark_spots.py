@@ -19,6 +19,7 @@ _DARK_STEEL_QUANTILE = 0.25
 _RIM_PX = 2
 _SOFTER_FROM_PX = (24, 48)  # At each of these thicknesses, the rim may be a pixel wider.
 _SHADED_SOFTNESS = 0.15  # A rim has this much more if only the nearest steel confirms it.
+_MAX_LIP_SOFTNESS = 0.3
 _SMOOTHING_PX = 5
 _SQUARE = np.ones((3, 3), np.uint8)
 
@@ -36,6 +37,7 @@ class DarkSpot:
     grey: float
     steel_grey: float
     thickness_px: float  # The largest circle in it is this wide. A border counts as a mirror.
+    roundness: float  # A disc has about 0.85.
     softness: float  # This much of the contrast lies outside its rim.
     unevenness: float  # Its own grey varies by this much.
     mottling: float  # The steel around it varies by this much.
@@ -100,7 +102,8 @@ def measure_spot(image: Pixels, box: Box, seed: Mask, strip: Strip) -> DarkSpot 
         grey=grey,
         steel_grey=steel_grey,
         thickness_px=thickness_px,
-        softness=min(abs(1 - rise / contrast), abs(1 - rise / near_contrast) + _SHADED_SOFTNESS),
+        roundness=_roundness(body),
+        softness=min(_softness(rise, contrast), _softness(rise, near_contrast) + _SHADED_SOFTNESS),
         unevenness=spread(inside) / contrast,
         mottling=spread(around) / contrast,
         raggedness=np.count_nonzero((smoothed != dark) & usable) / outer_rim.size,
@@ -114,6 +117,19 @@ def spread(greys: Pixels) -> float:
 
 def distance_to(mask: Mask) -> Floats:
     return cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_3)
+
+
+def _softness(rise: float, contrast: float) -> float:
+    """Returns the contrast that a rim lacks. A bright lip, as beside a shadow, counts a little."""
+    share = rise / contrast
+    return 1 - share if share <= 1 else min(share - 1, _MAX_LIP_SOFTNESS)
+
+
+def _roundness(mask: Mask) -> float:
+    """Returns the share that a mask fills of the smallest circle around it."""
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    _, radius = cv2.minEnclosingCircle(np.vstack(contours))
+    return float(np.count_nonzero(mask) / (np.pi * (radius + 0.5) ** 2))
 
 
 def _darker_half(greys: Pixels, core: Mask, usable: Mask) -> Mask | None:

@@ -22,6 +22,7 @@ _RAGGED_DOUBT = 0.6
 _LARGE_RAGGED_DOUBT = 1.0
 _MOTTLED_DOUBT = 0.15
 _NEAR_LEVEL_DOUBT = 2.2
+_ROUND_TRUST = 1.8
 _GREY_LEVEL_DOUBT = 0.05  # For each grey level above the background.
 
 # These are added or taken off as they are.
@@ -34,6 +35,8 @@ _USUAL_BLACK_GREY = 10
 _MAX_UNMATCHED_GREY_SHARE = 0.33
 _HOLE_PX = 9  # A thinner spot is more doubtful, unless it runs along the strip.
 _LARGE_PX = 24
+_MIN_ROUNDNESS = 0.64
+_MAX_DISC_SOFTNESS = 0.42
 _SPLIT_ASPECT = 1.5
 _MIN_CUT_PX = 5
 _SMALL_CUT_AREA_PX = 500
@@ -53,6 +56,9 @@ def doubt_of(spot: DarkSpot, search: Search, *, at_edge: bool) -> float:
     if is_cut(box, search.image) and min(box.width, box.height) >= _MIN_CUT_PX:
         is_unsure = box.width * box.height < _SMALL_CUT_AREA_PX and search.background is None
         return doubt + (_CUT_DOUBT if is_unsure else 0)
+    if spot.grey <= search.lightest_opening(at_edge=False) and spot.softness <= _MAX_DISC_SOFTNESS:
+        # A black disc is a hole, even on a surface that hides its rim.
+        doubt -= _ROUND_TRUST * max(spot.roundness - _MIN_ROUNDNESS, 0)
     is_lengthwise = box.width >= _MIN_CUT_PX and box.height >= _SPLIT_ASPECT * box.width
     is_small = min(box.width, box.height, spot.thickness_px + 1) < _HOLE_PX and not is_lengthwise
     return doubt + (_SMALL_DOUBT if is_small else 0)
