@@ -19,7 +19,7 @@ from tools.rough_line.cameras import hole_number
 from tools.rough_line.limits import Limits
 from tools.rough_line.shift import POLL_S, Pulse, Shift
 from tools.rough_line.station import AREA_RULE, RULE_HOLES, RULE_WINDOW_M, RULES, SHIFT_STARTS_AT
-from tools.rough_line.strip import HOLE_M, ROW_M, Hole, TrueCoil
+from tools.rough_line.strip import COLUMN_MM, HOLE_M, HOLE_PX, ROW_M, START_M, Hole, TrueCoil
 from tools.rough_line.weld_limits import WeldLimits
 
 _MIN_UNSEEN_ROWS = 3  # Fewer are a rounding error between two pictures.
@@ -56,12 +56,27 @@ class Outcome:
                     if defect.type == WELD_SEAM_TYPE:
                         self.seams.append(defect)
                     else:
-                        self.defects[hole_number(defect.confidence)].append(defect)
+                        self.defects[self._number_of(defect)].append(defect)
             ids = {record.coil.id for record in self.records.values()}
             self.certified = {name: find_coil(sessions, name).verdict for name in ids}
             write_table(data_dir / "coils.csv", COIL_COLUMNS, coil_rows(self.records.values()))
         with (data_dir / "coils.csv").open(encoding="utf-8-sig") as file:
             self.exported = [(row["coil"], row["verdict"]) for row in csv.DictReader(file)]
+
+    def _number_of(self, defect: Defect) -> int:
+        """Returns the number of a defect's hole.
+
+        An opening that was found beside the model has no number, so it is traced by its place.
+        """
+        number = hole_number(defect.confidence)
+        if abs(255 * (1 - defect.confidence) - number) < 0.01:
+            return number
+        holes = (*self.strip.holes, *self.strip.punches.values())
+        column = defect.across_mm / COLUMN_MM - HOLE_PX / 2
+        in_line = [hole for hole in holes if abs(hole.column - column) <= HOLE_PX]
+        place_m = START_M + defect.run_m
+        nearest = min(in_line, key=lambda hole: abs(hole.start_m - place_m), default=None)
+        return nearest.number if nearest else 0
 
     def complaints(self) -> list[Complaint]:
         checks = {

@@ -322,7 +322,7 @@ class WeldBooker:
             hole.is_final = True
             if has_flaw and hole.role is Role.PUNCH:
                 # The true punched hole may be the one that alarmed, or may lie in a gap.
-                self._coils.hold_for_flaw(hole.defect.run_m, hole.defect.end_run_m)
+                self._coils.hold(hole.defect.run_m, hole.defect.end_run_m, Code.FLAW_AT_CHANGE)
         booking = Booking(camera=0, time=self._clock.time())
         if not weld.is_seen:
             seam = self._seam(weld.run_m, length_mm=0.0, camera=0)

@@ -82,7 +82,7 @@ RARE_SEEDS = [
     30203,
     30910,
 ]
-WELDED_SEEDS = [FIRST_WELDED_SEED + number for number in (*range(18), 110, 117)]
+WELDED_SEEDS = [FIRST_WELDED_SEED + number for number in (*range(16), 110, 117, 10057, 10247)]
 
 
 @pytest.mark.parametrize("seed", [*range(80), *RARE_SEEDS, *WELDED_SEEDS])

@@ -229,12 +229,6 @@ class CoilTracker:
         for coil in self._between(start_m, end_m):
             self._hold_coil(coil.key, reason)
 
-    def hold_for_flaw(self, start_m: float, end_m: float) -> None:
-        """Holds the coils between these runs, unless they have a reason of their own."""
-        self.note_held_stretch(start_m, end_m)
-        for coil in self._between(start_m, end_m):
-            self._hold_if_clear(coil)
-
     def has_held_stretch(self, start_m: float, end_m: float) -> bool:
         return any(each.start_m < end_m and start_m < each.end_m for each in self._held_stretches)
 
@@ -427,7 +421,7 @@ class CoilTracker:
         self._move(last.key, coil.key, start_m, removes=False)
         if self._id_within_m and self.has_held_stretch(start_m, inf):
             # A late id has left the reasons that arose since the weld with the coil before.
-            self._hold_if_clear(self._last)
+            self._hold_coil(coil.key, Code.FLAW_AT_CHANGE)
 
     def _add(self, name: str | None, run_m: float, boundary: Boundary, *, partial: bool) -> Coil:
         now = self._clock.time()
@@ -483,10 +477,6 @@ class CoilTracker:
 
     def _hold_coil(self, key: int, reason: Code) -> None:
         self._coils[key] = self._coils[key].held_for([reason], self._clock.time())
-
-    def _hold_if_clear(self, coil: Coil) -> None:
-        if not (coil.critical or coil.hold_reasons):
-            self._hold_coil(coil.key, Code.FLAW_AT_CHANGE)
 
     def _amend(self, coil: Coil, reason: Code) -> None:
         amended = coil.held_for([reason], self._clock.time())
