@@ -16,6 +16,7 @@ from inspector.vision.outline.side import Edge, EdgeTrack, Side
 from inspector.vision.outline.steps import MIN_STEP_PX, Step, find_step
 
 RIM_PX = 5
+_SAME_ROWS = BAND_ROWS // 2
 _FLARE_ROWS = 1024
 _FULL_WIDTH_QUANTILE = 0.75
 
@@ -222,7 +223,7 @@ def _edges(left: Side, right: Side, ends: Ends | None, *, after_head: bool) -> t
     left_row = left.moved_at_row
     right_row = right.moved_at_row
     changes_width = (
-        left_row is not None and right_row is not None and abs(left_row - right_row) <= BAND_ROWS
+        left_row is not None and right_row is not None and abs(left_row - right_row) <= _SAME_ROWS
     )
     is_near_end = after_head or ends is not None
     return (

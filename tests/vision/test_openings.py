@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from inspector.cli import main
+from inspector.domain.faults import Fault
 from inspector.imaging.files import list_images, read_image, write_image
 from inspector.vision.card import DefectType, ModelCard
 from inspector.vision.following import SceneFollower, SceneQueue
@@ -226,3 +227,9 @@ def test_the_network_sees_the_rows_before_a_mark_at_the_border():
     follower.read(first)
     assert not inspect_image(SureOfWholeMarks(), second).regions
     assert len(inspect_scene(SureOfWholeMarks(), follower.read(second)).regions) == 1
+
+
+def test_a_grey_hole_is_still_reported_in_an_image_that_is_out_of_focus():
+    image = cv2.GaussianBlur(cv2.circle(drawn(edges=False), (300, 100), 24, 50, -1), (0, 0), 4)
+    findings = inspect_image(Network("hole", [np.s_[78:122, 278:322]]), image)
+    assert (findings.fault.fault, len(holes(findings))) == (Fault.OUT_OF_FOCUS, 1)

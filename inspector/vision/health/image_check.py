@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from inspector.domain.defects import HOLE_TYPE
 from inspector.domain.faults import Fault
 from inspector.domain.findings import ImageFault, LaneMeasures, Region
 from inspector.domain.messages.codes import Code
@@ -57,6 +58,7 @@ MIN_SHAPE_TO_NOISE = 1.0
 MIN_DETAIL_ROWS = 64  # Fewer rows give too few samples for one image to prove a blur.
 MAX_OPENING_GREY = 36
 MAX_OPENING_SHARE = 0.3  # This is a share of the brightness of the steel.
+MAX_BLURRED_HOLE_SHARE = 0.7
 OPENING_SURROUND_PX = 16
 OPENING_STEEL_QUANTILE = 0.9
 MIN_WHITE_LANE_GREY = WHITE + 2
@@ -82,7 +84,8 @@ class ImageCheck:
             return regions
         if self.blind_columns:
             return tuple(region for region in regions if not touches(region, self.blind_columns))
-        return tuple(region for region in regions if _is_opening(region, image))
+        is_blurred = self.fault is BLURRED
+        return tuple(r for r in regions if _is_opening(r, image, is_blurred=is_blurred))
 
 
 def check_exposure_and_focus(image: Pixels, strip: Strip) -> ImageCheck:
@@ -209,11 +212,14 @@ def _is_dark(row: Pixels, lanes: LaneMeasures | None) -> bool:
     return bool(cv2.mean(row)[0] < limit)
 
 
-def _is_opening(region: Region, image: Pixels) -> bool:
+def _is_opening(region: Region, image: Pixels, *, is_blurred: bool) -> bool:
     """Says whether a region is as dark as the background, with steel before it or after it."""
     if region.box.height >= len(image):
         return False
     grey = np.median(image[region.box.slices][region.mask])
     surround = region.box.grown(OPENING_SURROUND_PX).clipped(image.shape)
     steel = np.quantile(image[surround.slices], OPENING_STEEL_QUANTILE)
-    return bool(grey <= MAX_OPENING_SHARE * steel)
+    # A blur makes no dark spots, and it lightens a hole.
+    is_blurred_hole = is_blurred and region.type == HOLE_TYPE
+    max_share = MAX_BLURRED_HOLE_SHARE if is_blurred_hole else MAX_OPENING_SHARE
+    return bool(grey <= max_share * steel)
