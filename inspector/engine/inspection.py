@@ -28,7 +28,8 @@ def inspect_frame(
     model = pending.model
     started_s = clock.uptime_s()
     try:
-        findings = inspect_scene(model, pending.scene(), model.card.wanted(positioned.readings))
+        readings = model.card.wanted(positioned.readings)
+        findings = inspect_scene(model, pending.scene(), readings, critical_types=critical_types)
         busy_s = clock.uptime_s() - started_s
         preview = frame_preview(positioned, findings, critical_types, frames_per_s)
     except Exception as error:  # Inspection goes on with the next frame.

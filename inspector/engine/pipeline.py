@@ -14,7 +14,7 @@ from inspector.domain.pixels import Span
 from inspector.domain.seams import DefectChange
 from inspector.engine.alarms.monitor import AlarmMonitor
 from inspector.engine.api.live_buffer import LiveBuffer
-from inspector.engine.api.station_info import station_info_of
+from inspector.engine.api.station_info import station_info_of, with_critical_openings
 from inspector.engine.api.status import LoopState, StatusBuilder, status_sample, trend_point
 from inspector.engine.booking.booker import Booker
 from inspector.engine.booking.coil_judge import CoilJudge
@@ -53,6 +53,7 @@ class Pipeline:
         self.station = station
         self.clock = clock
         self.info = station_info_of(station, model)
+        station = with_critical_openings(station, model)
         self._model = model
         self._lock = threading.RLock()
         self._strip = StripTracker(station, clock, before)

@@ -47,11 +47,13 @@ def compare(data_set: Path, old: Model, new: Model) -> Comparison:
         possible.drawn_holes += drawn is not None
         for model, score in ((old, old_score), (new, new_score)):
             readings = model.card.wanted(about["readings"][path.name])
-            marks = inspect_image(model, image, readings).regions
+            marks = inspect_image(model, image, readings, critical_types=critical_types).regions
             _count(score, marks, defects, type_numbers, critical_types)
             if drawn:
                 holed_image, hole = drawn
-                marks = inspect_image(model, holed_image, readings).regions
+                marks = inspect_image(
+                    model, holed_image, readings, critical_types=critical_types
+                ).regions
                 score.drawn_holes += not _types_on(hole, marks).isdisjoint(critical_types)
     return Comparison(
         held_out=about["held_out"], frames=len(paths), there=possible, old=old_score, new=new_score

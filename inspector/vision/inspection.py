@@ -1,8 +1,9 @@
 """Turns an image into its findings. The engine, the commands and training all use this path."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
+from inspector.domain.defects import HOLE_TYPE
 from inspector.domain.findings import Findings, Region
 from inspector.domain.parameters import Readings
 from inspector.domain.pixels import Pixels
@@ -10,10 +11,15 @@ from inspector.vision.border_rows import add_border_marks
 from inspector.vision.card import ModelCard
 from inspector.vision.edges import Strip
 from inspector.vision.exposure import MAX_DARK_GREY
-from inspector.vision.health.image_check import NO_STRIP, ImageCheck, check_exposure_and_focus
+from inspector.vision.health.image_check import (
+    BLURRED,
+    NO_STRIP,
+    ImageCheck,
+    check_exposure_and_focus,
+)
 from inspector.vision.model import Maps, Model
 from inspector.vision.openings.finder import find_openings, without_splits
-from inspector.vision.openings.marks import with_openings
+from inspector.vision.openings.marks import as_blurred_hole, with_openings
 from inspector.vision.regions import find_regions, marked_cells, stands_out
 from inspector.vision.scene import Scene, read_scene
 
@@ -23,9 +29,11 @@ def inspect_image(
     image: Pixels,
     readings: Readings | None = None,
     lap: Callable[[str], object] = lambda _: None,
+    *,
+    critical_types: Collection[str] = (HOLE_TYPE,),
 ) -> Findings:
     """Finds the defects in an image by itself, and any fault that it proves."""
-    return inspect_scene(model, read_scene(image), readings, lap)
+    return inspect_scene(model, read_scene(image), readings, lap, critical_types=critical_types)
 
 
 def inspect_scene(
@@ -33,6 +41,8 @@ def inspect_scene(
     scene: Scene,
     readings: Readings | None = None,
     lap: Callable[[str], object] = lambda _: None,
+    *,
+    critical_types: Collection[str] = (HOLE_TYPE,),
 ) -> Findings:
     """Finds the defects in a frame, and any fault that it proves.
 
@@ -55,9 +65,13 @@ def inspect_scene(
     if model.card.baseline:
         marks = model.card.baseline.apply(image, strip, marks)
         lap("clean strip")
+    if check.fault is BLURRED:
+        marks = tuple(as_blurred_hole(mark, image) for mark in marks)
     # The openings come last, so that nothing which a model has learnt can drop one.
     marks = check.believed(marks, image)
-    regions = with_openings(marks, openings, scene.search, is_simulated=model.card.simulated)
+    regions = with_openings(
+        marks, openings, scene.search, critical_types, is_simulated=model.card.simulated
+    )
     return _findings(image, strip, check, regions)
 
 

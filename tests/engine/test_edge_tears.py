@@ -8,6 +8,7 @@ from inspector.domain.frames import Frame
 from inspector.domain.pixels import Box
 from inspector.engine.booking.edge_steps import Place, StepJudge
 from inspector.sessions.records import DefectRecord
+from inspector.vision.model import Model
 from tests.support import make_pipeline, titles
 from tests.vision.test_openings import DARK, WHITE, box, disc, drawn
 
@@ -72,3 +73,15 @@ def test_a_step_with_no_new_coil_is_a_tear_from_its_start():
 @pytest.mark.parametrize("near", [(), range(8)])
 def test_a_step_that_comes_back_is_a_tear_at_once(near):
     assert judged(8, narrow=range(2, 4), near=near) == {4: 2 * 256}
+
+
+def test_an_opening_alarms_with_a_model_that_has_no_holes():
+    model = Model("steel", "cpu")
+    types = tuple(
+        kind.model_copy(update={"name": "punch"}) if kind.name == "hole" else kind
+        for kind in model.card.types
+    )
+    model.card = model.card.model_copy(update={"types": types})
+    pipeline = make_pipeline(model, alarms={"critical_types": ["dent"]})
+    pipeline.step(Frame(0, drawn(disc(300, 100, 30))))
+    assert titles(pipeline) == ["Hole"]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from inspector.config.station import Station
 from inspector.domain.controls import FREE_RUNNING
+from inspector.domain.defects import HOLE_TYPE
 from inspector.domain.errors import InspectorError
 from inspector.domain.readings import reading_key
 from inspector.link.messages import StationInfo
@@ -13,6 +14,18 @@ from inspector.vision.model import Model
 
 _MIN_SCALE_RATIO = 0.8
 _MAX_SCALE_RATIO = 1.25
+
+
+def with_critical_openings(station: Station, model: Model) -> Station:
+    """Makes `hole` critical for a model that has no such type, unless no type is critical.
+
+    Such a station's file had no reason to name it, and its openings must still alarm.
+    """
+    types = station.alarms.critical_types
+    if not types or HOLE_TYPE in (*types, *model.card.type_names):
+        return station
+    alarms = station.alarms.model_copy(update={"critical_types": (*types, HOLE_TYPE)})
+    return station.model_copy(update={"alarms": alarms})
 
 
 def station_info_of(station: Station, model: Model, run_id: str = "") -> StationInfo:
@@ -26,7 +39,7 @@ def station_info_of(station: Station, model: Model, run_id: str = "") -> Station
         simulated=station.is_simulated,
         cameras=tuple(camera.view for camera in station.cameras),
         model=model.identity,
-        critical_types=station.alarms.critical_types,
+        critical_types=with_critical_openings(station, model).alarms.critical_types,
         provider=model.provider,
         no_gpu_reason=model.no_gpu_reason,
         grades=station.grades,

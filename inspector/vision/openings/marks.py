@@ -1,6 +1,6 @@
 """Squares the network's marks with the openings that the image itself shows."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +28,7 @@ _SURROUND_PX = 10
 _MIN_DARK_PX = 6
 _DARK_STEEL_QUANTILE = 0.3
 _MAX_GREY_SHARE = 0.7  # A lighter mark is no opening, whatever the background is.
+_MAX_BLURRED_GREY_SHARE = 0.6
 _MAX_LIGHTER_SHARE = 0.1  # A blur lightens an opening by this share of the steel's contrast.
 _RIM_DEPTH_PX = 1.9
 _LARGE_DEPTH_PX = 8
@@ -38,25 +39,54 @@ _MAX_LARGE_GREY_SHARE = 0.25
 
 
 def with_openings(
-    marks: Sequence[Region], openings: Sequence[Region], search: Search, *, is_simulated: bool
+    marks: Sequence[Region],
+    openings: Sequence[Region],
+    search: Search,
+    critical_types: Collection[str],
+    *,
+    is_simulated: bool,
 ) -> tuple[Region, ...]:
     """Returns the openings and the other marks. No pixel belongs to two of them.
 
     A mark of the type `hole` that does not show the background gets the type `unknown`.
+    If holes are not critical, an opening keeps the critical type that the network gave it.
     """
     rests = [_without(mark, openings) for mark in marks]
     checked = [_checked(rest, search) for rest in rests if rest]
-    rated = [_rated(opening, marks, is_simulated=is_simulated) for opening in openings]
+    kept_types = {HOLE_TYPE} if HOLE_TYPE in critical_types else {HOLE_TYPE, *critical_types}
+    rated = [_rated(opening, marks, kept_types, is_simulated=is_simulated) for opening in openings]
     return (*rated, *filter(None, checked))
 
 
-def _rated(opening: Region, marks: Sequence[Region], *, is_simulated: bool) -> Region:
+def as_blurred_hole(mark: Region, image: Pixels) -> Region:
+    """Returns a mark as a hole if it is large, dark and quite even.
+
+    It is for images that are out of focus. There a rim proves nothing, and the network takes a
+    grey hole for a stain.
+    """
+    window = mark.box.grown(_SURROUND_PX).clipped(image.shape)
+    marked = np.zeros((window.height, window.width), bool)
+    _paint(marked, window, mark)
+    greys = image[window.slices]
+    core = greys[distance_to(~marked) >= _LARGE_DEPTH_PX]
+    if marked.all() or not core.size:
+        return mark
+    grey = grey_quantile(core, 0.5)
+    steel = grey_quantile(greys[~marked], 0.5)
+    is_even = spread(core) <= _MAX_UNEVENNESS * (steel - grey)
+    is_hole = is_even and grey <= _MAX_BLURRED_GREY_SHARE * steel
+    return replace(mark, type=HOLE_TYPE) if is_hole else mark
+
+
+def _rated(
+    opening: Region, marks: Sequence[Region], kept_types: set[str], *, is_simulated: bool
+) -> Region:
     """Gives an opening the confidence and the severity of the network's mark, if it has one."""
     for mark in marks:
         # The simulated line has cracks, which are critical there under their own name.
         is_crack = is_simulated and mark.type == _SIMULATED_CRACK_TYPE
         is_crack &= opening.box.width > opening.box.height
-        if (mark.type == HOLE_TYPE or is_crack) and mark.overlap_px(opening):
+        if (mark.type in kept_types or is_crack) and mark.overlap_px(opening):
             return replace(
                 opening, type=mark.type, severity=mark.severity, confidence=mark.confidence
             )
