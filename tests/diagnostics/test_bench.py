@@ -17,6 +17,7 @@ def test_bench_reports_each_figure_at_the_stations_scale(tmp_path, capsys):
         "decoding",
         "picture check",
         "edges",
+        "openings",
         "network",
         "regions",
         "booking",

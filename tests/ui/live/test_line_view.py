@@ -27,7 +27,9 @@ def test_overlay_modes_opacity_and_legend(rig, steel):
     assert panel.legend.labels == ["1 Minor", "2 Major", "3 Severe"]
     panel.mode_buttons[Mode.TYPE].click()
     assert drawn(panel.views["top"], SEVERITY_COLOURS[3]) == 0
-    assert len(panel.legend.labels) == 16
+    assert (
+        len(panel.legend.labels) == 17
+    )  # The model has 16 types, and any model can give `unknown`.
     panel.opacity.setValue(0)
     assert drawn(panel.views["top"], by_type) == 0
 
