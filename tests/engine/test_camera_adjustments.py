@@ -10,10 +10,12 @@ from inspector.config.changes import differences
 from inspector.config.station import Station
 from inspector.config.targets import load_station
 from inspector.domain.errors import InspectorError
+from inspector.engine.recording.checkpoint import Checkpoint
 from inspector.engine.recording.recovery import last_session, recover
 from inspector.sessions.session import Session
+from inspector.vision.health.reference import BRIGHTNESS
 from tests.support import HandClock, Line, frames, strip, titles
-from tests.vision.test_flat_field import UNEVEN, learnt_from, stretch, unevenness
+from tests.vision.test_flat_field import UNEVEN, learnt_from, lit, stretch, unevenness
 
 LANE = slice(300, 356)
 
@@ -195,3 +197,42 @@ def test_dirt_in_an_ignored_lane_is_no_warning(demo, tmp_path):
     run_dirty_coils(line)
     assert titles(line.pipeline) == []
     line.stop()
+
+
+def restarted(model, folder, line, **keys):
+    line.stop()
+    _, state = line.pipeline.drain()
+    before = Checkpoint(camera_references=state.camera_references)
+    return Line(model, folder, before=before, cameras=cameras(**keys))
+
+
+@pytest.mark.parametrize("key", ["mm_per_px", "ignore_columns", "flat_field"])
+def test_a_new_adjustment_does_not_make_a_dim_camera_normal(demo, tmp_path, flat_field, key):
+    values = {
+        "mm_per_px": {"across": 0.4, "along": 0.5},
+        "ignore_columns": [[300, 310]],
+        "flat_field": flat_field,
+    }
+    images = [lit(image) for image in frames(36)]
+    dim = [lit(image, 0.4) for image in images]
+    line = Line(demo, tmp_path / "before", cameras=cameras())
+    line.feed(*images[:20], *dim[20:28])
+    assert titles(line.pipeline) == ["Lighting failed"]
+    line = restarted(demo, tmp_path / "after", line, **{key: values[key]})
+    line.feed(*dim[28:])
+    assert titles(line.pipeline) == ["Lighting failed"]
+    line.stop()
+
+
+def test_references_move_with_a_flat_field_that_comes_and_goes(demo, tmp_path, flat_field):
+    line = Line(demo, tmp_path / "without", cameras=cameras())
+    line.feed(*stretch())
+    (first,) = line.pipeline.drain()[1].camera_references.values()
+    line = restarted(demo, tmp_path / "with", line, flat_field=flat_field)
+    line.feed(*stretch())
+    assert titles(line.pipeline) == []
+    (second,) = line.pipeline.drain()[1].camera_references.values()
+    line.stop()
+    assert sum(second.lanes.camera.frames) > sum(first.lanes.camera.frames)
+    expected = pytest.approx(first.lanes.camera.means[BRIGHTNESS], abs=0.02)
+    assert second.lanes.camera.means[BRIGHTNESS] == expected

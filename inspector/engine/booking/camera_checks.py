@@ -1,14 +1,13 @@
 """Decides for each image whether its camera was seeing the strip."""
 
-import hashlib
 from dataclasses import replace
 
-from inspector.config.cameras import Camera
 from inspector.config.station import Station
 from inspector.domain.findings import Findings
 from inspector.domain.pixels import Span
 from inspector.engine.booking.defect_tracker import DefectTracker
 from inspector.engine.booking.edge_steps import Place, StepJudge
+from inspector.engine.booking.saved_references import SavedReference
 from inspector.engine.tracking.coils.tracker import CoilTracker
 from inspector.engine.tracking.positioning.frame_positioner import last_camera_m
 from inspector.engine.tracking.positioning.positioned import PositionedFrame
@@ -27,7 +26,7 @@ class CameraChecks:
     ) -> None:
         self._coils = coils
         self._width_mm = station.line.strip_width_mm
-        self._keys = [_key_of(camera) for camera in station.cameras]
+        self._saved = [SavedReference(camera) for camera in station.cameras]
         # A simulated camera that stands apart announces a coil only after the frame with its head.
         may_be_late = bool(station.feeds) or (station.is_simulated and last_camera_m(station) > 0)
         self._delay_m = _BOUNDARY_DELAY_M if may_be_late else 0.0
@@ -42,16 +41,19 @@ class CameraChecks:
             CameraMonitor(
                 camera.mm_per_px.across,
                 station.alarms.critical_types,
-                saved.get(key),
+                own.restored(saved),
                 is_played=camera.is_played,
                 boundary_delay_m=self._delay_m,
             )
-            for key, camera in zip(self._keys, station.cameras, strict=True)
+            for own, camera in zip(self._saved, station.cameras, strict=True)
         ]
 
     @property
     def references(self) -> dict[str, CameraReference]:
-        return {key: m.reference for key, m in zip(self._keys, self._monitors, strict=True)}
+        return {
+            own.key: own.to_save(monitor.reference)
+            for own, monitor in zip(self._saved, self._monitors, strict=True)
+        }
 
     def accept_current_view(self) -> None:
         for monitor in self._monitors:
@@ -127,12 +129,3 @@ class CameraChecks:
             return health  # The plant may be about to announce a new coil.
         self._step_judges[positioned.camera].note_gap()
         return replace(health, gap=Doubt(wrong.fault, wrong.detail, from_m))
-
-
-def _key_of(camera: Camera) -> str:
-    """Returns a key that changes with the camera's settings, so that its reference starts anew.
-
-    The controls are left out, because the reference follows them while the station runs.
-    """
-    settings = camera.model_dump_json(exclude={"controls"})
-    return hashlib.sha256(settings.encode()).hexdigest()[:16]

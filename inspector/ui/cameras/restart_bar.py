@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QWidget
 
-from inspector.domain.faults import Fault
 from inspector.ui.cameras.settings import NO_FILE, CameraSettings
 from inspector.ui.client.context import PageContext
 from inspector.ui.common.widgets import Button, Paragraph, choose_answer, column
@@ -13,8 +12,6 @@ _CONSEQUENCES = (
     "Inspection stops for a few seconds. The present coil ends there, and is held if strip passes "
     "unseen. So restart while the line stands between two coils, if you can."
 )
-# A changed camera gets new references, which would end these alarms with their cause still there.
-_FROM_REFERENCE = {Fault.BAD_LIGHT.code, Fault.OUT_OF_FOCUS.code, Fault.CAMERA_DECLINING.code}
 
 
 class RestartBar(QWidget):
@@ -39,14 +36,6 @@ class RestartBar(QWidget):
     def _restart(self) -> None:
         if self._settings.unlock() is None:
             return
-        text = _CONSEQUENCES
-        answers = [_RESTART, "Cancel"]
-        alarms = self._context.engine.state.alarms
-        if doubts := [alarm for alarm in alarms if alarm.active and alarm.name in _FROM_REFERENCE]:
-            text += (
-                f"\n\n'{doubts[0].title}' is active. A changed camera takes what it then sees as "
-                "normal, so put that right first, or make sure that the picture is good."
-            )
-            answers.reverse()
-        if choose_answer(self, "Restart the station", text, answers) == _RESTART:
+        answer = choose_answer(self, "Restart the station", _CONSEQUENCES, [_RESTART, "Cancel"])
+        if answer == _RESTART:
             self._context.restart_wanted.emit()

@@ -121,11 +121,16 @@ def without_false_grain(lanes: LaneMeasures, middle: MiddleScale) -> LaneMeasure
     )
 
 
+def lane_layout(columns: int) -> tuple[int, int]:
+    """Returns how many lanes an image has, and their width. The first starts at `COARSE_PX`."""
+    count = min((columns - 2 * COARSE_PX) // MIN_LANE_PX, MAX_LANES)
+    return count, (columns - 2 * COARSE_PX) // count
+
+
 def measure_lanes(bands: Bands, left: int, right: int) -> LaneMeasures | None:
     """Measures the lanes between the strip's edges, or returns None if there is none."""
     columns = len(bands.profile)
-    count = min((columns - 2 * COARSE_PX) // MIN_LANE_PX, MAX_LANES)
-    width = (columns - 2 * COARSE_PX) // count
+    count, width = lane_layout(columns)
     first = math.ceil((left + EDGE_MARGIN_PX) / width) if left else 0
     stop = (right - EDGE_MARGIN_PX - 2 * COARSE_PX) // width if right < columns else count
     if stop <= first:
