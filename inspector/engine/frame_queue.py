@@ -12,6 +12,8 @@ from inspector.vision.following import SceneFollower, SceneQueue
 from inspector.vision.model import Model
 from inspector.vision.scene import Scene
 
+_SLOWEST_PX_PER_S = 3e6  # One free core is several times as fast.
+
 
 @dataclass(eq=False)
 class PendingFrame:
@@ -45,8 +47,13 @@ class FrameQueue:
         return len(self._pending)
 
     @property
-    def oldest_admitted_s(self) -> float | None:
-        return self._pending[0].admitted_s if self._pending else None
+    def oldest_due_s(self) -> float | None:
+        """Returns when the oldest frame should have been inspected. A large one takes longer."""
+        if not self._pending:
+            return None
+        oldest = self._pending[0]
+        pixels = oldest.positioned.image.size if oldest.positioned.frame else 0
+        return oldest.admitted_s + pixels / _SLOWEST_PX_PER_S
 
     def add(self, positioned: PositionedFrame, model: Model, now_s: float) -> None:
         """A gap needs no inspection, but waits for the frames before it."""

@@ -93,9 +93,9 @@ class StatusBuilder:
         return Activity.STARTING if None in is_seeing else Activity.INSPECTING
 
     def _stalled_s(self, loop: LoopState) -> float:
-        """How long the main loop, or the oldest frame, has been waiting."""
-        admitted_s = self._frames.oldest_admitted_s
-        since_s = loop.ticked_s if admitted_s is None else min(loop.ticked_s, admitted_s)
+        """Returns by how long the main loop, or the oldest frame, is overdue."""
+        due_s = self._frames.oldest_due_s
+        since_s = loop.ticked_s if due_s is None else min(loop.ticked_s, due_s)
         return self._clock.uptime_s() - since_s
 
     def _speed_m_per_min(self, readings: tuple[ShownReading, ...], recent: Totals) -> float | None:

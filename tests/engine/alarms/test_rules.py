@@ -1,5 +1,6 @@
 """Alarm rules, and the outputs that follow from them."""
 
+import numpy as np
 import pytest
 
 from inspector.config.secrets import hash_pin
@@ -129,6 +130,16 @@ def test_the_heartbeat_stops_when_inspection_does(steel, fault):
         pipeline.tick()
         levels.add(pipeline.level(pipeline.station.outputs[0]))
     assert len(levels) == (1 if fault else 2)
+
+
+def test_a_very_large_frame_gets_more_time_before_the_engine_counts_as_stuck(steel):
+    pipeline = make_pipeline(steel, clock := HandClock())
+    pipeline.admit(Frame(0, np.full((1024, 16384), 100, np.uint8)))
+    is_stuck = []
+    for clock.now in (5.0, 10.0):
+        pipeline.tick()
+        is_stuck.append(pipeline.status().is_stuck)
+    assert is_stuck == [False, True]
 
 
 @pytest.mark.parametrize("value", ["120", "5000"])
