@@ -167,8 +167,8 @@ def without_lanes(
     """Takes the lanes out of the findings of a covered image. Holes and critical types stay."""
     kept_types = {HOLE_TYPE, *critical_types}
     columns = findings.shape[1]
-    is_ignored = _columns_in(lanes, columns)
-    is_near = _columns_in([(max(a - _MARK_RIM_PX, 0), b + _MARK_RIM_PX) for a, b in lanes], columns)
+    is_ignored = columns_in(lanes, columns)
+    is_near = columns_in([(max(a - _MARK_RIM_PX, 0), b + _MARK_RIM_PX) for a, b in lanes], columns)
     regions = (
         region if region.type in kept_types else _outside(region, is_ignored, is_near)
         for region in findings.regions
@@ -181,11 +181,11 @@ def without_lanes(
         findings,
         regions=tuple(filter(None, regions)),
         strip_px=strip_px,
-        lanes=_measured_beside(findings.lanes, is_ignored) if findings.lanes else None,
+        lanes=measured_beside(findings.lanes, is_ignored) if findings.lanes else None,
     )
 
 
-def _columns_in(spans: Sequence[Span], columns: int) -> Mask:
+def columns_in(spans: Sequence[Span], columns: int) -> Mask:
     chosen = np.zeros(columns, bool)
     for first, stop in spans:
         chosen[first:stop] = True
@@ -203,7 +203,7 @@ def _outside(region: Region, is_ignored: Mask, is_near: Mask) -> Region | None:
     )
 
 
-def _measured_beside(measures: LaneMeasures, is_ignored: Mask) -> LaneMeasures:
+def measured_beside(measures: LaneMeasures, is_ignored: Mask) -> LaneMeasures:
     """Gives each covered band the measures of the nearest other band. A cover has no grain."""
     count = len(measures.brightness)
     first = measures.columns(0)[0]

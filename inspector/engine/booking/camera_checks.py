@@ -1,5 +1,6 @@
 """Decides for each image whether its camera was seeing the strip."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from inspector.config.station import Station
@@ -14,6 +15,7 @@ from inspector.engine.tracking.positioning.positioned import PositionedFrame
 from inspector.vision.health.monitor import CameraHealth, CameraMonitor, Doubt
 from inspector.vision.health.reference import CameraReference
 from inspector.vision.health.width import expected_width_mm, judge_width
+from inspector.vision.ignored_lanes import columns_in, measured_beside
 
 _BOUNDARY_DELAY_M = 1.0
 
@@ -26,6 +28,7 @@ class CameraChecks:
     ) -> None:
         self._coils = coils
         self._width_mm = station.line.strip_width_mm
+        self._critical_types = station.alarms.critical_types
         self._saved = [SavedReference(camera) for camera in station.cameras]
         # A simulated camera that stands apart announces a coil only after the frame with its head.
         may_be_late = bool(station.feeds) or (station.is_simulated and last_camera_m(station) > 0)
@@ -106,7 +109,7 @@ class CameraChecks:
             expected_mm = None
         is_near_boundary = is_near_end or self._coils.is_near_boundary(positioned.run_m)
         health = self._monitors[positioned.camera].check(
-            findings,
+            _measured_beside_bites(findings, self._critical_types),
             coil=self._coils.totals.at(positioned.run_m + positioned.length_m / 2).key,
             run_m=positioned.run_m,
             length_m=positioned.length_m,
@@ -129,3 +132,19 @@ class CameraChecks:
             return health  # The plant may be about to announce a new coil.
         self._step_judges[positioned.camera].note_gap()
         return replace(health, gap=Doubt(wrong.fault, wrong.detail, from_m))
+
+
+def _measured_beside_bites(findings: Findings, critical_types: Collection[str]) -> Findings:
+    """Keeps a bite or a notch that fills a frame from passing for a failed lamp.
+
+    This hides no fault, because such an opening raises an alarm unless a weld explains it.
+    """
+    bites = [
+        (region.box.left, region.box.right)
+        for region in findings.regions
+        if region.at_edge and region.type in critical_types
+    ]
+    if not bites or findings.lanes is None:
+        return findings
+    is_bitten = columns_in(bites, findings.shape[1])
+    return replace(findings, lanes=measured_beside(findings.lanes, is_bitten))

@@ -273,6 +273,22 @@ def test_only_a_notch_at_the_weld_is_expected(demo, tmp_path, row, depth_px, hal
     assert (played.alarms == []) == is_notch
 
 
+@pytest.mark.parametrize("row", [1500, 1660])
+def test_a_notch_that_fills_a_frame_is_no_failed_lamp(demo, tmp_path, row):
+    images = bitten(welded(welds=(row,), holes=[(400, 1800)]), row, depth_px=160, half_rows=260)
+    played = Played(demo, tmp_path, images)
+    assert ("weld_notch", "0") in played.defects
+    assert (played.alarms, played.verdicts) == ([], ["release", "release"])
+
+
+def test_a_lamp_that_fails_at_one_side_of_a_welded_line_holds_the_coil(demo, tmp_path):
+    image = np.vstack(welded(welds=(), holes=()))
+    image[1400:, :160] = 7
+    played = Played(demo, tmp_path, np.split(image, 16))
+    assert played.alarms
+    assert "release" not in played.verdicts
+
+
 def test_an_id_entered_by_hand_names_the_running_coil_or_the_next(demo):
     pipeline = make_pipeline(demo, line=WELDED, cameras=PLAYED)
     images = welded()
