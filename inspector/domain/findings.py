@@ -17,6 +17,7 @@ class Region:
     `counts` is false for an opening that belongs to a weld, or may yet turn out to.
     `may_be_step` marks one with a straight inner edge, which a narrower coil would leave too.
     `rows_before` counts the rows of earlier frames that belong to it, and were not reported there.
+    `evidence` is the sum of the network's log-odds over the pixels that it takes for a defect.
     """
 
     type: str
@@ -29,6 +30,7 @@ class Region:
     counts: bool = True
     may_be_step: bool = False
     rows_before: int = 0
+    evidence: float = 0.0
 
     @classmethod
     def of_cells(

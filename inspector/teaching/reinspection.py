@@ -29,7 +29,9 @@ def set_thresholds(model: Model, thresholds: Mapping[str, float]) -> None:
         changes = {}
         if kind.name in thresholds:
             threshold = thresholds[kind.name]
-            changes = {"threshold": threshold, "outline": min(kind.outline, threshold)}
+            # The given threshold alone decides, or lowering it might show nothing new.
+            outline = min(kind.outline, threshold)
+            changes = {"threshold": threshold, "outline": outline, "min_evidence": 0.0}
         types.append(kind.model_copy(update=changes))
     model.card = model.card.model_copy(update={"types": tuple(types)})
 

@@ -14,6 +14,7 @@ SIMULATED_MODEL = "This model was taught on simulated strip, and is not for a re
 INPUT = "frames"
 PARAMETER_INPUT = "parameters"
 OUTPUTS = ("defect", "type", "certainty", "severity")
+FEATURE_OUTPUTS = ("features", "deep_features")  # Older model files lack these.
 
 
 class _Part(BaseModel):
@@ -24,6 +25,7 @@ class DefectType(_Part):
     name: str
     outline: float = Field(0.5, gt=0, lt=1)  # A cell is marked from this probability on.
     threshold: float = Field(0.5, gt=0, lt=1)  # A mark is kept if its peak reaches this.
+    min_evidence: float = Field(0.0, ge=0)  # It needs this `Region.evidence` too.
     min_contrast: float = Field(0.0, ge=0, lt=1)  # This applies only to small marks.
 
 

@@ -1,6 +1,7 @@
 """Turns the network's maps into typed and graded regions."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -16,6 +17,8 @@ _SMALL_PX = 400
 _SURROUND_PX = 16
 _STEEL_QUANTILE = 0.7
 _MARK_QUANTILE = 0.9
+# This holds the log-odds for each byte of probability. It is 0 where clean is more probable.
+_LOG_ODDS = np.log(np.arange(1, 257) / np.arange(256, 0, -1)).clip(min=0).astype(np.float32)
 
 
 def marked_cells(maps: Maps, card: ModelCard) -> Mask:
@@ -26,15 +29,17 @@ def marked_cells(maps: Maps, card: ModelCard) -> Mask:
 
 
 def find_regions(maps: Maps, marked: Mask, shape: tuple[int, int], card: ModelCard) -> list[Region]:
-    """Groups the `marked` cells, and keeps each group whose peak reaches its type's threshold."""
+    """Groups the `marked` cells, and keeps each group that is sure enough for its type."""
     min_cells = card.min_area_px / maps.stride**2
     regions = []
     for box, cells in _components(marked, min_cells):
         for number, part_box, part in _split_by_type(maps, box, cells, min_cells):
             kind = card.types[number - 1]
-            peak = maps.defect[part_box.slices][part].max() / 255
-            if peak >= kind.threshold:
-                regions.append(_region(maps, number, kind.name, part_box, part, shape))
+            levels = maps.defect[part_box.slices][part]
+            evidence = float(_LOG_ODDS.take(levels).sum()) * maps.stride**2
+            if levels.max() / 255 >= kind.threshold and evidence >= kind.min_evidence:
+                region = _region(maps, number, kind.name, part_box, part, shape)
+                regions.append(replace(region, evidence=evidence))
     return regions
 
 

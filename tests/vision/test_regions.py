@@ -18,11 +18,11 @@ CARD = ModelCard(
 )
 
 
-def regions(*marks, shape=(100, 100)):
+def regions(*marks, shape=(100, 100), card=CARD):
     planes = np.zeros((4, 50, 50), np.uint8)
     for box, *values in marks:
         planes[(slice(None), *box.slices)] = np.array(values)[:, None, None]
-    return find_regions(Maps(2, *planes), planes[0] > 0, shape, CARD)
+    return find_regions(Maps(2, *planes), planes[0] > 0, shape, card)
 
 
 def test_a_region_is_in_pixels_and_ends_with_the_image():
@@ -34,6 +34,16 @@ def test_a_region_is_in_pixels_and_ends_with_the_image():
         190,
     )
     assert region.confidence == pytest.approx(0.8)
+
+
+def test_a_mark_needs_evidence_from_its_size_or_from_its_certainty():
+    card = CARD.model_copy(update={"types": (DefectType(name="stain", min_evidence=300),)})
+    small_and_doubtful = (Box(0, 0, 4, 4), 200, 1, 255, 1)
+    small_and_sure = (Box(10, 0, 14, 4), 255, 1, 255, 1)
+    large_and_doubtful = (Box(20, 0, 30, 10), 200, 1, 255, 1)
+    found = regions(small_and_doubtful, small_and_sure, large_and_doubtful, card=card)
+    assert [region.box.left for region in found] == [20, 40]
+    assert found[1].evidence == pytest.approx(400 * np.log(200 / 55), rel=0.02)
 
 
 def test_each_type_has_its_own_threshold_and_specks_are_dropped():
