@@ -9,21 +9,29 @@ import torch
 from torch import Tensor, nn
 
 from inspector import __version__
-from inspector.vision.card import INPUT, OUTPUTS, PARAMETER_INPUT, DefectType, ModelCard
+from inspector.vision.card import (
+    FEATURE_OUTPUTS,
+    INPUT,
+    OUTPUTS,
+    PARAMETER_INPUT,
+    DefectType,
+    ModelCard,
+)
 from training.model_file import ANY_DEFECT, save_model
 from training.networks.branches import BranchedNetwork
 from training.recipe import ALIGN_PX, TASKS_WITH_SEVERITY, TASKS_WITH_TYPES, THRESHOLDS, Recipe
 
 
 class ExportedNetwork(nn.Module):
-    """Wraps a network so that it takes and returns bytes. No threshold is part of the graph."""
+    """Wraps a network so that its images and maps are bytes. No threshold is part of the graph."""
 
     def __init__(self, network: BranchedNetwork) -> None:
         super().__init__()
         self.network = network
 
     def forward(self, frames: Tensor, parameters: Tensor | None = None) -> tuple[Tensor, ...]:
-        logits = self.network(frames.float(), parameters)
+        features = self.network.encoder(frames.float())
+        logits = self.network.decode(features, parameters)
         type_logits = _or_one_class(logits.type, logits.defect)
         severity_logits = _or_one_class(logits.severity, logits.defect)
         top_logit, type_number = _top_class(type_logits)
@@ -31,7 +39,7 @@ class ExportedNetwork(nn.Module):
         defect_bytes = _to_byte(logits.defect.sigmoid())
         type_bytes = _to_byte(type_probability)
         _, severity = _top_class(severity_logits)
-        return defect_bytes, type_number, type_bytes, severity
+        return defect_bytes, type_number, type_bytes, severity, features[-2], features[-1]
 
 
 def _or_one_class(class_logits: Tensor | None, defect_logits: Tensor) -> Tensor:
@@ -70,7 +78,7 @@ def export(recipe: Recipe, network: BranchedNetwork, path: Path, steps: int | No
             ExportedNetwork(network).eval(),
             tuple(examples.values()),
             input_names=list(examples),
-            output_names=OUTPUTS,
+            output_names=[*OUTPUTS, *FEATURE_OUTPUTS],
             dynamic_shapes=tuple(shapes),
             verbose=False,
         )

@@ -18,7 +18,7 @@ from lightning.pytorch.loggers import CSVLogger
 from inspector.batch.progress import progress_bar
 from inspector.domain.errors import InspectorError
 from inspector.vision.model import Model
-from training.data.pools import load_pools
+from training.data.pools import load_pools, with_features
 from training.export import export
 from training.networks.branches import BranchedNetwork
 from training.networks.factory import build_network, save_weights, warm_start
@@ -60,8 +60,11 @@ def fit(recipe: Recipe, data_folder: Path, out: Path, hardware: Hardware) -> Fit
     train_pools = load_pools(recipe, data_folder, "train", scratch_folder=out, teacher=teacher)
     val_pools = load_pools(recipe, data_folder, "val", scratch_folder=out, teacher=teacher)
     run.record_data([*train_pools, *val_pools])
-    module = TrainingModule(recipe, network, train_pools, val_pools, timer)
     trainer = _build_trainer(recipe, run, hardware, timer)
+    if recipe.learns_features and not run.final_checkpoint.is_file():
+        device = trainer.strategy.root_device.type
+        train_pools = with_features(train_pools, recipe.feature_teacher, device)
+    module = TrainingModule(recipe, network, train_pools, val_pools, timer)
     _train_unless_done(trainer, module, run)
 
     model_path = out / f"{recipe.name}.onnx"
@@ -70,6 +73,7 @@ def fit(recipe: Recipe, data_folder: Path, out: Path, hardware: Hardware) -> Fit
         checkpoint = run.best_checkpoint if use_best else run.final_checkpoint
         state = torch.load(checkpoint, map_location="cpu", weights_only=True)
         module.cpu().load_state_dict(state["state_dict"])
+        network = module.trained_network
         save_weights(network, recipe, model_path.with_suffix(".safetensors"))
         export(recipe, network, model_path, steps=state["global_step"])
     trainer.strategy.barrier()

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from inspector.domain.pixels import Floats, Pixels
+from training.data.features import FEATURE_COUNT
 from training.data.pools import PixelCounts
 from training.data.targets import FULL_WEIGHT, SEVERITY, TYPE, WEIGHT
 from training.networks.branches import Logits
@@ -102,9 +103,7 @@ class Criterion(nn.Module):
         classes = F.max_pool2d(true_classes, step)[:, 0].long()
         is_defect = classes > 0
         if self._settings.balance == "defects":
-            # Without this, a crop full of one texture would outweigh a crop with one pit.
-            defect_cells_per_crop = is_defect.sum(dim=(1, 2), keepdim=True)
-            weight = is_defect * (defect_cells_per_crop + 8.0).pow(-0.7)
+            weight = defect_cell_weights(is_defect)
             label_smoothing = _LABEL_SMOOTHING
         else:
             # Where clean has a weight, this and the outline term add up to one cross-entropy.
@@ -115,6 +114,33 @@ class Criterion(nn.Module):
             defect_logits, classes[is_defect] - 1, reduction="none", label_smoothing=label_smoothing
         )
         return (losses * weight[is_defect]).sum() / weight.sum().clamp(min=_MIN_DIVISOR)
+
+
+class FeatureLoss(nn.Module):
+    """Measures how well a pretrained network's features follow from the encoder's two deepest maps.
+
+    Its own layers are used only in training.
+    """
+
+    def __init__(self, widths: tuple[int, ...]) -> None:
+        super().__init__()
+        self.from16 = nn.Conv2d(widths[-2], FEATURE_COUNT, kernel_size=1)
+        self.from32 = nn.Conv2d(widths[-1], FEATURE_COUNT, kernel_size=1, bias=False)
+
+    def forward(self, features: list[Tensor], wanted: Tensor) -> Tensor:
+        """Returns the mean squared error. Cells whose `wanted` values are NaN are left out."""
+        *_, at16, at32 = features
+        predicted = self.from16(at16) + F.interpolate(self.from32(at32), scale_factor=2.0)
+        is_known = ~wanted[:, :1].isnan()
+        errors = (predicted.float() - wanted.nan_to_num()).square().mean(dim=1, keepdim=True)
+        mean_error: Tensor = (errors * is_known).sum() / is_known.sum().clamp(min=1)
+        return mean_error
+
+
+def defect_cell_weights(is_defect: Tensor) -> Tensor:
+    """Weights the cells, so that a crop full of one texture does not outweigh one pit."""
+    defect_cells_per_crop = is_defect.sum(dim=(1, 2), keepdim=True)
+    return is_defect * (defect_cells_per_crop + 8.0).pow(-0.7)
 
 
 def enet_weights(counts: Sequence[int]) -> Tensor:

@@ -20,7 +20,7 @@ Chance = Annotated[float, Field(ge=0, le=1)]
 Probability = Annotated[float, Field(gt=0, lt=1)]
 
 # These keys of a type are applied on export, and play no part in training.
-THRESHOLDS = {"outline", "threshold", "min_contrast"}
+THRESHOLDS = {"outline", "threshold", "min_evidence", "min_contrast"}
 TASKS_WITH_TYPES = {"both", "type"}
 TASKS_WITH_SEVERITY = {"both", "severity"}
 ALIGN_PX = 32  # Each side of a network's input must be a multiple of this.
@@ -35,6 +35,7 @@ class TypeRecipe(Settings):
     severity_points: int = 0
     outline: Probability = 0.5
     threshold: Probability = 0.5
+    min_evidence: NonNegativeFloat = 0.0
     min_contrast: float = Field(0.0, ge=0, lt=1)
 
 
@@ -71,6 +72,7 @@ class SplitRule(Settings):
     folds: int = Field(5, ge=2, le=100)
     fold: int | None = Field(None, ge=0)
     seed: int = Field(0, ge=0)
+    run_length: PositiveInt = 1  # This many images with consecutive numbers stay together.
 
     @model_validator(mode="after")
     def _fold_exists(self) -> Self:
@@ -83,6 +85,7 @@ class Network(Settings):
     kind: Literal["compact", "light_unet", "library"] = "compact"
     task: Literal["both", "type", "severity", "binary"] = "both"
     widths: tuple[PositiveInt, PositiveInt, PositiveInt, PositiveInt] = (32, 48, 96, 160)
+    smooth: bool = False
     type_prior: bool = True
     attention_gates: bool = False
     squeeze: bool = False
@@ -92,7 +95,7 @@ class Network(Settings):
 
 
 class Loss(Settings):
-    """Chooses the loss. The numbers from `outline` to `severity` are the weights of its terms."""
+    """Chooses the loss. The numbers from `outline` to `features` are the weights of its terms."""
 
     outline: NonNegativeFloat = 2.0
     dice: NonNegativeFloat = 1.0
@@ -101,6 +104,8 @@ class Loss(Settings):
     boundary: NonNegativeFloat = 0.0
     type: NonNegativeFloat = 0.7
     severity: NonNegativeFloat = 0.1
+    consistency: NonNegativeFloat = 0.0
+    features: NonNegativeFloat = 0.0
     balance: Literal["defects", "enet", "none"] = "defects"
     boxes: Literal["outlined", "filled"] = "outlined"
     box_weight: float = Field(1.0, gt=0, le=1)
@@ -110,6 +115,7 @@ class Augmentation(Settings):
     """Gives the range of `scale`, and for each other change its chance in each crop."""
 
     scale: tuple[PositiveFloat, PositiveFloat] = (0.8, 1.25)
+    other_scale: Chance = 0.0
     stretch: Chance = 0.7
     flip: Chance = 0.5
     slant: Chance = 0.15
@@ -120,6 +126,7 @@ class Augmentation(Settings):
     blank_strip: Chance = 0.08
     paste: Chance = 0.25
     hole: Chance = 0.1
+    stain: Chance = 0.0
     edge: Chance = 0.08
     lose_parameters: Chance = 0.25
 
@@ -159,6 +166,7 @@ class Recipe(Settings):
     network: Network = Network()
     start_from: str | None = None
     teacher: str | None = None
+    feature_teacher: str = "vit_small_patch14_reg4_dinov2.lvd142m"
     loss: Loss = Loss()
     augmentation: Augmentation = Augmentation()
     schedule: Schedule = Schedule()
@@ -167,6 +175,10 @@ class Recipe(Settings):
     def simulated(self) -> bool:
         return any(data_set.simulated or data_set.format == "simulated" for data_set in self.sets)
 
+    @property
+    def learns_features(self) -> bool:
+        return self.loss.features > 0 and self.network.kind == "compact"
+
     @field_validator("parameters", mode="before")
     @classmethod
     def _expand_simulated_parameters(cls, parameters: Any) -> Any:
@@ -174,8 +186,9 @@ class Recipe(Settings):
 
     @model_validator(mode="after")
     def _sections_agree(self) -> Self:
-        if not self.teacher and any(data_set.format == "unlabelled" for data_set in self.sets):
-            raise ValueError("an unlabelled set needs a teacher; add one")
+        has_unlabelled = any(data_set.format == "unlabelled" for data_set in self.sets)
+        if has_unlabelled and not (self.teacher or self.loss.consistency or self.learns_features):
+            raise ValueError("an unlabelled set needs a teacher or loss.consistency; add one")
         if len({data_set.name for data_set in self.sets}) < len(self.sets):
             raise ValueError("two sets have the same name; give each its own")
         for parameter in self.parameters:

@@ -4,21 +4,24 @@ import itertools
 import os
 import sys
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
+import numpy as np
 import torch
 from lightning.pytorch import LightningModule
 from lightning.pytorch.callbacks import Timer
 from timm.optim import Muon
 from torch import Tensor
 from torch.optim import AdamW, Optimizer
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 from torchmetrics.classification import BinaryF1Score
 
+from training.consistency import MAX_SHIFT_PX, consistency_loss
 from training.data.batches import NO_AUGMENTATION, Batch, Batches
 from training.data.pools import Pool, pixel_counts
 from training.data.targets import GREY, TYPE
-from training.losses import Criterion
+from training.losses import Criterion, FeatureLoss
 from training.networks.branches import BranchedNetwork, Logits
 from training.recipe import Recipe
 
@@ -29,6 +32,8 @@ _MAX_LOADER_PROCESSES = 12
 _WARM_UP_SHARE = 0.02
 _DECAY_SHARE = 0.7
 _FIRST_RATE_FACTOR = 0.02
+_AVERAGED_SHARE = 0.04  # The averaged weights follow the last steps, about this share of a run.
+_CONSISTENCY_RISE_SHARE = 0.3  # Before that, the averaged network is not worth following.
 
 
 class TrainingModule(LightningModule):
@@ -42,6 +47,7 @@ class TrainingModule(LightningModule):
     ) -> None:
         super().__init__()
         self._schedule = recipe.schedule
+        self._loss = recipe.loss
         self._timer = timer
         self._train_batches = Batches(recipe, train_pools, recipe.augmentation)
         # With a fixed seed, runs with different seeds are validated on the same crops.
@@ -50,6 +56,20 @@ class TrainingModule(LightningModule):
         self.network = network.to(memory_format=torch.channels_last)
         self.criterion = Criterion(recipe.loss, pixel_counts(train_pools, len(recipe.types)))
         self.dice = BinaryF1Score(validate_args=False)
+        self.feature_loss = FeatureLoss(recipe.network.widths) if recipe.learns_features else None
+        self.averaged: AveragedModel | None = None
+        if recipe.loss.consistency:
+            decay = 1 - 1 / max(_AVERAGED_SHARE * recipe.schedule.steps, 1)
+            average = get_ema_multi_avg_fn(decay)  # type: ignore[no-untyped-call]
+            self.averaged = AveragedModel(network, multi_avg_fn=average, use_buffers=True)
+            self.averaged.requires_grad_(requires_grad=False).eval()
+
+    @property
+    def trained_network(self) -> BranchedNetwork:
+        """Returns the network to keep. It has the averaged weights, if there are any."""
+        if self.averaged is None:
+            return self.network
+        return cast(BranchedNetwork, self.averaged.module)
 
     @property
     def progress(self) -> float:
@@ -75,13 +95,30 @@ class TrainingModule(LightningModule):
         return DataLoader(self._val_batches, batch_size=None, sampler=range(count))
 
     def training_step(self, batch: Batch) -> Tensor:
-        _, loss = self._logits_and_loss(batch)
+        features = self.network.encoder(batch.planes[:, GREY, None].float())
+        logits = self.network.decode(features, batch.parameters)
+        loss = self._label_loss(logits, batch)
         self.log("train_loss", loss)
+        if self.feature_loss is not None:
+            loss = loss + self._loss.features * self.feature_loss(features, batch.features)
+        if self.averaged is not None:
+            rng = np.random.default_rng(self.global_step)
+            down, right = rng.integers(-MAX_SHIFT_PX, MAX_SHIFT_PX, size=2).tolist()
+            difference = consistency_loss(
+                logits, self.averaged, batch.plain_grey.float(), batch.parameters, (down, right)
+            )
+            rise = min(self.progress / _CONSISTENCY_RISE_SHARE, 1)
+            loss = loss + self._loss.consistency * rise * difference
         return loss
 
+    def on_train_batch_end(self, *_: Any, **__: Any) -> None:
+        if self.averaged is not None:
+            self.averaged.update_parameters(self.network)
+
     def validation_step(self, batch: Batch) -> None:
-        logits, loss = self._logits_and_loss(batch)
-        planes, _ = batch
+        planes = batch.planes
+        logits = self.trained_network(planes[:, GREY, None].float(), batch.parameters)
+        loss = self._label_loss(logits, batch)
         stride = planes.shape[-1] // logits.defect.shape[-1]
         marked = logits.defect[:, 0] > 0
         true = planes[:, TYPE, ::stride, ::stride] > 0
@@ -91,8 +128,9 @@ class TrainingModule(LightningModule):
 
     def configure_optimizers(self) -> Optimizer:
         schedule = self._schedule
-        kernels = [weight for weight in self.parameters() if weight.ndim > 1]
-        biases_and_scales = [weight for weight in self.parameters() if weight.ndim <= 1]
+        weights = [weight for weight in self.parameters() if weight.requires_grad]
+        kernels = [weight for weight in weights if weight.ndim > 1]
+        biases_and_scales = [weight for weight in weights if weight.ndim <= 1]
         groups: list[dict[str, Any]] = [
             {"params": kernels, "weight_decay": schedule.weight_decay},
             {"params": biases_and_scales, "weight_decay": 0.0},
@@ -112,11 +150,9 @@ class TrainingModule(LightningModule):
         for group in optimizer.param_groups:
             group["lr"] = self._schedule.learning_rate * min(rising, 1, falling)
 
-    def _logits_and_loss(self, batch: Batch) -> tuple[Logits, Tensor]:
-        planes, parameters = batch
-        logits = self.network(planes[:, GREY, None].float(), parameters)
-        terms = self.criterion(logits, planes)
-        return logits, torch.stack(list(terms.values())).sum()
+    def _label_loss(self, logits: Logits, batch: Batch) -> Tensor:
+        terms = self.criterion(logits, batch.planes)
+        return torch.stack(list(terms.values())).sum()
 
 
 class _BatchNumbers:

@@ -1,71 +1,15 @@
-"""Changes the view and the light of a training image. What is on the steel stays the same."""
+"""Changes the light of a training image. What is on the steel stays the same."""
 
 import cv2
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from inspector.domain.pixels import Floats, Pixels
-from training.data.targets import GREY
 from training.recipe import Augmentation
 
-_MIN_WINDOW_PX = 8
 _MAX_BLACK_LEVEL = 30
 _PIXELS_PER_SPECK = 15_000
 _COLUMNS_PER_STRIPE = 400
-
-
-def random_crop(
-    planes: Pixels,
-    centre: tuple[float, float],
-    shape: tuple[int, int],
-    augmentation: Augmentation,
-    rng: Generator,
-) -> Pixels:
-    """Returns a rescaled, flipped and slanted crop of `shape` around `centre` (x, y).
-
-    The crop is never rotated, because a defect's type depends on its direction on the strip.
-    """
-    zoom = np.full(2, rng.uniform(*augmentation.scale))
-    if rng.random() < augmentation.stretch:
-        zoom *= np.exp(rng.normal(0, 0.08, 2))
-    rows, columns = shape
-    window_size = np.round(np.array([columns, rows]) / zoom)
-    window = _window(planes, centre, np.maximum(window_size, _MIN_WINDOW_PX).astype(int))
-    for axis in (0, 1):
-        if rng.random() < augmentation.flip:
-            window = cv2.flip(window, axis)
-    if rng.random() < augmentation.slant:
-        window = _slanted(window, slope=rng.normal(0, 0.25))
-    # Labels must not be interpolated, so only the grey plane is resized smoothly.
-    crop = cv2.resize(window, (columns, rows), interpolation=cv2.INTER_NEAREST_EXACT)
-    grey = cv2.extractChannel(window, GREY)
-    crop[..., GREY] = cv2.resize(grey, (columns, rows), interpolation=cv2.INTER_CUBIC)
-    return crop
-
-
-def _window(planes: Pixels, centre: tuple[float, float], size: NDArray[np.int_]) -> Pixels:
-    """Cuts `size` (columns, rows) out as near to `centre` as fits. A smaller image is mirrored."""
-    image_rows, image_columns = planes.shape[:2]
-    slack = np.array([image_columns, image_rows]) - size
-    corner = np.clip(np.round(centre - size / 2), np.minimum(slack, 0), np.maximum(slack, 0))
-    left, top = corner.astype(int)
-    right, bottom = corner.astype(int) + size
-    inside = planes[max(top, 0) : bottom, max(left, 0) : right]
-    overhang = [-top, bottom - image_rows, -left, right - image_columns]
-    above, below, before, after = np.maximum(overhang, 0).tolist()
-    return cv2.copyMakeBorder(inside, above, below, before, after, cv2.BORDER_REFLECT)
-
-
-def _slanted(planes: Pixels, slope: float) -> Pixels:
-    rows, columns = planes.shape[:2]
-    shear = np.array([[1, slope, -slope * rows / 2], [0, 1, 0]])
-    slanted = cv2.warpAffine(
-        planes, shear, (columns, rows), flags=cv2.INTER_NEAREST, borderMode=cv2.BORDER_REFLECT
-    )
-    grey = cv2.extractChannel(planes, GREY)
-    slanted[..., GREY] = cv2.warpAffine(grey, shear, (columns, rows), borderMode=cv2.BORDER_REFLECT)
-    return slanted
 
 
 def smooth_noise(shape: tuple[int, ...], cells: tuple[int, int], rng: Generator) -> Floats:

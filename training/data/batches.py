@@ -1,5 +1,8 @@
 """Supplies any number of seeded batches."""
 
+from typing import NamedTuple
+
+import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -7,12 +10,12 @@ from torch import Tensor
 from torch.utils.data import Dataset
 
 from inspector.domain.pixels import Floats, Pixels
-from training.data import augment, synthetic
+from training.data import augment, openings, synthetic
+from training.data.features import FEATURE_COUNT, FEATURE_STRIDE, features_at
 from training.data.pools import Pool
 from training.data.targets import GREY
+from training.data.view import random_view
 from training.recipe import Augmentation, Recipe
-
-Batch = tuple[Tensor, Tensor]  # Planes, N x 4 x rows x columns, and parameters, N x P.
 
 NO_AUGMENTATION = Augmentation.model_validate(
     {**dict.fromkeys(Augmentation.model_fields, 0), "scale": (1, 1)}
@@ -28,6 +31,19 @@ _SOME_MISSING_BELOW = 0.85
 _VALUE_MISSING_CHANCE = 0.3
 
 
+class Batch(NamedTuple):
+    planes: Tensor  # N x 4 x rows x columns.
+    parameters: Tensor  # N x P.
+    plain_grey: Tensor  # N x 1 x rows x columns. These are the crops before their light changed.
+    features: Tensor  # N x F x rows x columns of cells. They are NaN where they are unknown.
+
+
+class _Crop(NamedTuple):
+    planes: Pixels
+    parameters: Floats
+    features: Tensor
+
+
 class Batches(Dataset[Batch]):
     """A data set whose item n is a whole batch. It depends only on the seed and on n."""
 
@@ -35,7 +51,7 @@ class Batches(Dataset[Batch]):
         self._recipe = recipe
         self._pools = pools
         self._augmentation = augmentation
-        self._type_names = list(recipe.types)
+        self._type_numbers = {name: number for number, name in enumerate(recipe.types, 1)}
         self._texture_numbers = {
             type_number
             for type_number, settings in enumerate(recipe.types.values(), 1)
@@ -54,40 +70,46 @@ class Batches(Dataset[Batch]):
         shape = schedule.crops[index % len(schedule.crops)]
         count = max(_MIN_CROPS_PER_BATCH, schedule.batch_pixels // (shape[0] * shape[1]))
         crops = [self._crop(shape, rng) for _ in range(count)]
-        planes = np.stack([crop_planes for crop_planes, _ in crops])
-        parameters = np.stack([crop_parameters for _, crop_parameters in crops])
+        planes = np.stack([crop.planes.transpose(2, 0, 1) for crop in crops])
+        planes = np.ascontiguousarray(planes)
+        plain_grey = planes[:, GREY, None].copy()
+        for grey in planes[:, GREY]:
+            grey[:] = augment.relight(grey, self._noise(shape, rng), self._augmentation, rng)
+        parameters = np.stack([crop.parameters for crop in crops])
         self._add_feed_faults(parameters, rng)
-        channels_first = np.ascontiguousarray(planes.transpose(0, 3, 1, 2))
-        return torch.from_numpy(channels_first), torch.from_numpy(parameters)
+        return Batch(
+            planes=torch.from_numpy(planes),
+            parameters=torch.from_numpy(parameters),
+            plain_grey=torch.from_numpy(plain_grey),
+            features=torch.stack([crop.features for crop in crops]),
+        )
 
-    def _crop(self, shape: tuple[int, int], rng: Generator) -> tuple[Pixels, Floats]:
-        """Returns one crop's planes and parameters."""
+    def _crop(self, shape: tuple[int, int], rng: Generator) -> _Crop:
         augmentation = self._augmentation
         pool = self._random_pool(rng)
         is_blank = rng.random() < augmentation.blank_strip
-        if is_blank:
-            planes = synthetic.blank_strip(self._noise(shape, rng), rng)
-            parameters = np.full(len(self._recipe.parameters), np.nan, np.float32)
-        else:
-            planes, parameters = self._crop_from_pool(pool, shape, rng)
+        crop = self._blank_crop(shape, rng) if is_blank else self._crop_from_pool(pool, shape, rng)
+        grey_as_taken = cv2.extractChannel(crop.planes, GREY)
         paste_chance = _PASTE_ON_BLANK_CHANCE if is_blank else augmentation.paste
         if augmentation.paste and rng.random() < paste_chance:
             from_any_pool = is_blank or pool.data_set.takes_foreign_defects
             for _ in range(rng.integers(1, 4)):
                 donors = self._random_pool(rng) if from_any_pool else pool
-                self._paste_defect(planes, donors, rng)
-        if "hole" in self._type_names and rng.random() < augmentation.hole:
-            hole_number = self._type_names.index("hole") + 1
-            synthetic.add_hole(planes, hole_number, self._noise(shape, rng), rng)
-        if rng.random() < augmentation.edge:
-            synthetic.add_edge(planes, self._noise(shape, rng), rng)
-        grey = planes[..., GREY].copy()
-        planes[..., GREY] = augment.relight(grey, self._noise(shape, rng), augmentation, rng)
-        return planes, parameters
+                self._paste_defect(crop.planes, donors, rng)
+        self._add_dark_marks(crop.planes, shape, rng)
+        if len(crop.features):
+            change = cv2.absdiff(cv2.extractChannel(crop.planes, GREY), grey_as_taken)
+            cells = crop.features.shape[:0:-1]
+            is_changed = cv2.resize(change, cells, interpolation=cv2.INTER_AREA) > 0
+            crop.features.masked_fill_(torch.from_numpy(is_changed), torch.nan)
+        return crop
 
-    def _crop_from_pool(
-        self, pool: Pool, shape: tuple[int, int], rng: Generator
-    ) -> tuple[Pixels, Floats]:
+    def _blank_crop(self, shape: tuple[int, int], rng: Generator) -> _Crop:
+        planes = synthetic.blank_strip(self._noise(shape, rng), rng)
+        parameters = np.full(len(self._recipe.parameters), np.nan, np.float32)
+        return _Crop(planes, parameters, self._unknown_features(shape))
+
+    def _crop_from_pool(self, pool: Pool, shape: tuple[int, int], rng: Generator) -> _Crop:
         rows, columns = shape
         if pool.has_defects and rng.random() < pool.data_set.aimed:
             image, _, box = pool.random_defect(rng)
@@ -98,8 +120,35 @@ class Batches(Dataset[Batch]):
         else:
             image = pool.random_image(rng, favour_clean=self._recipe.loss.balance == "defects")
             y, x = rng.uniform(0, image.planes.shape[:2])
-        planes = augment.random_crop(image.planes, (x, y), shape, self._augmentation, rng)
-        return planes, image.parameters
+        view = random_view(image.planes.shape, (x, y), shape, self._augmentation, rng)
+        if image.features is None:
+            features = self._unknown_features(shape)
+        else:
+            points = view.source_points(FEATURE_STRIDE)
+            features = features_at(image.features, points, image.planes.shape)
+        return _Crop(view.crop(image.planes), image.parameters, features)
+
+    def _unknown_features(self, shape: tuple[int, int]) -> Tensor:
+        count = FEATURE_COUNT if self._recipe.learns_features else 0
+        rows, columns = shape
+        return torch.full((count, rows // FEATURE_STRIDE, columns // FEATURE_STRIDE), torch.nan)
+
+    def _add_dark_marks(self, planes: Pixels, shape: tuple[int, int], rng: Generator) -> None:
+        """Adds a stain, a hole and a strip edge, each with its own chance."""
+        augmentation = self._augmentation
+        stain_number = self._type_numbers.get("oil_spot")
+        hole_number = self._type_numbers.get("hole") if augmentation.hole else None
+        if stain_number and rng.random() < augmentation.stain:
+            openings.add_stain(planes, stain_number, rng)
+        has_hole = rng.random() < augmentation.hole
+        has_edge = rng.random() < augmentation.edge
+        if not (has_hole or has_edge):
+            return
+        background = openings.dark_background(planes, self._noise(shape, rng), rng)
+        if hole_number and has_hole:
+            openings.add_hole(planes, hole_number, background, rng)
+        if has_edge:
+            openings.add_edge(planes, hole_number, background, rng)
 
     def _paste_defect(self, planes: Pixels, donors: Pool, rng: Generator) -> None:
         if not donors.has_defects:

@@ -28,7 +28,7 @@ from training.data.labels import (
     Labels,
     Problem,
 )
-from training.data.splits import assign_splits
+from training.data.splits import assign_splits, run_name
 from training.data.tables import COIL_COLUMNS, FILE_COLUMNS, read_readings, read_table
 from training.recipe import DataSet, Recipe
 
@@ -182,15 +182,15 @@ class FolderSet:
 
     def _assign_splits(self, recipe: Recipe) -> None:
         images = self._folder.images
-        groups = [self._split_group(path) for path in images]
+        groups = [self._split_group(path, recipe.split.run_length) for path in images]
         splits = assign_splits(list(self._given_splits.values()), groups, recipe.split)
         self._splits = dict(zip(images, splits, strict=True))
 
-    def _split_group(self, path: Path) -> str:
+    def _split_group(self, path: Path, run_length: int) -> str:
         """Returns a name that is shared by the images that must go into the same split."""
         # Roboflow names its altered copies of one image NAME.rf.HASH.
         original_name = self._folder.name(path).split(".rf.")[0]
-        return self._coil_ids.get(path) or original_name
+        return self._coil_ids.get(path) or run_name(original_name, run_length)
 
     def _check_splits(self) -> None:
         splits_by_coil = defaultdict(set)

@@ -13,11 +13,12 @@ from numpy.random import Generator
 from inspector.domain.errors import InspectorError
 from inspector.domain.pixels import Box
 from inspector.vision.model import Model
+from training.data.features import describe_images
 from training.data.folder import Split
 from training.data.labels import ClassMap
 from training.data.sets import read_set
 from training.data.severity import MAX_SEVERITY
-from training.data.targets import SEVERITY, TYPE, PreparedImage, prepare_image
+from training.data.targets import GREY, SEVERITY, TYPE, PreparedImage, prepare_image
 from training.data.teacher import label_with_teacher
 from training.recipe import DataSet, Recipe
 
@@ -77,12 +78,24 @@ def load_pools(
         if data_set.format == "unlabelled" and teacher:
             class_map = ClassMap(data_set, list(recipe.types))
             items = (label_with_teacher(item, teacher, class_map) for item in items)
+        elif data_set.format == "unlabelled":
+            items = (replace(item, trust=np.zeros_like(item.image)) for item in items)
         prepared = (prepare_image(item, recipe) for item in items)
         if images := _move_to_disk(prepared, scratch_folder):
             pools.append(Pool(data_set, images))
     if not pools:
         raise InspectorError(f"the recipe's sets have no {split} images")
     return pools
+
+
+def with_features(pools: list[Pool], model_name: str, device: str) -> list[Pool]:
+    """Returns the pools with a pretrained network's features for each image."""
+    images = [image.planes[..., GREY] for pool in pools for image in pool.images]
+    features = iter(describe_images(model_name, images, device))
+    return [
+        Pool(pool.data_set, [replace(image, features=next(features)) for image in pool.images])
+        for pool in pools
+    ]
 
 
 def pixel_counts(pools: list[Pool], type_count: int) -> PixelCounts:

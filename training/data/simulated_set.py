@@ -11,6 +11,7 @@ from training.data.labels import CLEAN, ClassMap, LabelledImage, Labels, Problem
 from training.recipe import DataSet, Recipe
 
 _FRAMES_PER_LINE = 250  # Each new line has new textures.
+_SEEDS_PER_FOLD = 10_000_000
 _FRAMES_PER_COIL = 100
 _COIL_LENGTH_M = 12.8  # The length of those frames.
 
@@ -20,6 +21,7 @@ class SimulatedSet:
 
     def __init__(self, recipe: Recipe, data_set: DataSet) -> None:
         self._settings = data_set.simulation
+        self._fold = recipe.split.fold
         self._parameter_names = {parameter.name for parameter in recipe.parameters}
         class_map = ClassMap(data_set, list(recipe.types))
         names = [CLEAN if name in self._settings.left_out else name for name in TYPE_NAMES]
@@ -54,6 +56,8 @@ class SimulatedSet:
         seed = 2 * (1000 * settings.seed + line_index)
         if split == "val":
             seed += 1
+            if self._fold is not None:
+                seed += _SEEDS_PER_FOLD * (self._fold + 1)  # No fold uses the lines of `val`.
         return SimulatedLine(
             seed,
             columns=settings.width_px,

@@ -1,12 +1,25 @@
 """Divides images into training and validation. A group, such as a coil, is never divided."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from inspector.domain.errors import InspectorError
 from training.data.folder import GivenSplit, Split
 from training.recipe import SplitRule
+
+_LAST_NUMBER = re.compile(r"\d+(?=\.\w+$|$)")
+
+
+def run_name(image_name: str, run_length: int) -> str:
+    """Returns a name that is shared by a run of images with consecutive numbers.
+
+    Such images often show the same defect, so a split between them would give too good a score.
+    """
+    if run_length == 1:
+        return image_name
+    return _LAST_NUMBER.sub(lambda number: str(int(number[0]) // run_length), image_name)
 
 
 def assign_splits(

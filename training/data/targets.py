@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from torch import Tensor
 
 from inspector.domain.parameters import encode_readings
 from inspector.domain.pixels import Box, Floats, Mask, Pixels
@@ -23,7 +24,8 @@ _SURROUNDINGS_PX = 8
 # The weight of pixels that lie in a box but outside its outline, by the type's box style.
 _WEIGHT_OUTSIDE_OUTLINE = {"dark": 0.3, "oval": 0.15, "texture": 0.0}
 _WEIGHT_BESIDE_TEXTURE = 0.12  # A texture often goes on outside its box.
-_CORE_SHARE = 0.14
+_CORE_SHARE = 0.2
+_MIN_MASKED_SHARE = 0.14
 _MIN_DARK_SHARE = 0.2
 
 
@@ -37,6 +39,7 @@ class PreparedImage:
     planes: Pixels
     defects: list[TypedBox]
     parameters: Floats  # They are encoded, with NaN for a missing one.
+    features: Tensor | None = None  # See `training.data.features`.
 
 
 def prepare_image(item: LabelledImage, recipe: Recipe) -> PreparedImage:
@@ -102,9 +105,10 @@ def _draw_boxes(
     for type_number, box in sorted(boxes, key=_box_area_px, reverse=True):
         inside = type_map[box.slices]
         if mask is not None:
-            mask_misses_box = np.count_nonzero(mask[box.slices]) < _CORE_SHARE * inside.size
+            mask_misses_box = np.count_nonzero(mask[box.slices]) < _MIN_MASKED_SHARE * inside.size
             if loss.boxes == "outlined" and mask_misses_box:
                 inside[_core(image, box) & (inside == 0)] = type_number
+                weight[box.slices][inside == 0] = _WEIGHT_OUTSIDE_OUTLINE["dark"]
         elif loss.boxes == "filled":
             inside[:] = type_number
             weight[box.slices] = loss.box_weight

@@ -54,7 +54,10 @@ class BranchedNetwork(nn.Module):
         self.severity_decoder = parts.severity_decoder
 
     def forward(self, grey: Tensor, parameters: Tensor | None = None) -> Logits:
-        features = self.encoder(grey)
+        return self.decode(self.encoder(grey), parameters)
+
+    def decode(self, features: list[Tensor], parameters: Tensor | None) -> Logits:
+        """Turns the encoder's features into the output maps."""
         if self.fusion is not None:
             assert parameters is not None
             code = encode_parameters(self._process_parameters, parameters)

@@ -1,6 +1,6 @@
 """Defines a compact U-Net, with one encoder and separate decoders for type and for severity.
 
-No layer looks at the whole image. Each output depends only on the pixels within `REACH_PX` of it,
+No layer looks at the whole image. Each output depends only on the pixels within `reach_px` of it,
 so tiles join without a seam. A number in a name, as in `at8` or `channels8`, is a stride.
 """
 
@@ -13,6 +13,7 @@ from training.networks.branches import NetworkParts
 from training.recipe import Network
 
 REACH_PX = 352
+SMOOTH_REACH_PX = 384
 _LEVEL_OFFSET = 6  # It keeps the contrast ratio finite in black areas.
 _CONTRAST_GAIN = 5
 _DARKNESS_LEVELS = 24  # Darkness falls by a factor of e over this many grey levels.
@@ -25,6 +26,18 @@ def conv_block(
     padding = (kernel - stride + 1) // 2
     convolution = nn.Conv2d(in_channels, out_channels, kernel, stride, padding, bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(out_channels), nn.ReLU(inplace=True))
+
+
+def _halving_block(in_channels: int, out_channels: int, *, smooth: bool) -> nn.Sequential:
+    """Halves the resolution. With `smooth`, the result depends less on the phase of the grid."""
+    if not smooth:
+        return conv_block(in_channels, out_channels, stride=2)
+    return nn.Sequential(
+        nn.AvgPool2d(kernel_size=2, stride=1, padding=1),
+        nn.Conv2d(in_channels, out_channels, kernel_size=3, stride=2, bias=False),
+        nn.BatchNorm2d(out_channels),
+        nn.ReLU(inplace=True),
+    )
 
 
 def _local_mean(maps: Tensor, size: int) -> Tensor:
@@ -61,18 +74,18 @@ class ResidualBlock(nn.Module):
 class CompactEncoder(nn.Module):
     """Returns features at strides 4, 8, 16 and 32."""
 
-    def __init__(self, widths: tuple[int, ...]) -> None:
+    def __init__(self, widths: tuple[int, ...], *, smooth: bool) -> None:
         super().__init__()
         channels4, channels8, channels16, channels32 = widths
         self.stem = conv_block(1, channels4, kernel=8, stride=4)
-        self.down8 = conv_block(channels4, channels8, stride=2)
+        self.down8 = _halving_block(channels4, channels8, smooth=smooth)
         self.darkness = nn.Conv2d(1, channels8, kernel_size=1, bias=False)
         self.stage8 = ResidualBlock(channels8)
         self.stage16 = nn.Sequential(
-            conv_block(channels8, channels16, stride=2), ResidualBlock(channels16)
+            _halving_block(channels8, channels16, smooth=smooth), ResidualBlock(channels16)
         )
         self.stage32 = nn.Sequential(
-            conv_block(channels16, channels32, stride=2),
+            _halving_block(channels16, channels32, smooth=smooth),
             ResidualBlock(channels32),
             ResidualBlock(channels32),
         )
@@ -90,14 +103,17 @@ class CompactEncoder(nn.Module):
 class UpBlock(nn.Module):
     """Doubles the resolution, and adds the encoder's features of that size."""
 
-    def __init__(self, deep_channels: int, skip_channels: int, width: int) -> None:
+    def __init__(
+        self, deep_channels: int, skip_channels: int, width: int, *, smooth: bool = False
+    ) -> None:
         super().__init__()
+        self._mode = "bilinear" if smooth else "nearest"
         self.deep = nn.Conv2d(deep_channels, width, kernel_size=1, bias=False)
         self.skip = nn.Conv2d(skip_channels, width, kernel_size=1)
         self.mix = conv_block(width, width)
 
     def forward(self, deep: Tensor, skip: Tensor) -> Tensor:
-        joined = F.interpolate(self.deep(deep), scale_factor=2.0) + self.skip(skip)
+        joined = F.interpolate(self.deep(deep), scale_factor=2.0, mode=self._mode) + self.skip(skip)
         mixed: Tensor = self.mix(F.relu(joined))
         return mixed
 
@@ -105,11 +121,13 @@ class UpBlock(nn.Module):
 class TypeDecoder(nn.Module):
     """Outlines defects at stride 2, and finds their types at stride 8, which is much faster."""
 
-    def __init__(self, widths: tuple[int, ...], class_count: int) -> None:
+    def __init__(self, widths: tuple[int, ...], class_count: int, *, smooth: bool) -> None:
         super().__init__()
         channels4, channels8, channels16, channels32 = widths
-        self.up16 = UpBlock(deep_channels=channels32, skip_channels=channels16, width=64)
-        self.up8 = UpBlock(deep_channels=64, skip_channels=channels8, width=32)
+        self.up16 = UpBlock(
+            deep_channels=channels32, skip_channels=channels16, width=64, smooth=smooth
+        )
+        self.up8 = UpBlock(deep_channels=64, skip_channels=channels8, width=32, smooth=smooth)
         self.up4 = UpBlock(deep_channels=32, skip_channels=channels4, width=16)
         self.type_head = nn.Conv2d(32, class_count, kernel_size=1) if class_count else None
         # The four channels at stride 4 become two by two cells at stride 2.
@@ -140,8 +158,9 @@ class SeverityDecoder(nn.Module):
 
 
 def build_parts(settings: Network, class_count: int) -> NetworkParts:
-    encoder = CompactEncoder(settings.widths)
-    return with_decoders(encoder, settings.widths, settings, class_count, REACH_PX)
+    encoder = CompactEncoder(settings.widths, smooth=settings.smooth)
+    reach_px = SMOOTH_REACH_PX if settings.smooth else REACH_PX
+    return with_decoders(encoder, settings.widths, settings, class_count, reach_px)
 
 
 def with_decoders(
@@ -149,5 +168,6 @@ def with_decoders(
 ) -> NetworkParts:
     """Adds the compact decoders to an encoder that has these widths at strides 4, 8, 16 and 32."""
     severity_decoder = SeverityDecoder(widths) if settings.task == "both" else None
-    main_decoder = TypeDecoder(widths, class_count)
+    smooth = settings.smooth and settings.kind == "compact"
+    main_decoder = TypeDecoder(widths, class_count, smooth=smooth)
     return NetworkParts(encoder, widths[-1], main_decoder, severity_decoder, reach_px)

@@ -24,6 +24,7 @@ _PART_BUILDERS = {
 _KEYS_WITH_A_ROW_PER_TYPE = ("type_decoder.type_head.", "prior.")
 _KEYS_THAT_READ_PARAMETERS = ("fusion.", "prior.")
 _JOINT_HEAD_KEYS = "type_decoder.head."
+_SMOOTH_ENCODER_KEY = "encoder.down8.2.running_mean"  # Only a smooth compact network has this key.
 
 
 class _WeightsFile(NamedTuple):
@@ -49,8 +50,8 @@ def save_weights(network: BranchedNetwork, recipe: Recipe, path: Path) -> None:
 
 def load_network(recipe: Recipe, weights: str | Path) -> BranchedNetwork:
     """Returns the network with these weights, which must fit the recipe exactly."""
-    network = build_network(recipe, pretrained=False)
     saved = _read_weights(weights)
+    network = _network_for(recipe, saved)
     if (
         _shapes(saved.tensors) != _shapes(network.state_dict())
         or saved.type_names != list(recipe.types)
@@ -68,8 +69,8 @@ def warm_start(recipe: Recipe, weights: str) -> BranchedNetwork:
 
     Types are matched by name. A new type keeps its initial weights.
     """
-    network = build_network(recipe, pretrained=False)
     saved = _read_weights(weights)
+    network = _network_for(recipe, saved)
     tensors = network.state_dict()
     saved_shapes = _shapes(saved.tensors)
     encoder_keys = [key for key in tensors if key.startswith("encoder.")]
@@ -91,6 +92,12 @@ def warm_start(recipe: Recipe, weights: str) -> BranchedNetwork:
         elif tensors[key].shape == saved_shapes[key]:
             tensors[key].copy_(saved.tensors[key])
     return network
+
+
+def _network_for(recipe: Recipe, saved: _WeightsFile) -> BranchedNetwork:
+    """Builds the recipe's network, but smooths as the saved one did, whatever the recipe says."""
+    settings = recipe.network.model_copy(update={"smooth": _SMOOTH_ENCODER_KEY in saved.tensors})
+    return build_network(recipe.model_copy(update={"network": settings}), pretrained=False)
 
 
 def _class_count(recipe: Recipe) -> int:

@@ -30,12 +30,17 @@ class StandardisedEncoder(nn.Module):
 
 
 class LocalContrastEncoder(StandardisedEncoder):
-    """Passes the compact network's contrast and darkness to an encoder, as one channel."""
+    """Passes the local contrast to an encoder."""
 
     def forward(self, grey: Tensor) -> list[Tensor]:
-        contrast, darkness = compact.normalise(grey)
-        image = 1.5 * contrast - 2 * F.interpolate(darkness, scale_factor=8.0)
+        image = local_contrast(grey)
         return list(self.body(image.contiguous(memory_format=torch.channels_last)))
+
+
+def local_contrast(grey: Tensor) -> Tensor:
+    """Returns the compact network's contrast and darkness as one channel, in ImageNet's range."""
+    contrast, darkness = compact.normalise(grey)
+    return 1.5 * contrast - 2 * F.interpolate(darkness, scale_factor=8.0)
 
 
 class LibraryDecoder(nn.Module):

@@ -64,3 +64,17 @@ def test_adding_images_moves_none_into_validation(tmp_path):
     assert set(train) < set(more_train)
     assert val
     assert set(val) <= set(more_val)
+
+
+def test_a_run_of_consecutive_images_stays_in_one_split(tmp_path):
+    recipe = make_flat_set(
+        tmp_path,
+        "yolo",
+        [f"dent{n}.png" for n in range(60)],
+        {"dent0.txt": "0 .5 .5 .2 .2", "classes.txt": "oil_spot"},
+    )
+    split = recipe.split.model_copy(update={"run_length": 5, "fold": 1})
+    _, names = names_by_split(recipe.model_copy(update={"split": split}), tmp_path)
+    numbers = {int(name.removeprefix("dent").removesuffix(".png")) for name in names}
+    assert len(numbers) in {10, 15}
+    assert all(number // 5 * 5 + step in numbers for number in numbers for step in range(5))

@@ -1,13 +1,16 @@
 import numpy as np
+import pytest
+import torch
 
 from tests.training.examples import LINE, as_batch
-from training.networks.compact import REACH_PX
-from training.networks.factory import load_network
+from training.networks.factory import build_network
 from training.recipe_file import load_recipe
 
 
-def test_nothing_beyond_its_reach_moves_the_compact_network():
-    network = load_network(load_recipe("steel"), "steel")
+@pytest.mark.parametrize("smooth", ["false", "true"])
+def test_nothing_beyond_its_reach_moves_the_compact_network(smooth):
+    torch.manual_seed(0)
+    network = build_network(load_recipe("steel", [("network.smooth", smooth)])).eval()
     image = np.vstack([LINE.image(number) for number in range(4)])
     grey = as_batch(image).requires_grad_()
     logits = network(grey)
@@ -17,4 +20,4 @@ def test_nothing_beyond_its_reach_moves_the_compact_network():
     severities = logits.severity[..., 64:68, :]
     (defect.sum() + types.sum() + severities.sum()).backward()
     rows = np.flatnonzero(grey.grad[0, 0].abs().sum(1))
-    assert 512 - REACH_PX <= rows[0] < rows[-1] < 544 + REACH_PX
+    assert 512 - network.reach_px <= rows[0] < rows[-1] < 544 + network.reach_px
