@@ -5,6 +5,7 @@ import sys
 from typing import NamedTuple
 
 import pytest
+import timm
 import torch
 from safetensors.torch import load_file
 
@@ -64,6 +65,30 @@ def test_a_run_is_seeded_and_resumes_to_the_same_weights(train, monkeypatch):
     monkeypatch.setattr("training.data.targets.defect_weight", lambda area_px: 2.0)
     with pytest.raises(InspectorError, match="other images or labels"):
         train("cut")
+
+
+def test_the_averaged_weights_are_kept_and_a_feature_teacher_changes_them(
+    train, tmp_path, monkeypatch
+):
+    create_model = timm.create_model
+
+    def small_untrained_teacher(name, **settings):
+        with torch.random.fork_rng():
+            torch.manual_seed(0)
+            return create_model(name, **settings | {"pretrained": False, "depth": 1})
+
+    monkeypatch.setattr(timm, "create_model", small_untrained_teacher)
+    monkeypatch.setattr("training.training_module._AVERAGED_SHARE", 0.5)
+    averaged = train("averaged", loss={"consistency": 1})
+    state = torch.load(tmp_path / "averaged" / "done.ckpt", weights_only=True)["state_dict"]
+    key = "encoder.stem.0.weight"
+    assert torch.equal(averaged.weights[key], state[f"averaged.module.{key}"])
+    assert not torch.equal(averaged.weights[key], state[f"network.{key}"])
+
+    with_features = train("features", loss={"consistency": 1, "features": 1})
+    assert not same_weights(averaged, with_features)
+    assert with_features.weights.keys() == averaged.weights.keys()
+    assert all(weight.isfinite().all() for weight in with_features.weights.values())
 
 
 def test_a_time_budget_ends_the_run(train):
@@ -132,6 +157,7 @@ def test_fit_ends_with_a_model_and_its_report(recipe_file, tmp_path):
         "Learning curves",
         "30% darker",
         "dust",
+        "grades that change",
         "parameters missing",
         "Worst cases",
         "&lt;b&gt;S",

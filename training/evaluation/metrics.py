@@ -8,7 +8,7 @@ import numpy as np
 from inspector.domain.pixels import Pixels
 from training.data.labels import MIN_REGION_PX, TypedBox, connected_regions
 
-_MIN_FOUND_SHARE = 0.1
+MIN_FOUND_SHARE = 0.1
 Figures = dict[str, float | None]  # A figure is None if there is nothing to measure it on.
 
 
@@ -34,7 +34,7 @@ class BoxScores:
             inside = marked[box.slices]
             marked_px = np.count_nonzero(inside)
             right_type_px = np.count_nonzero(inside == type_number)
-            is_found = inside.size > 0 and marked_px >= _MIN_FOUND_SHARE * inside.size
+            is_found = inside.size > 0 and marked_px >= MIN_FOUND_SHARE * inside.size
             is_typed = is_found and right_type_px > marked_px / 2
             self.boxes[type_number] += 1
             self.found[type_number] += int(is_found)
@@ -45,6 +45,13 @@ class BoxScores:
                 is_false = not in_a_box[box.slices][pixels].any()
                 self.regions[main_type] += 1
                 self.false_regions[main_type] += int(is_false)
+
+    def update(self, other: "BoxScores") -> None:
+        self.boxes += other.boxes
+        self.found += other.found
+        self.typed += other.typed
+        self.regions += other.regions
+        self.false_regions += other.false_regions
 
 
 class ConfusionMatrix:

@@ -11,11 +11,19 @@ from jinja2 import Environment, StrictUndefined, Template
 from training.data.labels import CLEAN
 from training.evaluation.conditions import AS_TAKEN
 from training.evaluation.illustrations import draw_case, draw_learning_curves
+from training.evaluation.intervals import Interval
 from training.evaluation.metrics import ConfusionMatrix, Figures
 from training.evaluation.run import BOX_SETS, Evaluation
 from training.evaluation.scores import BOX_FIGURES, MAX_CLEAN_MARKED_PERCENT, GroupScores
 
-_SHOWN_AS_PERCENT = {"found", "typed", "false regions", "clean frames marked"}
+_SHOWN_AS_PERCENT = {
+    "found",
+    "typed",
+    "false regions",
+    "clean frames marked",
+    "defects that come and go",
+    "grades that change",
+}
 _Shares = dict[str, dict[str, float]]  # The keys are the true class and then the marked class.
 
 
@@ -44,8 +52,26 @@ def format_figure(value: float | None, name: str) -> str:
 def summary_lines(evaluation: Evaluation) -> Iterable[str]:
     for group, figures in figures_by_group(evaluation).items():
         title = f"{group} (simulated)" if evaluation.recipe.simulated else group
-        texts = [f"{name} {format_figure(value, name)}" for name, value in figures.items()]
+        intervals = _intervals(evaluation, group)
+        texts = []
+        for name, value in (figures | _repeatability(evaluation, group)).items():
+            text = f"{name} {format_figure(value, name)}"
+            if name in intervals:
+                low, high = (format_figure(end, name) for end in intervals[name])
+                text += f" ({low} to {high})"
+            texts.append(text)
         yield f"{title}: {', '.join(texts)}"
+
+
+def _intervals(evaluation: Evaluation, group: str) -> dict[str, Interval]:
+    intervals = evaluation.scores[group][AS_TAKEN].intervals()
+    shown = figures_by_group(evaluation)[group]
+    return {name: interval for name, interval in intervals.items() if name in shown}
+
+
+def _repeatability(evaluation: Evaluation, group: str) -> Figures:
+    repeatability = evaluation.repeatability.get(group)
+    return repeatability.figures() if repeatability else {}
 
 
 def write_report(evaluation: Evaluation, path: Path) -> None:
@@ -71,6 +97,8 @@ def write_report(evaluation: Evaluation, path: Path) -> None:
         "model": model.card.name,
         "simulated": evaluation.recipe.simulated,
         "figures": figures,
+        "intervals": {section["name"]: section["intervals"] for section in sections},
+        "repeatability": {section["name"]: section["repeatability"] for section in sections},
         "types": {section["name"]: section["types"] for section in sections if section["types"]},
     }
     path.with_suffix(".json").write_text(json.dumps(document, indent=1), "utf-8")
@@ -95,6 +123,8 @@ def _section(
         "name": group,
         "images": scores.image_count,
         "clean": len(scores.clean_marked_percents),
+        "intervals": _intervals(evaluation, group),
+        "repeatability": _repeatability(evaluation, group),
         "conditions": _one_row_per_figure(by_condition),
         "types": {} if is_pooled else scores.by_type(),
         "matrices": {} if is_pooled else _matrices(scores),

@@ -13,8 +13,10 @@ from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 from training.data.labels import LabelledImage
 from training.data.sets import read_set
+from training.data.splits import run_name
 from training.evaluation.conditions import AS_TAKEN, CONDITIONS, apply_condition
 from training.evaluation.metrics import BoxScores
+from training.evaluation.repeatability import Repeatability
 from training.evaluation.scores import GroupScores
 from training.model_file import ANY_DEFECT
 from training.recipe import TASKS_WITH_SEVERITY, DataSet, Recipe
@@ -43,6 +45,7 @@ class Evaluation:
     conditions: list[str]
     scores: dict[str, dict[str, GroupScores]]
     worst_cases: dict[str, list[ErrorCase]]
+    repeatability: dict[str, Repeatability]  # It is by set, and empty without the conditions.
 
 
 def evaluate(
@@ -65,14 +68,18 @@ def evaluate(
         for group in [BOX_SETS, *(data_set.name for data_set in recipe.sets)]
     }
     worst_cases: dict[str, list[ErrorCase]] = defaultdict(list)
+    repeatability: dict[str, Repeatability] = defaultdict(Repeatability)
     for data_set in recipe.sets:
         groups = _groups_of(data_set, recipe)
         for index, item in enumerate(read_set(recipe, data_set, data_folder, "val")):
+            run = f"{data_set.name}/{run_name(item.name, recipe.split.run_length)}"
+            if all_conditions:
+                repeatability[data_set.name].add(model, item.image, card.wanted(item.readings))
             for condition in conditions:
                 findings = _inspect(model, item, condition, seed=index)
                 marked = findings.type_map(marked_types)
                 for group in groups:
-                    scores[group][condition].add(item.labels, findings, marked)
+                    scores[group][condition].add(item.labels, findings, marked, run)
                 if condition == AS_TAKEN:
                     error_count = _count_errors(item, marked, has_types=has_types)
                     case = ErrorCase(error_count, item, findings)
@@ -84,7 +91,9 @@ def evaluate(
     }
     if not with_images:
         raise InspectorError("the recipe's sets have no val images")
-    return Evaluation(model, recipe, conditions, with_images, dict(worst_cases))
+    return Evaluation(
+        model, recipe, conditions, with_images, dict(worst_cases), dict(repeatability)
+    )
 
 
 def _conditions_for(model: Model) -> list[str]:

@@ -9,6 +9,7 @@ from inspector.domain.grading import DEFAULT_LIMITS
 from inspector.domain.pixels import Pixels
 from training.data.labels import Labels
 from training.data.severity import MAX_SEVERITY
+from training.evaluation.intervals import Bootstrap, Interval
 from training.evaluation.metrics import BoxScores, ConfusionMatrix, Figures, ratio
 
 # With more of it marked, a clean frame would lose the top grade.
@@ -31,21 +32,33 @@ class GroupScores:
         self.severity_pixels = ConfusionMatrix(MAX_SEVERITY)
         self.clean_marked_percents: list[float] = []  # It has a value for each clean image.
         self._box_scores = BoxScores()
+        self._bootstrap = Bootstrap()
         self._clean_images_by_marked_type: Counter[str] = Counter()
         # These have a value for each image with a mask, in percent of the strip's area.
         self._true_percents: list[float] = []
         self._marked_percents: list[float] = []
 
-    def add(self, labels: Labels, findings: Findings, marked: Pixels) -> None:
-        """Adds one image. `marked` holds the type number that the model gave each pixel."""
+    def add(self, labels: Labels, findings: Findings, marked: Pixels, run: str) -> None:
+        """Adds one image. `marked` holds the type number that the model gave each pixel.
+
+        Images that look alike have the same `run`.
+        """
         self.image_count += 1
-        self._box_scores.add(marked, labels.all_boxes())
+        box_scores = BoxScores()
+        box_scores.add(marked, labels.all_boxes())
+        self._box_scores.update(box_scores)
+        self._bootstrap.add_boxes(run, box_scores)
         marked_percent = findings.area_percent or 0
         if labels.is_clean:
             self.clean_marked_percents.append(marked_percent)
+            is_marked = marked_percent > MAX_CLEAN_MARKED_PERCENT
+            self._bootstrap.add_clean_image(run, is_marked=is_marked)
             self._clean_images_by_marked_type.update({region.type for region in findings.regions})
         if labels.mask is not None:
-            self.type_pixels.add(labels.mask, marked)
+            pixels = ConfusionMatrix(len(self.type_names))
+            pixels.add(labels.mask, marked)
+            self.type_pixels.counts += pixels.counts
+            self._bootstrap.add_pixels(run, pixels)
             strip_px = findings.strip_px or labels.mask.size
             self._true_percents.append(100 * int(np.count_nonzero(labels.mask)) / strip_px)
             self._marked_percents.append(marked_percent)
@@ -73,6 +86,11 @@ class GroupScores:
         if self.has_masks:
             figures |= self._area_figures()
         return {name: value for name, value in figures.items() if value is not None}
+
+    def intervals(self) -> dict[str, Interval]:
+        """Returns the 95% intervals of the main figures."""
+        figures = self.figures()
+        return {name: ends for name, ends in self._bootstrap.intervals().items() if name in figures}
 
     def by_type(self) -> dict[str, Figures]:
         """Returns the figures of each type that was labelled or marked."""
