@@ -68,6 +68,12 @@ def _build_parser() -> argparse.ArgumentParser:
     )
     _add_training_options(study)
 
+    thresholds = add("thresholds", _thresholds, "choose thresholds by cross-validation")
+    _add_recipe_options(thresholds)
+    _add_data_option(thresholds)
+    _add_out_option(thresholds, "a folder")
+    _add_training_options(thresholds)
+
     evaluate = add("evaluate", _evaluate, "write an HTML report on the validation images")
     _add_model_options(evaluate, out_help="the .html file")
 
@@ -216,6 +222,14 @@ def _study(options: Options) -> None:
     )
     if table is not None:
         print(table)
+
+
+def _thresholds(options: Options) -> None:
+    from training.cross_validation import choose_thresholds
+
+    recipe = _recipe(options)
+    for line in choose_thresholds(recipe, _data_folder(options), options.out, _hardware(options)):
+        print(line)
 
 
 def _export(options: Options) -> None:

@@ -2,11 +2,16 @@
 
 import shutil
 
+import numpy as np
 import pytest
+import yaml
+from onnxruntime import InferenceSession
 
 from inspector.jobs.messages import ModelWritten
+from inspector.vision.card import FEATURE_OUTPUTS
 from inspector.vision.model import Model
 from training import cli
+from training.recipe_file import load_recipe
 
 SHORT = ["--set", "schedule.steps=2", "--device", "cpu"]
 
@@ -34,10 +39,29 @@ def test_a_study_gives_the_mean_and_spread_over_its_runs(recipe_file, tmp_path, 
     assert runs == ["tiny-seed-0", "tiny-seed-1"]
 
 
+@pytest.mark.usefixtures("quick_export")
+def test_thresholds_come_from_the_folds_and_fit_into_a_recipe(recipe_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("training.thresholds._MIN_MARKS_PER_TYPE", 1)
+    out = tmp_path / "folds"
+    options = ["--set", "split.folds=2", "--out", str(out), *SHORT]
+    assert cli.main(["thresholds", recipe_file, *options]) == 0
+    types = yaml.safe_load((out / "thresholds.yaml").read_bytes())["types"]
+    recipe = load_recipe(recipe_file, [("types", yaml.safe_dump(types))])
+    chosen = {name: settings.min_evidence for name, settings in recipe.types.items()}
+    assert chosen["hole"] == 0
+    assert any(chosen.values())
+    card = Model(out / "fold-1" / "tiny.onnx").card
+    assert {kind.name: kind.min_evidence for kind in card.types} == chosen
+
+
 def test_export_writes_a_model_from_weights(tmp_path, demo):
     out = tmp_path / "again.onnx"
     assert cli.main(["export", "demo", "--weights", "demo", "--out", str(out)]) == 0
     assert Model(out, "cpu").card.type_names == demo.card.type_names
+    inputs = {"frames": np.zeros((1, 1, 64, 128), np.uint8), "parameters": np.zeros((1, 11), "f")}
+    session = InferenceSession(out, providers=["CPUExecutionProvider"])
+    shapes = [features.shape for features in session.run(FEATURE_OUTPUTS, inputs)]
+    assert shapes == [(1, 96, 4, 8), (1, 160, 2, 4)]
 
 
 @pytest.mark.usefixtures("quick_export")
