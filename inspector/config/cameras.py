@@ -152,7 +152,9 @@ class Camera(Settings):
     @property
     def view(self) -> View:
         scale = Scale(self.mm_per_px.across, self.mm_per_px.along)
-        return View(self.name, self.side, scale, self.offset_mm.across, self.ignore_columns)
+        return View(
+            self.name, self.side, scale, self.offset_mm.across, self.ignore_columns, self.backlit
+        )
 
     @property
     def is_area_scan(self) -> bool:

@@ -52,6 +52,7 @@ class View:
     scale: Scale
     left_mm: float = 0.0
     ignored_columns: tuple[Span, ...] = ()
+    backlit: bool | None = None  # With None, the images decide.
 
     def across_mm(self, column: int) -> float:
         """Returns a column's place across the line."""

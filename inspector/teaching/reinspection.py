@@ -44,7 +44,8 @@ def reinspect(
     old: dict[int, _Match] = {}  # By defect id.
     new: dict[tuple[int, int], _Match] = {}  # By camera and track id.
     joiners: dict[int, Joiner] = defaultdict(Joiner)  # By camera.
-    followers: dict[int, SceneFollower] = defaultdict(lambda: SceneFollower(is_played=True))
+    followers = [SceneFollower(backlit=view.backlit, is_played=True) for view in session.views]
+    critical_types = session.settings.critical_types
     ends_m: dict[int, float] = defaultdict(float)
     kept_count = 0
     exact_count = 0
@@ -56,9 +57,10 @@ def reinspect(
         exact_count += kept.exact
         adjoins = abs(ends_m[frame.camera] - frame.run_m) <= _TINY_M
         scene = followers[frame.camera].read(kept.image, adjoins=adjoins)
-        findings = inspect_scene(model, scene, model.card.wanted(kept.readings))
+        readings = model.card.wanted(kept.readings)
+        findings = inspect_scene(model, scene, readings, critical_types=critical_types)
         if lanes := session.views[frame.camera].ignored_columns:
-            findings = without_lanes(findings, lanes, session.settings.critical_types)
+            findings = without_lanes(findings, lanes, critical_types)
         findings = findings.within(frame.own_left, frame.own_right)
         joiner = joiners[frame.camera]
         if not adjoins:

@@ -206,7 +206,7 @@ def test_the_settings_are_written_in_their_stored_form(folder):
         "name": "Line 1",
         "simulated": True,
         "model": "demo",
-        "cameras": [{**camera, "left_mm": 3.0, "ignored_columns": []}],
+        "cameras": [{**camera, "left_mm": 3.0, "ignored_columns": [], "backlit": None}],
         "critical_types": ["hole"],
         "units": {"tension": "kN"},
         "grades": {"A": 1.0},

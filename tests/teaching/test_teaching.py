@@ -26,6 +26,7 @@ from inspector.vision.edges import find_strip
 from inspector.vision.inspection import inspect_image
 from inspector.vision.model import Model
 from tests.support import Line, frames, order, strip
+from tests.vision.test_openings import WHITE, disc, drawn
 
 
 def run(*arguments):
@@ -149,6 +150,20 @@ def test_reinspecting_exact_frames_gives_the_same_and_another_model_shows_its_ch
     assert {change for change, _ in changes("--model", "demo")[1]} == {"retyped"}
     assert run("reinspect", session.folder, "--threshold", "nothing=0.5") == 2
     assert (session.folder / "session.db").read_bytes() == before
+
+
+def test_reinspection_knows_that_a_camera_was_backlit(steel, tmp_path):
+    camera = {"source": {"kind": "folder", "path": "."}, "backlit": True}
+    line = Line(steel, tmp_path, cameras=[camera])
+    line.feed(drawn(disc(300, 100, 12), level=WHITE, frames=1, edges=False))
+    line.stop()
+    (session,) = Sessions(tmp_path)
+    assert [defect.type for defect in session.defects.all()] == ["hole"]
+
+    assert run("reinspect", session.folder) == 0
+
+    result = json.loads((session.folder / "reinspection.json").read_text())
+    assert (result["unchanged"], result["differences"]) == (1, [])
 
 
 @pytest.fixture

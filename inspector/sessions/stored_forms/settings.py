@@ -67,6 +67,7 @@ class ViewForm(Struct, frozen=True):
     along_mm_per_px: float
     left_mm: float
     ignored_columns: tuple[tuple[int, int], ...] = ()
+    backlit: bool | None = None
 
 
 class SettingsForm(Struct, frozen=True):
@@ -129,12 +130,13 @@ def _view_to_form(view: View) -> ViewForm:
         along_mm_per_px=view.scale.along,
         left_mm=view.left_mm,
         ignored_columns=view.ignored_columns,
+        backlit=view.backlit,
     )
 
 
 def _view_from_form(form: ViewForm) -> View:
     scale = Scale(across=form.across_mm_per_px, along=form.along_mm_per_px)
-    return View(form.name, form.side, scale, form.left_mm, form.ignored_columns)
+    return View(form.name, form.side, scale, form.left_mm, form.ignored_columns, form.backlit)
 
 
 def _quality_to_form(quality: QualitySettings) -> QualityForm:
