@@ -233,3 +233,12 @@ def test_a_grey_hole_is_still_reported_in_an_image_that_is_out_of_focus():
     image = cv2.GaussianBlur(cv2.circle(drawn(edges=False), (300, 100), 24, 50, -1), (0, 0), 4)
     findings = inspect_image(Network("hole", [np.s_[78:122, 278:322]]), image)
     assert (findings.fault.fault, len(holes(findings))) == (Fault.OUT_OF_FOCUS, 1)
+
+
+@pytest.mark.parametrize("width", [6, 40])
+def test_a_split_is_no_edge_where_the_light_fades_towards_a_side(width):
+    image = drawn(box(400, 30, width, 400), frames=2, edges=False)
+    light = np.clip(np.arange(image.shape[1]) / 300, 0.25, 1)
+    findings = followed((image * light).astype(np.uint8))
+    assert [each.strip_columns[0] for each in findings] == [0, 0]
+    assert [len(holes(each)) for each in findings] == [1, 1]

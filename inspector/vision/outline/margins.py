@@ -6,7 +6,7 @@ Mirror the image to measure the right side.
 import numpy as np
 from numpy.typing import NDArray
 
-from inspector.domain.pixels import Pixels
+from inspector.domain.pixels import Floats, Pixels
 from inspector.vision.exposure import (
     MAX_BACKGROUND_GREY,
     MIN_WHOLE_FRAME_COLUMNS,
@@ -24,6 +24,7 @@ _DARK_SHARE = 0.8
 _MAX_EVEN_GREY = 8
 _MIN_STEEL_RATIO = 1.5
 _MIN_STEEL_STEP = 5
+_SAME_STEEL_SHARE = 0.75
 
 
 def find_margins(bands: Pixels) -> NDArray[np.intp]:
@@ -46,6 +47,7 @@ def find_margins(bands: Pixels) -> NDArray[np.intp]:
     steel = np.median(slope[:, EDGE_WIDTH_PX:], axis=1)
     is_edge = rises.any(axis=1) & (low <= 2 * USUAL_BACKGROUND_GREY)
     is_edge &= steel >= 2 * level[:, 0] + 8  # Steel is at least twice as bright as the background.
+    is_edge &= ~_follows_steel(level, foot, steel)
     # A lighter side may be dim steel, with a bright streak that looks like an edge.
     for band in np.flatnonzero(is_edge & (level[:, 0] > USUAL_BACKGROUND_GREY)):
         further = level[band, foot[band] + EDGE_WIDTH_PX :][:_WIDE_STEEL_PX]
@@ -54,6 +56,19 @@ def find_margins(bands: Pixels) -> NDArray[np.intp]:
     halfway = foot + (slope >= ((low + steel) / 2)[:, None]).argmax(axis=1)
     margins[dark_side] = np.where(is_edge, halfway, 0)
     return margins
+
+
+def _follows_steel(
+    level: NDArray[np.int16], foot: NDArray[np.intp], steel: Floats
+) -> NDArray[np.bool_]:
+    """Says for each band whether its rise is the far rim of an opening, and so is no edge.
+
+    Where the light fades towards a side, the steel there is as dark as a background.
+    """
+    before = level[:, : foot.max() + 1]
+    is_outside = np.arange(before.shape[1]) <= foot[:, None]
+    brightest = (before * is_outside).max(axis=1)
+    return np.asarray(brightest >= _SAME_STEEL_SHARE * steel)
 
 
 def without_strays(margins: NDArray[np.intp], bands: Pixels) -> NDArray[np.intp]:
