@@ -12,7 +12,10 @@ from inspector.vision.exposure import MAX_DARK_GREY
 _STEEL_QUANTILE = 0.75
 _MIN_STEEL_SHARE = 0.4  # Of the brightness of the brightest lane, in a usual row.
 _MAX_GONE_SHARE = 0.25  # Of a lane's own brightness on steel.
-_MIN_STILL_THERE_SHARE = 0.6
+_STILL_THERE_SHARE = 0.6
+# A rolled end curves away from the lamp. Its lanes may be dim, if the ended ones are far darker.
+_DIM_END_SHARE = 0.3
+_DIM_END_RATIO = 4.0
 _MIN_LANES = 2
 _MIN_DIFFERENT_ENDS = 3  # Two lamps that fail one after the other give only two.
 
@@ -34,7 +37,11 @@ def shows_an_end(grey: Floats) -> bool:
     # A lane has ended only where it stays dark, so that a stain or a hole is no end.
     brightest_from_here = np.maximum.accumulate(shares[::-1], axis=0)[::-1]
     has_ended = brightest_from_here < _MAX_GONE_SHARE
-    is_still_there = shares > _MIN_STILL_THERE_SHARE
+    if shares.shape[1] < _MIN_LANES:
+        return False
+    ended_share = np.sort(np.where(has_ended, shares, np.inf), axis=1)[:, _MIN_LANES - 1]
+    min_share = np.clip(_DIM_END_RATIO * ended_share, _DIM_END_SHARE, _STILL_THERE_SHARE)
+    is_still_there = shares > min_share[:, None]
     is_partly_there = np.minimum(has_ended.sum(axis=1), is_still_there.sum(axis=1)) >= _MIN_LANES
     ends = has_ended.argmax(axis=0)[has_ended[-1]]
     while_lit = ends[ends <= np.flatnonzero(is_partly_there).max(initial=-1)]

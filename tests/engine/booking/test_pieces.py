@@ -10,6 +10,8 @@ from inspector.domain.frames import Frame
 from inspector.sessions.history import coil_records
 from inspector.sessions.records import CoilResult, Gap
 from inspector.sessions.session import Sessions
+from inspector.vision.piece_ends import shows_an_end
+from inspector.vision.row_profile import RowProfile
 from tests.support import Line, make_pipeline, strip, titles
 
 PIECES = {"pieces": {}}
@@ -66,6 +68,15 @@ def test_a_lamp_that_fails_on_a_piece_is_no_tail(demo, from_row, fade_rows):
     assert verdicts(results) == ["hold", "release"]
 
 
+def test_a_tail_that_gets_dim_before_it_ends_is_a_tail(demo):
+    line = line_of()
+    light = np.ones(len(line))
+    light[4000:4200] = np.linspace(1, 0.2, 200).clip(min=0.45)
+    _, results, _ = play(demo, (line * light[:, None]).astype(np.uint8))
+    assert all("piece_end_unsure" not in result.judgement.reason_codes for result in results)
+    assert results[0].coil.length_m == pytest.approx(1.75, abs=0.03)
+
+
 def test_a_lamp_that_comes_on_over_a_piece_is_no_head(demo):
     line = line_of()
     line[:2150] = 2
@@ -109,6 +120,11 @@ def test_a_piece_on_which_the_station_stops_is_held(demo, tmp_path):
     played.stop()
     with closing(Sessions(tmp_path)) as sessions:
         assert [record.verdict for record in coil_records(sessions)] == ["release", "hold"]
+
+
+def test_the_dim_tail_of_a_real_plate_is_an_end(real_data):
+    image = cv2.imread(str(real_data / "new-lines/plate/17.jpg"), cv2.IMREAD_GRAYSCALE)
+    assert shows_an_end(RowProfile.of(image).grey)
 
 
 def test_a_real_plate_is_one_coil_with_no_gap(steel, real_data):
