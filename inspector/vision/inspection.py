@@ -20,6 +20,7 @@ from inspector.vision.health.image_check import (
 from inspector.vision.model import Maps, Model
 from inspector.vision.openings.finder import find_openings, without_splits
 from inspector.vision.openings.marks import as_blurred_hole, with_openings
+from inspector.vision.openings.split_parts import find_split_parts
 from inspector.vision.regions import find_regions, marked_cells, stands_out
 from inspector.vision.scene import Scene, read_scene
 
@@ -86,11 +87,13 @@ def check_image(image: Pixels, backlit: bool | None = None) -> Findings:
 
 def _find_openings(scene: Scene) -> tuple[list[Region], Pixels]:
     """Returns the plain openings, and the image with a dark background."""
-    openings = find_openings(scene.search)
-    if scene.white_search is None:
-        return openings, scene.front_lit(openings if scene.backlit else ())
-    white = find_openings(scene.white_search)
-    return openings + white, scene.front_lit(white)
+    dark = [] if scene.backlit else find_openings(scene.search)
+    white_search = scene.search if scene.backlit else scene.white_search
+    if white_search is None:
+        return dark, scene.image
+    white = find_openings(white_search)
+    white += find_split_parts(white_search, white)
+    return dark + white, scene.front_lit(white)
 
 
 def _check(image: Pixels, scene: Scene, openings: list[Region]) -> ImageCheck:

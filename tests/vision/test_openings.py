@@ -242,3 +242,13 @@ def test_a_split_is_no_edge_where_the_light_fades_towards_a_side(width):
     findings = followed((image * light).astype(np.uint8))
     assert [each.strip_columns[0] for each in findings] == [0, 0]
     assert [len(holes(each)) for each in findings] == [1, 1]
+
+
+@pytest.mark.parametrize("has_split", [True, False])
+def test_a_backlit_split_is_found_though_it_runs_into_overexposed_steel(has_split):
+    image = drawn(*[box(400, 20, 8, 236)] if has_split else [], level=WHITE)
+    rows, columns = np.indices(image.shape)
+    glare = 300 * np.exp(-(((rows - 256) / 50) ** 2) - ((columns - 400) / 120) ** 2)
+    (findings,) = followed(np.minimum(image + glare, np.maximum(image, WHITE)).astype(np.uint8))
+    tops = [hole.box.top for hole in holes(findings)]
+    assert tops == ([pytest.approx(20, abs=2)] if has_split else [])
