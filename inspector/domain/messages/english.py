@@ -88,7 +88,7 @@ ENGLISH = {
     # The details of alarms for cameras.
     Code.GAP_SO_FAR: "{detail}. Coil {coil} has {gap_m:.1f} m not inspected.",
     Code.SMALL_GAP_SO_FAR: "{detail}. Coil {coil} has {gap_mm:.0f} mm not inspected.",
-    Code.FRAMES_UNSEEN: "{count} frames went by unseen",
+    Code.FRAMES_UNSEEN: "{count} {count:plural:frame:frames} went by unseen",
     Code.STRIP_UNSEEN: "The strip between two pictures went by unseen",
     Code.MOVED_TOO_FAR: "The strip moved more than a picture's length between two pictures",
     Code.IMAGE_REPEATS: "The same picture comes again and again",
