@@ -21,6 +21,9 @@ from inspector.imaging.files import write_image
 from inspector.link.messages import Activity
 from tests.support import Odometer, frames, free_port, strip, wait_for, write_video
 
+# pylon times its waits with SIGALRM, whose handler the usual kind of time-out would replace.
+pytestmark = pytest.mark.timeout(method="thread")
+
 IMAGES = frames(4)
 
 
