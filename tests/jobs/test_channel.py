@@ -58,7 +58,7 @@ def test_progress_is_sent_and_no_text_gets_between_the_messages():
 
 
 def test_a_short_job_gives_its_result_or_raises_its_reason(steel):
-    assert result_of(ModelDescribed, "model", "steel").type_names == steel.card.type_names
+    assert result_of(ModelDescribed, "model", "steel").type_names == steel.card.region_types
     with pytest.raises(InspectorError, match=r"absent\.onnx") as raised:
         result_of(ModelDescribed, "model", "absent.onnx")
     assert not str(raised.value).startswith("inspector:")

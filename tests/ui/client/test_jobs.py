@@ -48,7 +48,7 @@ def test_a_result_goes_only_to_the_handler_of_its_kind(start, steel):
     dialog.on_result(ModelDescribed, described)
     dialog.on_result(ModelWritten, written)
     wait_for_end(dialog)
-    described.assert_called_once_with(ModelDescribed(steel.card.type_names))
+    described.assert_called_once_with(ModelDescribed(steel.card.region_types))
     written.assert_not_called()
 
 
