@@ -1,10 +1,11 @@
 """Defines the batches, steps and optimiser with which Lightning trains one network."""
 
+import copy
 import itertools
 import os
 import sys
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 import torch
@@ -13,7 +14,6 @@ from lightning.pytorch.callbacks import Timer
 from timm.optim import Muon
 from torch import Tensor
 from torch.optim import AdamW, Optimizer
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader
 from torchmetrics.classification import BinaryF1Score
 
@@ -32,7 +32,7 @@ _MAX_LOADER_PROCESSES = 12
 _WARM_UP_SHARE = 0.02
 _DECAY_SHARE = 0.7
 _FIRST_RATE_FACTOR = 0.02
-_AVERAGED_SHARE = 0.04  # The averaged weights follow the last steps, about this share of a run.
+_AVERAGED_STEPS = 250  # The averaged weights follow about this many of the last steps.
 _CONSISTENCY_RISE_SHARE = 0.3  # Before that, the averaged network is not worth following.
 
 
@@ -57,19 +57,16 @@ class TrainingModule(LightningModule):
         self.criterion = Criterion(recipe.loss, pixel_counts(train_pools, len(recipe.types)))
         self.dice = BinaryF1Score(validate_args=False)
         self.feature_loss = FeatureLoss(recipe.network.widths) if recipe.learns_features else None
-        self.averaged: AveragedModel | None = None
+        self.averaged: BranchedNetwork | None = None
         if recipe.loss.consistency:
-            decay = 1 - 1 / max(_AVERAGED_SHARE * recipe.schedule.steps, 1)
-            average = get_ema_multi_avg_fn(decay)  # type: ignore[no-untyped-call]
-            self.averaged = AveragedModel(network, multi_avg_fn=average, use_buffers=True)
-            self.averaged.requires_grad_(requires_grad=False).eval()
+            # It stays in training mode, and so measures its own batch statistics. Averages of the
+            # other network's statistics do not fit the averaged weights.
+            self.averaged = copy.deepcopy(network).requires_grad_(requires_grad=False).train()
 
     @property
     def trained_network(self) -> BranchedNetwork:
         """Returns the network to keep. It has the averaged weights, if there are any."""
-        if self.averaged is None:
-            return self.network
-        return cast(BranchedNetwork, self.averaged.module)
+        return self.network if self.averaged is None else self.averaged
 
     @property
     def progress(self) -> float:
@@ -112,8 +109,11 @@ class TrainingModule(LightningModule):
         return loss
 
     def on_train_batch_end(self, *_: Any, **__: Any) -> None:
-        if self.averaged is not None:
-            self.averaged.update_parameters(self.network)
+        if self.averaged is None:
+            return
+        averaged_steps = max(min(_AVERAGED_STEPS, self.global_step / 2), 1)
+        for mean, weight in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
+            mean.lerp_(weight.detach(), 1 / averaged_steps)
 
     def validation_step(self, batch: Batch) -> None:
         planes = batch.planes

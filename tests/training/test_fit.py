@@ -78,11 +78,10 @@ def test_the_averaged_weights_are_kept_and_a_feature_teacher_changes_them(
             return create_model(name, **settings | {"pretrained": False, "depth": 1})
 
     monkeypatch.setattr(timm, "create_model", small_untrained_teacher)
-    monkeypatch.setattr("training.training_module._AVERAGED_SHARE", 0.5)
     averaged = train("averaged", loss={"consistency": 1})
     state = torch.load(tmp_path / "averaged" / "done.ckpt", weights_only=True)["state_dict"]
     key = "encoder.stem.0.weight"
-    assert torch.equal(averaged.weights[key], state[f"averaged.module.{key}"])
+    assert torch.equal(averaged.weights[key], state[f"averaged.{key}"])
     assert not torch.equal(averaged.weights[key], state[f"network.{key}"])
 
     with_features = train("features", loss={"consistency": 1, "features": 1})
