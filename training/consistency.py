@@ -9,13 +9,12 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from inspector.domain.pixels import Box
-from training.losses import defect_cell_weights
+from training.losses import CROP_AXES, MIN_DIVISOR, defect_cell_weights
 from training.networks.branches import Logits
 
 MAX_SHIFT_PX = 16  # This reaches every phase of the network's coarsest grid.
 # Marks below about this area count little, or the network would learn to drop faint small ones.
 _SMOOTHING_PX = 3000
-_CROP_AXES = (1, 2, 3)
 _MIN_MARKED_SHARE = 0.3
 _TYPE_WEIGHT = 0.2
 
@@ -39,8 +38,8 @@ def consistency_loss(
     wanted = wanted.sigmoid()
     # The difference is relative to each crop's marks, so that the largest ones do not dominate.
     smoothing = _SMOOTHING_PX * (logits.defect.shape[-1] / width_px) ** 2
-    difference = (predicted - wanted).square().sum(_CROP_AXES)
-    size = (predicted.square() + wanted.square()).sum(_CROP_AXES).detach()
+    difference = (predicted - wanted).square().sum(CROP_AXES)
+    size = (predicted.square() + wanted.square()).sum(CROP_AXES).detach()
     loss = (difference / (size + smoothing)).mean()
     if logits.type is None or target.type is None:
         return loss
@@ -58,7 +57,7 @@ def _type_difference(types: Tensor, wanted_types: Tensor, is_marked: Tensor) -> 
     wanted = wanted_types.permute(0, 2, 3, 1)[is_marked].softmax(dim=1)
     divergence = F.kl_div(predicted, wanted, reduction="none").sum(dim=1)
     weight = defect_cell_weights(is_marked)[is_marked]
-    return (weight * divergence).sum() / weight.sum().clamp(min=1e-6)
+    return (weight * divergence).sum() / weight.sum().clamp(min=MIN_DIVISOR)
 
 
 def _shared_parts(

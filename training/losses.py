@@ -22,8 +22,8 @@ _DICE_MISS_SHARE = 0.5
 _TVERSKY_MISS_SHARE = 0.7
 _LABEL_SMOOTHING = 0.02
 _MAX_BOUNDARY_DISTANCE_CELLS = 20
-_MIN_DIVISOR = 1e-6
-_CROP_AXES = (1, 2, 3)
+MIN_DIVISOR = 1e-6
+CROP_AXES = (1, 2, 3)
 
 
 class Criterion(nn.Module):
@@ -68,7 +68,7 @@ class Criterion(nn.Module):
         outline_weight = trust
         if self._settings.balance == "enet":
             outline_weight = trust * main_weights[main_classes.long()]
-            outline_weight = outline_weight / outline_weight.mean().clamp(min=_MIN_DIVISOR)
+            outline_weight = outline_weight / outline_weight.mean().clamp(min=MIN_DIVISOR)
         defect = logits.defect.float()
         smoothing = _SMOOTHING_PX / stride**2
 
@@ -113,7 +113,7 @@ class Criterion(nn.Module):
         losses = F.cross_entropy(
             defect_logits, classes[is_defect] - 1, reduction="none", label_smoothing=label_smoothing
         )
-        return (losses * weight[is_defect]).sum() / weight.sum().clamp(min=_MIN_DIVISOR)
+        return (losses * weight[is_defect]).sum() / weight.sum().clamp(min=MIN_DIVISOR)
 
 
 class FeatureLoss(nn.Module):
@@ -157,8 +157,8 @@ def tversky_loss(
 
     It is computed for each crop, so that a small defect counts as much as a large one.
     """
-    shared = (weight * predicted * true).sum(_CROP_AXES)
-    total = (weight * (miss_share * true + (1 - miss_share) * predicted)).sum(_CROP_AXES)
+    shared = (weight * predicted * true).sum(CROP_AXES)
+    total = (weight * (miss_share * true + (1 - miss_share) * predicted)).sum(CROP_AXES)
     overlap = (shared + smoothing / 2) / (total + smoothing / 2)
     return (1 - overlap).mean()
 

@@ -1,4 +1,4 @@
-"""Chooses each type's outline and least evidence, from marks on images that a model has not seen.
+"""Chooses each type's `outline` and `min_evidence`, from images that a model has not seen.
 
 Each mark gets a worth: the labelled defects that it finds, less a cost if it is false. Where there
 are masks, the pixels that it gets right or wrong count too. The best choice has the highest sum.
@@ -24,8 +24,8 @@ _OUTLINES = (0.2, 0.35, 0.5)
 _EVIDENCES = (10, 15, 25, 40, 60, 100, 150, 250, 400, 600, 1000, 1500, 2500, 4000, 6000)
 _FALSE_MARK_COST = 0.4  # A found defect is worth 1.
 _WRONG_TYPE_WORTH = 0.5
-# A mark on a clean frame also costs by its area. This much takes the top grade from a usual frame.
-_GRADE_LOSING_PX = 2000
+# A mark on a clean frame also costs by its area. With this area, a usual frame loses grade A.
+_GRADE_A_LIMIT_PX = 2000
 _MAX_CLEAN_FRAME_COST = 3
 # A mark with this share of its pixels right leaves the Dice score about as it is.
 _MIN_RIGHT_SHARE = 0.4
@@ -34,7 +34,7 @@ _OVERLAP_WEIGHT = 2
 _LIMIT_SOFTNESS = 0.35
 _MIN_MARKS_PER_TYPE = 10
 # A real line has far more clean strip than a labelled set, so a near tie goes to the higher limit.
-_WORTH_TO_SPARE = 1
+_NEAR_TIE_WORTH = 1
 
 
 class Choice(NamedTuple):
@@ -62,10 +62,11 @@ class ThresholdChooser:
     def add(self, model: Model, set_name: str, items: Iterable[LabelledImage]) -> None:
         own_card = model.card
         names = own_card.type_names
-        cards = {
-            outline: with_choices(own_card, dict.fromkeys(_chosen(names), Choice(outline, 0)))
-            for outline in _OUTLINES
-        }
+        cards = {}
+        for outline in _OUTLINES:
+            keep_all = Choice(outline, min_evidence=0)
+            choices = dict.fromkeys(_adjustable_types(names), keep_all)
+            cards[outline] = with_choices(own_card, choices)
         for item in items:
             if item.labels.mask is not None:
                 self._masked_defects[set_name] += len(item.labels.all_boxes())
@@ -83,7 +84,7 @@ class ThresholdChooser:
     def choices(self) -> dict[str, Choice]:
         """Returns the choice for each type that has enough marks."""
         choices = {}
-        for name in _chosen(self._marks):
+        for name in _adjustable_types(self._marks):
             by_outline = self._marks[name]
             if max(map(len, by_outline.values())) < _MIN_MARKS_PER_TYPE:
                 continue
@@ -92,7 +93,7 @@ class ThresholdChooser:
                 for outline, marks in by_outline.items()
                 for limit in _EVIDENCES
             }
-            min_worth = max(worths.values()) - _WORTH_TO_SPARE
+            min_worth = max(worths.values()) - _NEAR_TIE_WORTH
             good_choices = [choice for choice, worth in worths.items() if worth >= min_worth]
             choices[name] = max(good_choices, key=lambda good: (good.min_evidence, worths[good]))
         return choices
@@ -119,8 +120,11 @@ def with_choices(card: ModelCard, choices: dict[str, Choice]) -> ModelCard:
     return card.model_copy(update={"types": types})
 
 
-def _chosen(type_names: Iterable[str]) -> list[str]:
-    """Leaves out the hole, because no saving in false marks is worth a missed hole."""
+def _adjustable_types(type_names: Iterable[str]) -> list[str]:
+    """Returns the types whose thresholds may change.
+
+    A missed hole costs more than any number of false marks. `unknown` has no thresholds.
+    """
     return [name for name in type_names if name not in {HOLE_TYPE, UNKNOWN_TYPE}]
 
 
@@ -142,7 +146,7 @@ def _box_worths(regions: Sequence[Region], labels: Labels, names: tuple[str, ...
         if not touches_a_box[index] and region.area_px >= MIN_REGION_PX:
             worths[index] = -_FALSE_MARK_COST
         if labels.is_clean:
-            worths[index] -= min(region.area_px / _GRADE_LOSING_PX, _MAX_CLEAN_FRAME_COST)
+            worths[index] -= min(region.area_px / _GRADE_A_LIMIT_PX, _MAX_CLEAN_FRAME_COST)
     return worths
 
 
