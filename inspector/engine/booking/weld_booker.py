@@ -179,9 +179,8 @@ class WeldBooker:
             opening.uncounted.append(replace(record, findings=alone, defect_ids=(mark.defect_id,)))
             regions[index] = replace(region, counts=False)
             marks[index] = _mark_as(mark, opening.as_judged)
-        return replace(
-            record, findings=replace(record.findings, regions=tuple(regions))
-        ), marks + self._seam_marks
+        findings = replace(record.findings, regions=tuple(regions))
+        return replace(record, findings=findings), marks + self._seam_marks
 
     def without_undecided(self, findings: Findings, defect_ids: Sequence[int]) -> Findings:
         """Leaves out the regions that are not defects, or not yet. Each has its defect's id."""

@@ -1,4 +1,4 @@
-"""Squares the network's marks with the openings that the image itself shows."""
+"""Checks the network's marks against the openings that the image itself shows."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -64,9 +64,7 @@ def as_blurred_hole(mark: Region, image: Pixels) -> Region:
     It is for images that are out of focus. There a rim proves nothing, and the network takes a
     grey hole for a stain.
     """
-    window = mark.box.grown(_SURROUND_PX).clipped(image.shape)
-    marked = np.zeros((window.height, window.width), bool)
-    _paint(marked, window, mark)
+    window, marked = _with_surroundings(mark, image)
     greys = image[window.slices]
     core = greys[distance_to(~marked) >= _LARGE_DEPTH_PX]
     if marked.all() or not core.size:
@@ -110,6 +108,14 @@ def _without(mark: Region, openings: Sequence[Region]) -> Region | None:
     return mark.with_mask(mask, left=mark.box.left, top=mark.box.top)
 
 
+def _with_surroundings(mark: Region, image: Pixels) -> tuple[Box, Mask]:
+    """Returns a window around a mark, and the mark's pixels in that window."""
+    window = mark.box.grown(_SURROUND_PX).clipped(image.shape)
+    marked = np.zeros((window.height, window.width), bool)
+    _paint(marked, window, mark)
+    return window, marked
+
+
 def _paint(canvas: Mask, window: Box, region: Region) -> None:
     shared = region.box.moved(-window.left, -window.top).clipped(canvas.shape)
     if shared.width and shared.height:
@@ -124,9 +130,7 @@ def _checked(mark: Region, search: Search) -> Region | None:
     image = search.image
     strip = search.strip
     columns = image.shape[1]
-    window = mark.box.grown(_SURROUND_PX).clipped(image.shape)
-    marked = np.zeros((window.height, window.width), bool)
-    _paint(marked, window, mark)
+    window, marked = _with_surroundings(mark, image)
     on_strip = strip.covers(window, RIM_PX, columns)
     greys = image[window.slices]
     inside = greys[marked & on_strip]
